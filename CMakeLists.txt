@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(Blau VERSION 0.1.0 LANGUAGES CXX)
+
+option(BLAU_CUDA "Build the CUDA back end, if there is a CUDA compiler" ON)
+option(BLAU_CHECKED "Check the bounds of every table and scratch access on the CPU" OFF)
+option(BLAU_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(BLAU_TESTS "Build the tests" ON)
+set(BLAU_CPU_ARCHITECTURE x86-64-v3 CACHE STRING "The value of -march")
+
+include(cmake/compilers.cmake)
+include(cmake/layers.cmake)
+include(cmake/algorithms.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Threads REQUIRED)
+
+add_subdirectory(stream)
+add_subdirectory(device)
+add_subdirectory(host)
+add_subdirectory(input)
+add_subdirectory(checker)
+add_subdirectory(configuration)
+add_subdirectory(main)
+
+if(BLAU_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

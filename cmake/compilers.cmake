@@ -1,0 +1,46 @@
+# Compiler settings. CPU and GPU agree bit for bit only if neither contracts, reorders or flushes floating-point work.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_program(BLAU_CCACHE ccache)
+if(BLAU_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${BLAU_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${BLAU_CCACHE})
+endif()
+
+# Kernel bodies ask for more optimisation themselves; the rest builds sooner without it.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+string(APPEND CMAKE_CXX_FLAGS " -march=${BLAU_CPU_ARCHITECTURE} -ffp-contract=off -fno-math-errno -Wall -Wextra")
+string(APPEND CMAKE_CXX_FLAGS " -Wno-missing-field-initializers")
+
+if(BLAU_CHECKED)
+  add_compile_definitions($<$<COMPILE_LANGUAGE:CXX>:BLAU_CHECKED>)
+endif()
+if(BLAU_SANITIZE)
+  string(APPEND CMAKE_CXX_FLAGS " -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+endif()
+
+if(BLAU_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "No CUDA compiler was found: building the CPU back end alone")
+    set(BLAU_CUDA OFF)
+  endif()
+endif()
+
+if(BLAU_CUDA)
+  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures to build for")
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  string(APPEND CMAKE_CUDA_FLAGS
+    " --fmad=false --prec-div=true --prec-sqrt=true --ftz=false --expt-relaxed-constexpr -lineinfo")
+endif()

@@ -1,0 +1,18 @@
+# Declares the current folder as the library blau_<name>, from all its sources.
+#
+# A layer sees only its own headers and those of the layers that it uses: its include path holds a link to its folder,
+# not the project's root. So an include against the direction of the dependencies fails to build.
+function(blau_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
+  set(headers ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  # A layer may be all headers, and a library needs a source.
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/empty.cpp CONTENT "\n")
+  add_library(blau_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+  target_include_directories(blau_${name} PUBLIC ${headers})
+  list(TRANSFORM layer_USES PREPEND blau_)
+  target_link_libraries(blau_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES})
+endfunction()

@@ -1,0 +1,1 @@
+blau_layer(device USES stream)

@@ -1,0 +1,1 @@
+blau_layer(input USES host)

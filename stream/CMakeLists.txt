@@ -1,0 +1,1 @@
+blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers)

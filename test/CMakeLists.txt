@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(blau_test_support STATIC ${support})
+target_include_directories(blau_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(blau_test_support PUBLIC blau_input blau_checker blau_configuration GTest::gmock)
+
+# Each folder of *_test.cpp files is one program, test_<folder>. Its headers may define algorithms of its own.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  # Tests spend their time in the libraries, and build several times sooner without optimisation.
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE blau_test_support GTest::gtest_main)
+  gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST)
+endforeach()
