@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+
+#include "host/event/bytes.hpp"
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+/// What a record's header says of its event.
+struct RecordLabel {
+  /// The three routing words after the trigger, then all ones.
+  std::array<uint32_t, 4> trigger_mask = {~0U, ~0U, ~0U, ~0U};
+  uint32_t run = 0, orbit = 0, bunch = 0;
+};
+
+enum class RecordBody : uint8_t { banks = 1, prototype_mep = 2 };
+
+/// The start of every record of an MDF file, as it is stored.
+struct MdfHeader {
+  /// Three copies of the record's size in bytes, this header included.
+  std::array<uint32_t, 3> sizes{};
+  /// 0 means none.
+  uint32_t checksum = 0;
+  /// The low four bits are 0 for a plain body.
+  uint8_t compression = 0;
+  /// Version 3, with 7 words of label.
+  uint8_t format = 0x37;
+  RecordBody body = RecordBody::banks;
+  uint8_t unused = 0;
+  RecordLabel label;
+
+  bool is_compressed() const { return (compression & 0xF) != 0; }
+};
+static_assert(sizeof(MdfHeader) == 48);
+
+inline constexpr size_t max_bank_payload = 65527;
+
+/// With run, orbit and bunch from the event's ODIN bank, or 0 if it has none.
+RecordLabel label_of(const RawEvent& event);
+
+/// Appends one uncompressed record with a checksum. Throws Error, and appends nothing, if a payload is too long.
+void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label);
+
+/// The banks of a plain body, which they point into. Throws Error with the cause if they do not fill it exactly.
+std::vector<RawBank> parse_banks(Bytes body);
+
+}  // namespace blau

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+
+#include "device/event/odin.hpp"
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+/// From the event's first ODIN bank. Nothing if it has none, or one that is too short or of an unknown version.
+std::optional<Odin> find_odin(const RawEvent& event);
+
+/// The payload of a bank of version 6 or 7. Each field is cut to the bits that the version has for it.
+std::array<uint32_t, odin_words> encode_odin(uint32_t version, const Odin& odin);
+
+}  // namespace blau
