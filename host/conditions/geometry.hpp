@@ -22,7 +22,7 @@ struct Geometry {
   SciFiGeometry scifi;
   MuonGeometry muon;
   BeamLine beam_line;
-  /// -1 for "magnet down" and +1 for "magnet up".
+  /// -1 for "magnet down", +1 for "magnet up" and 0 for "magnet off".
   float polarity;
   FieldMap field;
   /// Of the names and contents of the files that were used.
@@ -37,6 +37,9 @@ std::shared_ptr<const Geometry> load_geometry(const std::filesystem::path& folde
 
 /// Those files of a folder that Blau uses.
 GeometryFiles read_geometry_files(const std::filesystem::path& folder);
+
+/// Makes the folder if need be. Refuses one that holds files of another geometry, and overwrites nothing.
+void write_geometry_files(const GeometryFiles& files, const std::filesystem::path& folder);
 
 /// As load_geometry, from memory. `folder` only names the files in messages.
 std::shared_ptr<const Geometry> parse_geometry(const GeometryFiles& files, const std::filesystem::path& folder = {});
