@@ -4,7 +4,7 @@
 
 namespace blau {
 
-FieldMap FieldMap::parse(std::span<const uint8_t> bytes, const std::string& path) {
+FieldMap FieldMap::parse(Bytes bytes, const std::string& path) {
   FileCursor file(bytes, path);
   // Each item of the file has a fourth value, which is not used.
   const auto nodes_per_mm = file.read<std::array<float, 4>>("the grid's spacing");

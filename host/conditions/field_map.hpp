@@ -26,7 +26,7 @@ public:
   static FieldMap dipole_model(float polarity);
 
   /// The contents of magfield.bin. `path` names the file in messages.
-  static FieldMap parse(std::span<const uint8_t> bytes, const std::string& path);
+  static FieldMap parse(std::span<const std::byte> bytes, const std::string& path);
 
   FieldVector at(float x, float y, float z) const;
 

@@ -1,19 +1,17 @@
 #pragma once
 
 #include <cstring>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "stream/error.hpp"
-#include "stream/portable.hpp"
+#include "host/event/bytes.hpp"
 
 namespace blau {
 
 /// Reads a geometry file from start to end, and refuses it by name when it is not as expected.
 class FileCursor {
 public:
-  FileCursor(std::span<const uint8_t> bytes, std::string path) : bytes_(bytes), path_(std::move(path)) {}
+  FileCursor(Bytes bytes, std::string path) : bytes_(bytes), path_(std::move(path)) {}
 
   size_t size() const { return bytes_.size(); }
   size_t remaining() const { return bytes_.size() - offset_; }
@@ -22,9 +20,7 @@ public:
   template <class T>
   T peek(const char* what) const {
     need(1, sizeof(T), what);
-    T value;
-    std::memcpy(&value, bytes_.data() + offset_, sizeof(T));
-    return value;
+    return load<T>(bytes_, offset_);
   }
 
   template <class T>
@@ -67,7 +63,7 @@ public:
 private:
   void need(size_t count, size_t item_size, const char* what) const;
 
-  std::span<const uint8_t> bytes_;
+  Bytes bytes_;
   std::string path_;
   size_t offset_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "host/conditions/detector_files.hpp"
+#include "host/event/output_file.hpp"
 
 namespace blau {
 namespace {
@@ -18,7 +19,7 @@ const std::vector<std::string> needed_files = {"velo_geometry.bin",  "ut_geometr
 /// The largest real file, the field map, has 15 MB.
 constexpr size_t max_file_bytes = 256 << 20;
 
-std::vector<uint8_t> read_file(const fs::path& path) {
+std::vector<std::byte> read_file(const fs::path& path) {
   std::error_code error;
   const size_t size = fs::file_size(path, error);
   if (error) throw Error("Cannot read {}: {}. It must be a plain file.", path.string(), error.message());
@@ -26,7 +27,7 @@ std::vector<uint8_t> read_file(const fs::path& path) {
     throw Error("{} has {} bytes, and a geometry file has at most {}. Check that it is the right file.", path.string(),
                 size, max_file_bytes);
   }
-  std::vector<uint8_t> bytes(size);
+  std::vector<std::byte> bytes(size);
   std::ifstream stream(path, std::ios::binary);
   if (!stream.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size))) {
     throw Error("Cannot read {}: {}. Check its permissions.", path.string(), std::strerror(errno));
@@ -104,12 +105,9 @@ void write_geometry_files(const GeometryFiles& files, const fs::path& folder) {
   }
   for (const auto& [name, bytes] : files) {
     if (present.contains(name)) continue;
-    std::ofstream stream(folder / name, std::ios::binary);
-    stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
-    stream.close();
-    if (!stream) {
-      throw Error("Cannot write {}: {}. Choose another folder.", (folder / name).string(), std::strerror(errno));
-    }
+    OutputFile file(folder / name);
+    file.write(bytes);
+    file.close();
   }
 }
 

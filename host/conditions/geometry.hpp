@@ -30,7 +30,7 @@ struct Geometry {
 };
 
 /// The contents of a geometry folder, by file name.
-using GeometryFiles = std::map<std::string, std::vector<uint8_t>>;
+using GeometryFiles = std::map<std::string, std::vector<std::byte>>;
 
 /// Reads a folder in LHCb's formats. Throws Error for a file that is missing, damaged or of an unknown layout.
 std::shared_ptr<const Geometry> load_geometry(const std::filesystem::path& folder);

@@ -32,7 +32,7 @@ std::optional<uint32_t> sector_in_stave(uint32_t stave, uint32_t slot, uint32_t 
 
 std::optional<uint32_t> ut_sector_at(const UtMounting& mounting) {
   const auto [half, module, face, stave, layer, side] = mounting;
-  const uint32_t staves_per_side = layer < 2 ? 8 : 9;
+  const uint32_t staves_per_side = ut_staves_per_side(layer);
   if (half > 1 || module > 7 || face > 1 || stave >= staves_per_side || layer > 3 || side > 1) return std::nullopt;
   const auto in_stave = sector_in_stave(stave, 2 * module + 1 - face, half);
   if (!in_stave) return std::nullopt;

@@ -10,6 +10,8 @@ namespace blau {
 /// The first sector of each layer, and the end of the last.
 inline constexpr std::array<uint32_t, 5> ut_first_sectors = {0, 248, 496, 772, 1048};
 
+constexpr uint32_t ut_staves_per_side(uint32_t layer) { return layer < 2 ? 8 : 9; }
+
 /// Where a sector is mounted, as ut_boards.bin and the LHCb ID give it.
 struct UtMounting {
   /// Which part of a sensor that is cut in two.
