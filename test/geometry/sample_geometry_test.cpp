@@ -135,9 +135,9 @@ TEST(NominalGeometry, MuonHasTheTilesOfLhcbAndPadsNearItsOwn) {
       const MuonPlace theirs = lhcb().muon.places[pads.first + tile];
       const MuonPlace ours = nominal().muon.places[nominal().muon.regions[region].pads.first + tile];
       const MuonHalfSize size = lhcb().muon.half_sizes[theirs.size];
-      // The real chambers are staggered in z, and shifted sideways to match.
-      ASSERT_NEAR(ours.x, theirs.x, 0.025 * abs(theirs.x) + 2 * size.x) << region << " " << tile;
-      ASSERT_NEAR(ours.y, theirs.y, size.y) << region << " " << tile;
+      // The real chambers are staggered in z, and shifted sideways to match. Their two halves leave a gap.
+      ASSERT_NEAR(ours.x, theirs.x, 0.025 * abs(theirs.x) + 10) << region << " " << tile;
+      ASSERT_NEAR(ours.y, theirs.y, 0.025 * abs(theirs.y) + 10) << region << " " << tile;
       ASSERT_NEAR(nominal().muon.half_sizes[ours.size].x, size.x, 0.02 * size.x);
       ASSERT_NEAR(nominal().muon.half_sizes[ours.size].y, size.y, 0.02 * size.y);
     }
