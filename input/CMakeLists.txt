@@ -1,1 +1,11 @@
-blau_layer(input USES host)
+find_package(ZLIB REQUIRED)
+find_library(BLAU_ZSTD zstd REQUIRED)
+find_library(BLAU_LZ4 lz4 REQUIRED)
+blau_layer(input USES host LIBRARIES ZLIB::ZLIB ${BLAU_ZSTD} ${BLAU_LZ4})
+set_source_files_properties(event_packet.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+find_package(LibLZMA)
+if(LibLZMA_FOUND)
+  target_link_libraries(blau_input PUBLIC LibLZMA::LibLZMA)
+  target_compile_definitions(blau_input PUBLIC BLAU_HAVE_LZMA)
+endif()

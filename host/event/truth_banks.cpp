@@ -129,15 +129,15 @@ std::vector<std::byte> join(const std::vector<RawBank>& pieces) {
   return payload;
 }
 
-void add_pieces(EventBuilder& event, BankType type, uint8_t version, Bytes payload) {
+}  // namespace
+
+void add_in_pieces(EventBuilder& event, BankType type, uint8_t version, Bytes payload) {
   for (uint16_t source = 0; !payload.empty(); ++source) {
     const size_t size = std::min(piece_bytes, payload.size());
     event.add(type, version, source, payload.first(size));
     payload = payload.subspan(size);
   }
 }
-
-}  // namespace
 
 std::optional<Truth> decode_truth(const RawEvent& event) {
   const std::vector<RawBank> particles = pieces_of(event, BankType::true_particles);
@@ -163,8 +163,8 @@ void add_truth_banks(EventBuilder& event, const Truth& truth) {
   particles(static_cast<uint32_t>(truth.particles.size()));
   for (const TrueParticle& particle : truth.particles) code_particle(particles, particle, written_layout, collisions);
 
-  add_pieces(event, BankType::true_particles, written_layout, particles.bytes);
-  add_pieces(event, BankType::true_vertices, vertex_version, vertices.bytes);
+  add_in_pieces(event, BankType::true_particles, written_layout, particles.bytes);
+  add_in_pieces(event, BankType::true_vertices, vertex_version, vertices.bytes);
 }
 
 }  // namespace blau

@@ -12,4 +12,7 @@ std::optional<Truth> decode_truth(const RawEvent& event);
 /// Adds the particles, in layout 2, and the vertices, each cut into as many banks as it needs.
 void add_truth_banks(EventBuilder& event, const Truth& truth);
 
+/// Adds a payload of truth that is already encoded, as banks with the source IDs 0, 1, 2 and so on.
+void add_in_pieces(EventBuilder& event, BankType type, uint8_t version, std::span<const std::byte> payload);
+
 }  // namespace blau

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+
+#include "stream/error.hpp"
+#include "stream/portable.hpp"
+
+namespace blau {
+
+/// A record or packet is damaged, and reading goes on after it.
+inline Error skipped_part(const std::filesystem::path& file, uint64_t offset, std::string_view part,
+                          std::string_view cause) {
+  return Error("{}, byte {}: the {} is skipped, because {}. Copy the file again from its source to recover it.",
+               file.string(), offset, part, cause);
+}
+
+/// There is no telling where the next record or packet starts.
+inline Error lost_rest(const std::filesystem::path& file, uint64_t offset, std::string_view cause) {
+  return Error(
+      "{}, byte {}: {}. Nothing is read from here on. Copy the file again from its source to recover the rest.",
+      file.string(), offset, cause);
+}
+
+/// Messages about damage. It keeps the first few and counts the rest, so that its size is bounded.
+class DamageLog {
+public:
+  static constexpr size_t max_messages = 100;
+
+  void add(std::string message) {
+    if (++count_ <= max_messages) messages_.push_back(std::move(message));
+  }
+
+  std::vector<std::string> messages() const {
+    std::vector<std::string> all = messages_;
+    if (count_ > max_messages) all.push_back(fmt::format("{} more parts are damaged.", count_ - max_messages));
+    return all;
+  }
+
+private:
+  std::vector<std::string> messages_;
+  size_t count_ = 0;
+};
+
+}  // namespace blau

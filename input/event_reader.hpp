@@ -1,0 +1,23 @@
+#pragma once
+
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+/// Reads the events of one file or folder.
+class EventReader {
+public:
+  virtual ~EventReader() = default;
+
+  /// The next event, or nothing at the end. Throws Error at each damaged part; the call after that goes on past it, or
+  /// finds the end if nothing more can be read.
+  virtual std::optional<RawEvent> next() = 0;
+
+  /// The share that has been read, from 0 to 1.
+  virtual double progress() const = 0;
+
+  /// The format in words, as far as what has been read shows it.
+  virtual std::string format() const = 0;
+};
+
+}  // namespace blau

@@ -1,0 +1,101 @@
+#include "input/input_file.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+namespace blau {
+namespace {
+
+[[noreturn]] void throw_cut_short(uint64_t found, uint64_t needed) {
+  throw Error("the file is cut short, with only {} of the next {} bytes", found, needed);
+}
+
+bool starts_a_zstandard_frame(Bytes start) { return start.size() >= 4 && load<uint32_t>(start, 0) == ZSTD_MAGICNUMBER; }
+
+}  // namespace
+
+struct InputFile::Expander {
+  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  std::vector<std::byte> stored = std::vector<std::byte>(ZSTD_DStreamInSize());
+  ZSTD_inBuffer input{stored.data(), 0, 0};
+  bool is_within_frame = false;
+};
+
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rb"), std::fclose) {
+  if (!file_) {
+    throw Error("Cannot open {}: {}. Check its name and permissions.", path_.string(),
+                std::generic_category().message(errno));
+  }
+  stored_size_ = std::filesystem::file_size(path_);
+  if (starts_a_zstandard_frame(peek(4))) {
+    expander_ = std::make_unique<Expander>();
+    std::copy(peeked_.begin(), peeked_.end(), expander_->stored.begin());
+    expander_->input.size = peeked_.size();
+    peeked_.clear();
+  }
+}
+
+InputFile::InputFile(InputFile&&) noexcept = default;
+InputFile::~InputFile() = default;
+
+Bytes InputFile::peek(size_t size) {
+  if (peeked_.size() < size) {
+    std::vector<std::byte> more(size - peeked_.size());
+    const size_t found = read_expanded(more);
+    peeked_.insert(peeked_.end(), more.data(), more.data() + found);
+  }
+  return Bytes(peeked_).first(std::min(size, peeked_.size()));
+}
+
+SharedBytes InputFile::read(size_t size) {
+  // A damaged size must not reserve memory that the file cannot fill.
+  if (!is_compressed() && offset_ + size > stored_size_) {
+    throw_cut_short(stored_size_ - std::min(offset_, stored_size_), size);
+  }
+  const std::shared_ptr<std::byte[]> owner(new (std::nothrow) std::byte[size]);
+  if (!owner) throw Error("its {} bytes do not fit in memory", size);
+  const std::span<std::byte> bytes(owner.get(), size);
+
+  size_t found = std::min(size, peeked_.size());
+  std::copy_n(peeked_.begin(), found, bytes.begin());
+  peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<ptrdiff_t>(found));
+  found += read_expanded(bytes.subspan(found));
+  if (found < size) throw_cut_short(found, size);
+  offset_ += size;
+  return {owner, bytes};
+}
+
+double InputFile::progress() const {
+  return stored_offset_ >= stored_size_ ? 1 : static_cast<double>(stored_offset_) / static_cast<double>(stored_size_);
+}
+
+size_t InputFile::read_stored(std::span<std::byte> into) {
+  const size_t found = std::fread(into.data(), 1, into.size(), file_.get());
+  if (std::ferror(file_.get()) != 0) throw Error("reading failed ({})", std::generic_category().message(errno));
+  stored_offset_ += found;
+  return found;
+}
+
+size_t InputFile::read_expanded(std::span<std::byte> into) {
+  if (!is_compressed()) return read_stored(into);
+  ZSTD_inBuffer& input = expander_->input;
+  ZSTD_outBuffer output{into.data(), into.size(), 0};
+  while (output.pos < output.size) {
+    if (input.pos == input.size) input = {input.src, read_stored(expander_->stored), 0};
+    if (input.size == 0 && !expander_->is_within_frame) break;
+    const size_t before = output.pos;
+    const size_t status = ZSTD_decompressStream(expander_->context.get(), &output, &input);
+    if (ZSTD_isError(status) != 0) throw Error("Zstandard cannot expand it ({})", ZSTD_getErrorName(status));
+    expander_->is_within_frame = status != 0;
+    if (input.size == 0 && output.pos == before && expander_->is_within_frame) {
+      throw Error("the file is cut short, within a Zstandard frame");
+    }
+  }
+  return output.pos;
+}
+
+}  // namespace blau

@@ -1,0 +1,53 @@
+#include "input/open_events.hpp"
+
+#include "input/damage.hpp"
+#include "input/input_names.hpp"
+
+namespace blau {
+namespace {
+
+/// Has one file open at a time.
+class FileChain : public EventSource {
+public:
+  explicit FileChain(std::vector<std::filesystem::path> paths) : paths_(std::move(paths)) {}
+
+  std::optional<RawEvent> next() override {
+    while (reader_ || opened_ < paths_.size()) {
+      try {
+        if (!reader_) reader_ = open_reader(paths_[opened_++]);
+        if (std::optional<RawEvent> event = reader_->next()) return event;
+        reader_.reset();
+      } catch (const Error& error) {
+        damage_.add(error.what());
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Every file counts alike, whatever its length.
+  std::optional<double> progress() const override {
+    if (paths_.empty()) return 1;
+    const double unread = reader_ ? 1 - reader_->progress() : 0;
+    return (static_cast<double>(opened_) - unread) / static_cast<double>(paths_.size());
+  }
+
+  std::vector<std::string> damage() const override { return damage_.messages(); }
+
+private:
+  std::vector<std::filesystem::path> paths_;
+  size_t opened_ = 0;
+  std::unique_ptr<EventReader> reader_;
+  DamageLog damage_;
+};
+
+}  // namespace
+
+std::unique_ptr<EventSource> open_events(const std::vector<std::string>& names) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& name : names) {
+    for (std::filesystem::path& path : resolve_input(name)) paths.push_back(std::move(path));
+  }
+  return std::make_unique<FileChain>(std::move(paths));
+}
+
+}  // namespace blau

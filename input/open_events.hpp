@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+/// The events of all `names`, in order. Each is an MDF or MEP file, a binary folder, or a text file that lists such
+/// names, and may start with "mdf:". The content tells which. Throws Error at once if one is missing or is none of
+/// these.
+///
+/// Damage does not throw: the events that can be read are given, and damage() tells of the rest.
+std::unique_ptr<EventSource> open_events(const std::vector<std::string>& names);
+
+}  // namespace blau
