@@ -9,3 +9,6 @@ if(LibLZMA_FOUND)
   target_link_libraries(blau_input PUBLIC LibLZMA::LibLZMA)
   target_compile_definitions(blau_input PUBLIC BLAU_HAVE_LZMA)
 endif()
+
+file(GLOB simulation CONFIGURE_DEPENDS simulation/*.cpp)
+set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS -O2)

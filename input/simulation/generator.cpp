@@ -14,11 +14,11 @@ namespace {
 
 constexpr double elastic_share = 0.17;
 /// Hadrons per unit of pseudorapidity on the plateau, in an average inelastic collision.
-constexpr double plateau_density = 8.6;
+constexpr double plateau_density = 9.2;
 /// Further back nothing reaches the VELO, and further forward everything stays in the beam pipe.
 constexpr double lowest_eta = -5.5, highest_eta = 7.5;
 /// Pairs in an average inelastic collision.
-constexpr double charm_pairs = 0.12, beauty_pairs = 0.007;
+constexpr double charm_pairs = 0.2, beauty_pairs = 0.007;
 
 struct Yield {
   int32_t pdg_code;
@@ -26,18 +26,18 @@ struct Yield {
   double mean_pt;
 };
 
-constexpr std::array<Yield, 14> light_hadrons{{{pdg::pion, 0.400, 470 * MeV},
-                                               {pdg::pi_zero, 0.245, 460 * MeV},
+constexpr std::array<Yield, 14> light_hadrons{{{pdg::pion, 0.405, 470 * MeV},
+                                               {pdg::pi_zero, 0.255, 460 * MeV},
                                                {pdg::kaon, 0.062, 660 * MeV},
                                                {pdg::rho, 0.045, 720 * MeV},
                                                {pdg::proton, 0.046, 760 * MeV},
                                                {pdg::neutron, 0.046, 760 * MeV},
                                                {pdg::eta, 0.045, 680 * MeV},
-                                               {pdg::k_short, 0.036, 660 * MeV},
-                                               {pdg::k_long, 0.036, 660 * MeV},
-                                               {pdg::lambda, 0.021, 850 * MeV},
+                                               {pdg::k_short, 0.031, 660 * MeV},
+                                               {pdg::k_long, 0.031, 660 * MeV},
+                                               {pdg::lambda, 0.018, 850 * MeV},
                                                {pdg::sigma_minus, 0.006, 850 * MeV},
-                                               {pdg::sigma_plus, 0.006, 850 * MeV},
+                                               {pdg::sigma_plus, 0.004, 850 * MeV},
                                                {pdg::phi, 0.004, 850 * MeV},
                                                {pdg::xi, 0.002, 950 * MeV}}};
 constexpr std::array<Yield, 3> charm_hadrons{

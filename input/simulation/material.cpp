@@ -1,0 +1,82 @@
+// Radiation lengths follow from the scattering of tracks in LHCb's own simulation. Interaction lengths, knock-on
+// electrons and the fittings of the beam pipe are set so that secondary particles are born where they are there.
+
+#include "input/simulation/material.hpp"
+
+#include <algorithm>
+
+#include "device/event/units.hpp"
+
+namespace blau::simulated {
+namespace {
+
+using Kind = Plane::Kind;
+
+/// With its share of the foil.
+constexpr Material velo_sensor{0.0135, 0.0038, 0.02};
+constexpr Material ut_layer{0.011, 0.005, 0.025};
+constexpr Material scifi_layer{0.012, 0.0055, 0.04};
+/// One per cent of a radiation length of each.
+constexpr Material aluminium{0.01, 0.002, 0.01}, beryllium{0.01, 0.008, 0}, air{0.01, 0.005, 0.015};
+constexpr Material fittings{0.01, 0.001, 0};
+
+const std::array<PipeSection, 4> pipe{{{800 * mm, 3.5 * mm, 0, 0.55 * aluminium, 1},
+                                       {2270 * mm, 0, 0.025, 0.28 * beryllium, 60},
+                                       {2500 * mm, 25 * mm, 0, 0.28 * beryllium, 100},
+                                       {infinity, 0, 0.01, 0.35 * beryllium, 100}}};
+
+std::vector<Plane> passive_planes() {
+  std::vector<Plane> planes{// The rest of the VELO, and its exit window.
+                            {799.9 * mm, Kind::passive, 7 * aluminium, 4 * mm, 12 * mm},
+                            {800 * mm, Kind::passive, 12.5 * aluminium, 12 * mm},
+                            // The pipe narrows before the UT.
+                            {2270 * mm, Kind::passive, 3 * beryllium, 25 * mm, 57 * mm}};
+  // Flanges and bellows stand at both ends of the magnet, and are thick enough for showers.
+  for (const double z : {2750 * mm, 2850 * mm, 3000 * mm, 3100 * mm}) {
+    planes.push_back({z, Kind::passive, 50 * fittings, 0.01 * z, 0.0132 * z});
+  }
+  for (const double z : {6900 * mm, 6950 * mm, 7050 * mm, 7100 * mm}) {
+    planes.push_back({z, Kind::passive, 50 * fittings, 0.01 * z, 0.0125 * z});
+  }
+  // RICH1.
+  for (const double z : {1100 * mm, 1500 * mm, 1900 * mm, 2150 * mm}) {
+    planes.push_back({z, Kind::passive, 1.35 * air, 0.025 * z});
+  }
+  for (const double z : {3200 * mm, 4200 * mm, 5200 * mm, 6200 * mm, 7200 * mm}) {
+    planes.push_back({z, Kind::passive, 0.45 * air, 0.01 * z});
+  }
+  return planes;
+}
+
+}  // namespace
+
+std::vector<Plane> make_planes(const Geometry& geometry) {
+  std::vector<Plane> planes = passive_planes();
+  for (uint32_t module = 0; module < VeloGeometry::module_count; ++module) {
+    if (bit_field(geometry.velo.absent_module_pairs, module / 2, 1) != 0) continue;
+    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, 0, infinity, module});
+  }
+  for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
+    planes.push_back({geometry.ut.layer_z[layer], Kind::ut, ut_layer, 27 * mm, 1200 * mm, layer});
+  }
+  for (uint32_t layer = 0; layer < SciFiGeometry::layer_count; ++layer) {
+    planes.push_back({geometry.scifi.layer_z[layer], Kind::scifi, scifi_layer, 100 * mm, 4100 * mm, layer});
+  }
+  const auto& station_z = geometry.muon.station_z;
+  planes.push_back({station_z[0] - 1600 * mm, Kind::calorimeter, {100}});
+  for (uint32_t station = 0; station < MuonGeometry::station_count; ++station) {
+    if (station > 0) planes.push_back({(station_z[station - 1] + station_z[station]) / 2, Kind::iron, {45}});
+    planes.push_back({station_z[station], Kind::muon, {}, 0, infinity, station});
+  }
+  std::stable_sort(planes.begin(), planes.end(), [](const Plane& a, const Plane& b) { return a.z < b.z; });
+  return planes;
+}
+
+const PipeSection& pipe_at(double z) {
+  for (const PipeSection& section : pipe) {
+    if (z < section.z_end) return section;
+  }
+  return pipe.back();
+}
+
+}  // namespace blau::simulated

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "device/muon/muon_geometry.hpp"
+#include "host/event/event_builder.hpp"
+#include "input/simulation/crossing.hpp"
+#include "input/simulation/interval_index.hpp"
+#include "input/simulation/muon_banks.hpp"
+#include "input/simulation/random.hpp"
+
+namespace blau::simulated {
+
+/// Turns crossings of the muon stations into strips and pads. The geometry must outlive it.
+class MuonResponse {
+public:
+  explicit MuonResponse(const MuonGeometry& geometry);
+
+  /// Adds the muon banks. Their background grows with `activity`, which is 1 for an average collision.
+  void digitise(const std::vector<Crossing>& crossings, double activity, Random& random, EventBuilder& event) const;
+
+private:
+  struct Tile {
+    uint32_t channel;
+    MuonPlace centre;
+    MuonHalfSize half_size;
+  };
+
+  void fire(const Crossing& crossing, double efficiency, uint32_t time, Random& random,
+            std::vector<MuonSignal>& signals) const;
+  void add_burst(uint32_t station, uint32_t region, Random& random, std::vector<MuonSignal>& signals) const;
+
+  const MuonGeometry& geometry_;
+  std::vector<Tile> tiles_;
+  std::array<IntervalIndex, MuonGeometry::station_count> stations_;
+};
+
+}  // namespace blau::simulated

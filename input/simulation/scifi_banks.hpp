@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "device/scifi/scifi_geometry.hpp"
+#include "host/event/event_builder.hpp"
+
+namespace blau::simulated {
+
+/// Neighbouring cells of one photodetector.
+struct SciFiCluster {
+  static constexpr uint32_t widest_in_one_word = 4;
+
+  uint32_t first_channel;
+  uint32_t width = 1;
+  /// In half cells from the centre of the first. A cluster that takes two words does not report it.
+  uint32_t centre = 0;
+};
+
+/// 5, or 8 for the cabling of Run 3.
+uint32_t scifi_bank_version(const SciFiGeometry& geometry);
+
+/// The channels of the hits that a decoder makes of the cluster: several if it is more than eight cells wide.
+std::vector<uint32_t> decoded_channels(const SciFiCluster& cluster, uint32_t bank_version);
+
+/// Adds every bank that the geometry knows. Clusters may come in any order, but must not overlap.
+void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters);
+
+}  // namespace blau::simulated

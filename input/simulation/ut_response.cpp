@@ -1,0 +1,91 @@
+#include "input/simulation/ut_response.hpp"
+
+#include "device/event/units.hpp"
+#include "input/simulation/ut_banks.hpp"
+
+namespace blau::simulated {
+namespace {
+
+constexpr uint32_t strips = UtGeometry::strips_per_sector;
+constexpr double thickness = 0.3 * mm;
+/// The geometry's sectors reach the beam, but the sensors have a hole.
+constexpr double hole_radius = 33.4 * mm;
+constexpr double efficiency = 0.997;
+constexpr double diffusion = 5 * um;
+/// Of a particle at right angles, in thresholds.
+constexpr double typical_signal = 4.5;
+/// Knock-on electrons that stay in the sensor, which widen a cluster on one side.
+constexpr double knock_on_chance = 0.07, knock_on_range = 0.25 * mm;
+constexpr double noise_per_strip = 1.23e-4;
+constexpr uint32_t widest_cluster = 4;
+
+}  // namespace
+
+UtResponse::UtResponse(const UtGeometry& geometry) : geometry_(geometry) {
+  for (uint32_t board = 0; board < UtGeometry::max_boards; ++board) {
+    for (uint32_t lane = 0; lane < UtGeometry::lanes_per_board; ++lane) {
+      const UtLane input = geometry.lanes[board][lane];
+      if (input.connected()) readouts_[input.sector] = {board, lane, true};
+    }
+  }
+  for (uint32_t index = 0; index < UtGeometry::sector_count; ++index) {
+    const UtSector& sector = geometry.sectors[index];
+    sectors_[sector.layer].add(index, sector.x0, sector.x0 + strips * sector.x_step, 10 * mm);
+  }
+}
+
+void UtResponse::collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const {
+  const double x0 = crossing.position.x - geometry_.layer_dxdy[crossing.plane] * crossing.position.y;
+  const Vector slopes = (1 / crossing.direction.z) * crossing.direction;
+  for (const uint32_t index : sectors_[crossing.plane].near(x0)) {
+    const UtSector& sector = geometry_.sectors[index];
+    const auto strip_at = [&](const Vector& point) {
+      return (point.x - sector.dxdy * point.y - sector.x0) / sector.x_step;
+    };
+    if (abs(crossing.position.y - sector.y_begin) > abs(sector.height) + 30 * mm) continue;
+    const Vector point = crossing.at(sector.z + strip_at(crossing.at(sector.z)) * sector.z_step);
+    const double strip = strip_at(point);
+    const double along = (point.y - sector.y_begin - strip * sector.y_step) / sector.height;
+    if (along < 0 || along > 1 || strip < -0.5 || strip >= strips - 0.5 || transverse(point) < hole_radius) continue;
+    if (!random.chance(efficiency)) continue;
+
+    const StripRow row{index * strips, strips};
+    const double half_width =
+        (thickness / 2 * min(abs(slopes.x - sector.dxdy * slopes.y), 5.) + diffusion) / sector.pitch;
+    const double size = typical_signal * (0.8 + 0.3 * random.exponential()) * length(slopes);
+    spread_signal(signals, row, crossing.particle, strip, half_width, size);
+    if (random.chance(knock_on_chance)) {
+      const double half_range = knock_on_range * random.exponential() / (2 * sector.pitch);
+      spread_signal(signals, row, crossing.particle, strip + random.sign() * half_range, half_range,
+                    typical_signal * half_range);
+    }
+  }
+}
+
+std::vector<TrueHit> UtResponse::digitise(const std::vector<Crossing>& crossings, Random& random,
+                                          EventBuilder& event) const {
+  constexpr uint32_t channels = UtGeometry::sector_count * strips;
+  std::vector<StripSignal> signals;
+  for (const Crossing& crossing : crossings) collect(crossing, random, signals);
+  for (uint32_t left = random.poisson(noise_per_strip * channels); left > 0; --left) {
+    signals.push_back({random.below(channels), StripSignal::noise, 1});
+  }
+
+  std::vector<UtCluster> clusters;
+  std::vector<TrueHit> hits;
+  for (const StripCluster& cluster : find_clusters(signals, strips, widest_cluster)) {
+    const Readout readout = readouts_[cluster.first_channel / strips];
+    if (!readout.connected) continue;
+    const auto quarters = static_cast<uint32_t>(4 * (cluster.first_channel % strips + cluster.centre) + 0.5);
+    clusters.push_back({readout.board, readout.lane, quarters, cluster.width});
+    const UtLane lane = geometry_.lanes[readout.board][readout.lane];
+    for (const StripSignal& signal : cluster.signals) {
+      if (signal.particle != StripSignal::noise)
+        hits.push_back({signal.particle, lane.layer, lane.first_id + quarters / 4});
+    }
+  }
+  add_ut_banks(event, geometry_, clusters);
+  return hits;
+}
+
+}  // namespace blau::simulated

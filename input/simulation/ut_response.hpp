@@ -1,0 +1,34 @@
+#pragma once
+
+#include "device/ut/ut_geometry.hpp"
+#include "host/event/event_builder.hpp"
+#include "input/simulation/crossing.hpp"
+#include "input/simulation/interval_index.hpp"
+#include "input/simulation/random.hpp"
+#include "input/simulation/strip_signals.hpp"
+
+namespace blau::simulated {
+
+/// Turns crossings of the UT's layers into clusters of strips. The geometry must outlive it.
+class UtResponse {
+public:
+  explicit UtResponse(const UtGeometry& geometry);
+
+  /// Adds the UT's banks, noise included.
+  std::vector<TrueHit> digitise(const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) const;
+
+private:
+  struct Readout {
+    uint32_t board = 0, lane = 0;
+    bool connected = false;
+  };
+
+  void collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const;
+
+  const UtGeometry& geometry_;
+  std::array<Readout, UtGeometry::sector_count> readouts_;
+  /// By x at y = 0.
+  std::array<IntervalIndex, UtGeometry::layer_count> sectors_;
+};
+
+}  // namespace blau::simulated
