@@ -1,1 +1,2 @@
-blau_layer(checker USES host)
+blau_layer(checker USES host LIBRARIES nlohmann_json::nlohmann_json)
+set_source_files_properties(matching.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,0 +1,79 @@
+#include "checker/checker.hpp"
+
+#include <algorithm>
+
+#include "host/event/truth_banks.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+bool has_bank(const RawEvent& event, BankType type) {
+  return std::any_of(event.banks.begin(), event.banks.end(), [type](const RawBank& bank) { return bank.type == type; });
+}
+
+}  // namespace
+
+void Checker::add(Reconstruction reconstruction, const RawEvent& event) {
+  std::optional<Truth> truth;
+  try {
+    truth = decode_truth(event);
+  } catch (const Error&) {
+    ++events_with_damaged_truth_;
+    return;
+  }
+  if (!truth) {
+    ++events_without_truth_;
+    return;
+  }
+  if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
+  if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();
+  if (!has_bank(event, BankType::muon)) reconstruction.has_muon_identification = false;
+  add(reconstruction, *truth);
+}
+
+void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
+  ++events_;
+  if (const auto& tracks = reconstruction.velo_tracks) velo_.add(*tracks, truth, match_tracks(*tracks, truth));
+  if (const auto& tracks = reconstruction.velo_ut_tracks) velo_ut_.add(*tracks, truth, match_tracks(*tracks, truth));
+  if (const auto& tracks = reconstruction.long_tracks) {
+    const Matches matches = match_tracks(*tracks, truth);
+    long_.add(*tracks, truth, matches);
+    if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches);
+  }
+  // Particles without any collision mean that the vertices were not recorded.
+  const bool knows_vertices = !truth.vertices.empty() || truth.particles.empty();
+  if (reconstruction.vertices && knows_vertices) vertices_.add(*reconstruction.vertices, truth.vertices);
+}
+
+void Checker::merge(const Checker& other) {
+  events_ += other.events_;
+  events_without_truth_ += other.events_without_truth_;
+  events_with_damaged_truth_ += other.events_with_damaged_truth_;
+  velo_.merge(other.velo_);
+  velo_ut_.merge(other.velo_ut_);
+  long_.merge(other.long_);
+  muons_.merge(other.muons_);
+  vertices_.merge(other.vertices_);
+}
+
+PhysicsReport Checker::report() const {
+  PhysicsReport report{.events = events_};
+  velo_.write(report);
+  vertices_.write(report);
+  velo_ut_.write(report);
+  long_.write(report);
+  muons_.write(report);
+  if (events_without_truth_ > 0) {
+    report.warnings.push_back(
+        fmt::format("{} events were not checked, because they have no Monte Carlo truth.", events_without_truth_));
+  }
+  if (events_with_damaged_truth_ > 0) {
+    report.warnings.push_back(
+        fmt::format("{} events were not checked, because their truth is damaged. 'blau inspect' says how.",
+                    events_with_damaged_truth_));
+  }
+  return report;
+}
+
+}  // namespace blau

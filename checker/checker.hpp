@@ -1,0 +1,30 @@
+#pragma once
+
+#include "checker/muon_scores.hpp"
+#include "checker/track_scores.hpp"
+#include "checker/vertex_scores.hpp"
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+/// Compares reconstructed events with their Monte Carlo truth. Each thread may fill its own and merge it into one: the
+/// report does not depend on the order or the grouping of the events.
+class Checker {
+public:
+  /// Takes the truth from the event's banks; an event with none, or with damaged truth, is only counted.
+  /// What needs a detector of which the event has no bank is not scored.
+  void add(Reconstruction reconstruction, const RawEvent& event);
+  void add(const Reconstruction& reconstruction, const Truth& truth);
+
+  void merge(const Checker& other);
+
+  PhysicsReport report() const;
+
+private:
+  uint64_t events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
+  TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};
+  MuonScores muons_;
+  VertexScores vertices_;
+};
+
+}  // namespace blau

@@ -1,0 +1,46 @@
+#include "checker/muon_scores.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace blau {
+
+void MuonScores::add(std::span<const Reconstruction::Track> long_tracks, const Truth& truth, const Matches& matches) {
+  ++events_;
+  for (size_t index = 0; index < truth.particles.size(); ++index) {
+    const std::vector<Match>& own = matches.of_particle[index];
+    if (own.empty()) continue;
+    const bool is_identified =
+        std::any_of(own.begin(), own.end(), [&](const Match& match) { return long_tracks[match.track].is_muon; });
+    const TrueParticle& particle = truth.particles[index];
+    const bool is_muon = particle.pdg_code == 13 || particle.pdg_code == -13;
+    (is_muon ? muons_ : others_).count(is_identified);
+    if (is_muon && particle.from_strange) strange_muons_.count(is_identified);
+    if (is_muon && particle.from_beauty) beauty_muons_.count(is_identified);
+  }
+  for (size_t index = 0; index < long_tracks.size(); ++index) {
+    if (matches.is_ghost[index]) ghosts_.count(long_tracks[index].is_muon);
+  }
+}
+
+void MuonScores::merge(const MuonScores& other) {
+  events_ += other.events_;
+  muons_.merge(other.muons_);
+  strange_muons_.merge(other.strange_muons_);
+  beauty_muons_.merge(other.beauty_muons_);
+  others_.merge(other.others_);
+  ghosts_.merge(other.ghosts_);
+}
+
+void MuonScores::write(PhysicsReport& report) const {
+  if (events_ == 0) return;
+  report.text += fmt::format("\nmuon_validator validation: {} events\n", events_);
+  report.add_ratio("muon/efficiency", "Muons identified", Better::higher, muons_);
+  report.add_ratio("muon/strange/efficiency", "  from strange decays", Better::higher, strange_muons_);
+  report.add_ratio("muon/fromB/efficiency", "  from beauty decays", Better::higher, beauty_muons_);
+  report.add_ratio("muon/misidentification_rate", "Other particles taken for muons", Better::lower, others_);
+  report.add_ratio("muon/ghosts/misidentification_rate", "Ghosts taken for muons", Better::lower, ghosts_);
+}
+
+}  // namespace blau

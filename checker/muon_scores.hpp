@@ -1,0 +1,20 @@
+#pragma once
+
+#include "checker/matching.hpp"
+#include "checker/physics_report.hpp"
+
+namespace blau {
+
+/// Muon identification, on the particles that have a long track. One is identified if any of its tracks is.
+class MuonScores {
+public:
+  void add(std::span<const Reconstruction::Track> long_tracks, const Truth& truth, const Matches& matches);
+  void merge(const MuonScores& other);
+  void write(PhysicsReport& report) const;
+
+private:
+  uint64_t events_ = 0;
+  Ratio muons_, strange_muons_, beauty_muons_, others_, ghosts_;
+};
+
+}  // namespace blau

@@ -1,0 +1,53 @@
+#include "checker/physics_report.hpp"
+
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+/// Fewer give no meaningful width.
+constexpr uint64_t min_resolution_entries = 10;
+
+}  // namespace
+
+std::string row_label(const std::string& label) { return fmt::format("{:<33}:", label); }
+
+const Figure& PhysicsReport::figure(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Figure& known : figures) {
+    if (known.name == name) return known;
+    names.push_back(known.name);
+  }
+  throw Error("The checker has no figure '{}'. {}", name, suggest(name, names));
+}
+
+void PhysicsReport::add_figure(const std::string& name, Better better, const Ratio& ratio) {
+  if (ratio.denominator == 0) return;
+  figures.push_back(
+      {name, better, ratio.value(), ratio.uncertainty(), static_cast<double>(ratio.numerator), ratio.denominator});
+}
+
+void PhysicsReport::add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio) {
+  if (ratio.denominator == 0) return;
+  add_figure(name, better, ratio);
+  text += fmt::format("{} {:7}/{:7} {:6.2f}% +/- {:.2f}\n", row_label(label), ratio.numerator, ratio.denominator,
+                      100 * ratio.value(), 100 * ratio.uncertainty());
+}
+
+void PhysicsReport::add_resolution(const std::string& name, const std::string& label, const Residuals& residuals,
+                                   double scale, const std::string& unit) {
+  const uint64_t entries = residuals.entries();
+  if (entries < min_resolution_entries) return;
+  const double width = residuals.resolution(), uncertainty = residuals.resolution_uncertainty();
+  figures.push_back({name, Better::lower, width, uncertainty, width * static_cast<double>(entries), entries});
+  text += fmt::format("{} {:7.3f} +/- {:6.3f} {:<2}  median {:+7.3f}, {} entries\n", row_label(label), scale * width,
+                      scale * uncertainty, unit, scale * residuals.median(), entries);
+}
+
+void PhysicsReport::add_pull(const std::string& name, const std::string& label, const Residuals& pulls) {
+  if (pulls.entries() < min_resolution_entries) return;
+  add_resolution(name, label, pulls, 1, "");
+  figures.back().better = Better::nearer_one;
+}
+
+}  // namespace blau

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/statistics.hpp"
+
+namespace blau {
+
+/// Which way a figure should move.
+enum class Better { higher, lower, nearer_one };
+
+struct Figure {
+  /// Such as "velo/01_velo/efficiency".
+  std::string name;
+  Better better = Better::higher;
+  double value = 0, uncertainty = 0;
+  /// A resolution is written as the sum of its width over its entries, divided by their number.
+  double numerator = 0;
+  uint64_t denominator = 0;
+};
+
+struct PhysicsReport {
+  /// Those that had truth to compare with.
+  uint64_t events = 0;
+  std::string text;
+  /// In the order of the text. A figure with nothing to count is left out.
+  std::vector<Figure> figures;
+  /// About the events that could not be checked.
+  std::vector<std::string> warnings;
+
+  /// Throws Error if there is no such figure.
+  const Figure& figure(const std::string& name) const;
+
+  /// Adds the figure alone.
+  void add_figure(const std::string& name, Better better, const Ratio& ratio);
+  /// These add the figure and a row of text.
+  void add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio);
+  /// The figure is in the residuals' own unit. The text is in `unit`, of which that has `scale`.
+  void add_resolution(const std::string& name, const std::string& label, const Residuals& residuals, double scale,
+                      const std::string& unit);
+  void add_pull(const std::string& name, const std::string& label, const Residuals& pulls);
+};
+
+/// The start of a row of text.
+std::string row_label(const std::string& label);
+
+}  // namespace blau

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stream/portable.hpp"
+
+namespace blau {
+
+/// What the checker is given of one event. Units are mm and MeV.
+struct Reconstruction {
+  /// At the closest approach to the beam line.
+  struct State {
+    float x = 0, y = 0, z = 0, tx = 0, ty = 0;
+    /// 0 if they are not known.
+    float x_variance = 0, y_variance = 0;
+  };
+
+  struct Track {
+    /// The LHCb IDs of all its hits, in any order.
+    std::vector<uint32_t> ids;
+    /// 0 if they are not measured.
+    float p = 0, pt = 0;
+    bool is_muon = false;
+    std::optional<State> state;
+  };
+
+  struct Vertex {
+    float x = 0, y = 0, z = 0;
+    float x_variance = 0, y_variance = 0, z_variance = 0;
+  };
+
+  /// A collection that was not looked for is left out, and is not scored. An empty one has found nothing.
+  std::optional<std::vector<Track>> velo_tracks, velo_ut_tracks, long_tracks;
+  std::optional<std::vector<Vertex>> vertices;
+  bool has_muon_identification = false;
+};
+
+}  // namespace blau

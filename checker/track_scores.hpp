@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+
+#include "checker/physics_report.hpp"
+#include "checker/track_types.hpp"
+
+namespace blau {
+
+/// Ghosts, efficiencies, clones and resolutions of one type of track.
+class TrackScores {
+public:
+  using Tracks = std::span<const Reconstruction::Track>;
+
+  explicit TrackScores(const TrackType& type) : type_(&type), categories_(type.categories.size()) {}
+
+  void add(Tracks tracks, const Truth& truth, const Matches& matches);
+  void merge(const TrackScores& other);
+  void write(PhysicsReport& report) const;
+
+private:
+  struct CategoryScores {
+    Ratio efficiency, clones;
+    MeanFraction efficiency_per_event, purity, hit_efficiency;
+  };
+
+  struct ImpactScores {
+    Residuals all, high_pt, pull;
+  };
+
+  static constexpr size_t momentum_bins = 5;
+
+  void add_category(size_t index, Tracks tracks, const Truth& truth, const Matches& matches);
+  void add_momentum(const Reconstruction::Track& track, const TrueParticle& particle);
+  void add_impact(const Reconstruction::State& state, const TrueParticle& particle);
+  void write_efficiencies(PhysicsReport& report) const;
+  void write_resolutions(PhysicsReport& report) const;
+
+  const TrackType* type_;
+  uint64_t events_ = 0;
+  Ratio ghosts_, high_momentum_ghosts_;
+  std::vector<CategoryScores> categories_;
+  Residuals momentum_;
+  std::array<Residuals, momentum_bins> binned_momentum_;
+  Ratio momentum_tails_;
+  /// In x and y.
+  std::array<ImpactScores, 2> impact_;
+};
+
+}  // namespace blau

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "checker/physics_report.hpp"
+#include "checker/reconstruction.hpp"
+#include "host/event/truth.hpp"
+
+namespace blau {
+
+/// Primary vertices. Each is paired with the true vertex nearest in z, and matches it within 5 times its own z error.
+class VertexScores {
+public:
+  void add(std::span<const Reconstruction::Vertex> vertices, std::span<const TrueVertex> truth);
+  void merge(const VertexScores& other);
+  void write(PhysicsReport& report) const;
+
+private:
+  void add_residuals(const Reconstruction::Vertex& vertex, const TrueVertex& truth);
+
+  uint64_t events_ = 0;
+  /// As in Allen, these two count a matched vertex above the line even if it has too few tracks to count below it.
+  Ratio isolated_, close_;
+  Ratio reconstructible_, false_, clones_;
+  /// In x, y and z.
+  std::array<Residuals, 3> residuals_, pulls_;
+};
+
+}  // namespace blau
