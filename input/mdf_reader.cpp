@@ -19,6 +19,8 @@ constexpr size_t records_ahead = 64, bytes_ahead = size_t{4} << 20;
 
 struct Record {
   uint64_t offset = 0;
+  /// That of the file at the record's start.
+  double progress = 0;
   MdfHeader header;
   SharedBytes stored;
   uint32_t computed_checksum = 0;
@@ -67,10 +69,7 @@ public:
     return take_first(events_);
   }
 
-  double progress() const override {
-    if (records_.empty()) return file_.progress();
-    return file_.progress() * static_cast<double>(records_.front().offset) / static_cast<double>(file_.offset());
-  }
+  double progress() const override { return records_.empty() ? file_.progress() : records_.front().progress; }
 
   std::string format() const override {
     std::string text = "MDF";
@@ -115,8 +114,7 @@ private:
     if (header.sizes[0] > max_record_bytes) {
       throw Error("the record claims {} bytes, and the limit is {}", header.sizes[0], max_record_bytes);
     }
-    const uint64_t offset = file_.offset();
-    records_.push_back({offset, header, file_.read(header.sizes[0])});
+    records_.push_back({file_.offset(), file_.progress(), header, file_.read(header.sizes[0])});
   }
 
   void unpack(const Record& record) {
