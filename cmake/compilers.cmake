@@ -40,6 +40,9 @@ if(BLAU_CUDA)
   set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures to build for")
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
+  # CMake learned this flag in 3.25.2, and Debian 12 has 3.25.1.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit REQUIRED)
   string(APPEND CMAKE_CUDA_FLAGS
     " --fmad=false --prec-div=true --prec-sqrt=true --ftz=false --expt-relaxed-constexpr -lineinfo")

@@ -1,1 +1,9 @@
 blau_layer(configuration USES host)
+
+# The catalogue lists every algorithm that the build found in device/.
+list(TRANSFORM blau_device_algorithms REPLACE ".+" "&algorithm_info<\\0>" OUTPUT_VARIABLE entries)
+list(JOIN entries ", " entries)
+string(REPLACE "\\n" "\n" includes "${blau_device_algorithm_includes}")
+configure_file(catalogue.cpp.in ${PROJECT_BINARY_DIR}/generated/catalogue.cpp @ONLY)
+target_sources(blau_configuration PRIVATE ${PROJECT_BINARY_DIR}/generated/catalogue.cpp)
+set_source_files_properties(sequences.cpp ${PROJECT_BINARY_DIR}/generated/catalogue.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,1 +1,9 @@
 blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers)
+
+if(BLAU_CUDA)
+  target_sources(blau_stream PRIVATE cuda/control.cu)
+  target_compile_definitions(blau_stream PUBLIC BLAU_WITH_CUDA)
+  target_link_libraries(blau_stream PUBLIC CUDA::cudart_static)
+else()
+  set_source_files_properties(cuda/backend.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()

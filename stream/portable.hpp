@@ -10,11 +10,14 @@
 #define BLAU_DEVICE inline
 #endif
 
-/// Unrolls the next loop on the GPU, which keeps the small arrays that it indexes in registers.
+/// Unrolling the next loop keeps the small arrays that it indexes in a GPU's registers. Forbidding it makes a loop
+/// that usually turns once or twice much cheaper.
 #ifdef __CUDACC__
 #define BLAU_UNROLL _Pragma("unroll")
+#define BLAU_NO_UNROLL _Pragma("unroll 1")
 #else
 #define BLAU_UNROLL
+#define BLAU_NO_UNROLL
 #endif
 
 namespace blau {

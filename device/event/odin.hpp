@@ -49,7 +49,7 @@ inline constexpr uint32_t odin_words = 10;
 BLAU_DEVICE constexpr bool is_known_odin_version(uint32_t version) { return version == 6 || version == 7; }
 
 /// The `odin_words` words of a bank of a known version.
-BLAU_DEVICE constexpr Odin decode_odin(uint32_t version, const uint32_t* words) {
+BLAU_DEVICE Odin decode_odin(uint32_t version, const uint32_t* words) {
   const auto field = [words](int word, int first_bit, int bits) {
     return (words[word] >> first_bit) & ((1U << bits) - 1);
   };

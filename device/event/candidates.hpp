@@ -1,0 +1,81 @@
+#pragma once
+
+// Vertices, and the candidates that trigger lines cut on. Lengths are in mm and momenta in MeV. No value is NaN or
+// infinite.
+
+#include "device/event/tracks.hpp"
+
+namespace blau {
+
+struct Vector3 {
+  float x, y, z;
+};
+
+struct Covariance3 {
+  float xx, xy, yy, xz, yz, zz;
+};
+
+struct PrimaryVertex {
+  Vector3 position;
+  Covariance3 covariance;
+  float chi2;
+  uint32_t tracks;
+};
+
+/// In order of z.
+struct PrimaryVertices : Table<PrimaryVertex> {
+  static constexpr TableInfo info{.name = "primary_vertices", .typical_rows = 16, .max_rows = 512};
+};
+
+/// In place of a vertex's index in an event without one. Whatever is measured from the vertex is then 0.
+inline constexpr uint32_t no_vertex = ~0U;
+
+/// A long track, fitted again in the VELO now that its momentum tells how much it scatters.
+struct Particle {
+  /// Where it comes closest to the beam line.
+  TrackState state;
+  ProjectionCovariance x_covariance, y_covariance;
+  float q_over_p;
+  float p, pt;
+  /// Of the fit in the VELO.
+  float chi2;
+  uint32_t degrees_of_freedom;
+  /// The primary vertex that it passes closest to.
+  uint32_t primary_vertex;
+  /// The impact parameter to that vertex, and its squared significance.
+  float ip, ip_chi2;
+  uint32_t is_muon;
+};
+
+/// One row for each long track.
+struct Particles : Table<Particle> {
+  static constexpr TableInfo info{.name = "particles", .typical_rows = 150, .max_rows = max_long_tracks};
+};
+
+/// The preselections that a pair can pass, as bits.
+enum PairKind : uint32_t { hadron_pair = 1, muon_pair = 2, v0_pair = 4 };
+
+/// Two particles, fitted to a common vertex.
+struct TrackPair {
+  /// Indices into Particles. The first has the higher momentum.
+  uint32_t first, second;
+  /// A mask of PairKind, with at least one bit set.
+  uint32_t kinds;
+  Vector3 position;
+  float vertex_chi2;
+  /// The smallest distance between the tracks.
+  float doca;
+  /// The sum of the tracks' momenta.
+  Vector3 momentum;
+  /// The primary vertex that the summed momentum points back closest to, and how close.
+  uint32_t primary_vertex;
+  float ip;
+  /// The squared significance of the distance from that vertex.
+  float flight_chi2;
+};
+
+struct TrackPairs : Table<TrackPair> {
+  static constexpr TableInfo info{.name = "track_pairs", .typical_rows = 100, .max_rows = 30000};
+};
+
+}  // namespace blau

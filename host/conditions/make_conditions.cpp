@@ -1,0 +1,22 @@
+#include "host/conditions/make_conditions.hpp"
+
+namespace blau {
+
+Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence) {
+  Conditions conditions;
+  const auto share = [&]<class Part>(const Part& part) {
+    conditions.add(std::shared_ptr<const Part>(geometry, &part));
+  };
+  share(geometry->velo);
+  share(geometry->ut);
+  share(geometry->scifi);
+  share(geometry->muon);
+  share(geometry->beam_line);
+
+  [[maybe_unused]] const auto derive = [&]<class Tables>(std::shared_ptr<Tables> (*make)(const Geometry&)) {
+    if (sequence.uses(Tables::name)) conditions.add(make(*geometry));
+  };
+  return conditions;
+}
+
+}  // namespace blau

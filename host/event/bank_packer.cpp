@@ -1,0 +1,129 @@
+#include "host/event/bank_packer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/event/raw_banks.hpp"
+
+namespace blau {
+namespace {
+
+enum Destination : size_t { odin, velo_clusters, velo_pixels, ut, scifi, muon, error, unused };
+
+constexpr std::array<std::string_view, 6> table_names{RawOdin::info.name,       RawVeloClusters::info.name,
+                                                      RawVeloPixels::info.name, RawUt::info.name,
+                                                      RawSciFi::info.name,      RawMuon::info.name};
+
+Destination destination_of(BankType type) {
+  switch (type) {
+    case BankType::odin:
+      return odin;
+    case BankType::velo_clusters:
+      return velo_clusters;
+    case BankType::velo_pixels:
+    case BankType::old_velo_pixels:
+      return velo_pixels;
+    case BankType::ut:
+      return ut;
+    case BankType::scifi:
+      return scifi;
+    case BankType::muon:
+    case BankType::muon_error:
+      return muon;
+    case BankType::velo_error:
+    case BankType::ut_error:
+    case BankType::scifi_error:
+      return error;
+    default:
+      // The errors that the read-out boards of any detector can send.
+      const auto number = static_cast<int>(type);
+      return (number >= 89 && number <= 96) || number == 100 || number == 101 ? error : unused;
+  }
+}
+
+/// The place in `table_names`, which is past the end for RawOmissions.
+size_t table_of(const Port* input) {
+  return std::find(table_names.begin(), table_names.end(), input->name) - table_names.begin();
+}
+
+size_t words_for(size_t bytes) { return (bytes + 3) / 4; }
+
+size_t packed_words(const std::vector<const RawBank*>& banks) {
+  size_t words = banks.empty() ? 0 : 1;
+  for (const RawBank* bank : banks) {
+    // A folder of banks can hold a payload too long for an entry.
+    if (bank->payload.size() > std::numeric_limits<uint16_t>::max()) return std::numeric_limits<size_t>::max();
+    words += words_for(sizeof(BankEntry)) + words_for(bank->payload.size());
+  }
+  return words;
+}
+
+void pack(const std::vector<const RawBank*>& banks, std::span<uint32_t> words) {
+  if (words.empty()) return;
+  words[0] = banks.size();
+  uint32_t* entries = words.data() + 1;
+  uint32_t* payload = entries + banks.size() * words_for(sizeof(BankEntry));
+  uint32_t place = 0;
+  for (const RawBank* bank : banks) {
+    const uint32_t kind = static_cast<uint32_t>(bank->type) | std::min<uint32_t>(bank->version, 15) << 8;
+    const BankEntry entry{bank->source, static_cast<uint16_t>(bank->payload.size()),
+                          place | kind << BankList::place_bits};
+    std::memcpy(entries, &entry, sizeof(entry));
+    entries += words_for(sizeof(entry));
+    if (bank->payload.empty()) continue;
+    const uint32_t end = place + words_for(bank->payload.size());
+    payload[end - 1] = 0;
+    std::memcpy(payload + place, bank->payload.data(), bank->payload.size());
+    place = end;
+  }
+}
+
+}  // namespace
+
+void BankPacker::sort_banks(const RawEvent& event) {
+  repeated_banks_ = 0;
+  error_banks_ = 0;
+  for (auto& list : banks_) list.clear();
+  for (const RawBank& bank : event.banks) {
+    const Destination destination = destination_of(bank.type);
+    if (destination < banks_.size()) banks_[destination].push_back(&bank);
+    if (destination == error) ++error_banks_;
+  }
+  const auto by_source = [](const RawBank* left, const RawBank* right) { return left->source < right->source; };
+  const auto same_source = [](const RawBank* left, const RawBank* right) { return left->source == right->source; };
+  for (auto& list : banks_) {
+    if (!std::is_sorted(list.begin(), list.end(), by_source)) std::stable_sort(list.begin(), list.end(), by_source);
+    const auto end = std::unique(list.begin(), list.end(), same_source);
+    repeated_banks_ += list.end() - end;
+    list.erase(end, list.end());
+  }
+}
+
+bool BankPacker::add(const RawEvent& event, Batch& batch) {
+  sort_banks(event);
+  const auto inputs = batch.inputs();
+  const bool reads_clusters =
+      std::any_of(inputs.begin(), inputs.end(), [](const Port* input) { return table_of(input) == velo_clusters; });
+  if (reads_clusters && !banks_[velo_clusters].empty()) banks_[velo_pixels].clear();
+
+  words_.clear();
+  for (const Port* input : inputs) {
+    const size_t table = table_of(input);
+    words_.push_back(table < banks_.size() ? packed_words(banks_[table]) : RawOmissions::info.max_rows);
+  }
+  if (!batch.add_event(words_)) return false;
+
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const std::span<uint32_t> words = batch.words(batch.size() - 1, input);
+    const size_t table = table_of(inputs[input]);
+    if (table < banks_.size()) {
+      pack(banks_[table], words);
+    } else {
+      words[RawOmissions::repeated_banks] = repeated_banks_;
+      words[RawOmissions::error_banks] = error_banks_;
+    }
+  }
+  return true;
+}
+
+}  // namespace blau

@@ -1,0 +1,56 @@
+#pragma once
+
+// What the runner needs from a kind of hardware.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stream/conditions.hpp"
+#include "stream/results.hpp"
+
+namespace blau {
+
+/// An algorithm whose ports point into one stream's pool.
+struct BoundStep {
+  std::string_view name;
+  const AlgorithmInfo* info;
+  std::shared_ptr<void> algorithm;
+  Launch launch;
+};
+
+/// Runs the steps on one pool.
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  /// The input must stay as it is until the next run has returned.
+  virtual void upload(std::span<const std::byte> input) = 0;
+
+  /// Runs some events of the uploaded batch. If `step_seconds` is not empty, adds each step's time to it.
+  virtual Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) = 0;
+};
+
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  virtual std::string device_name() const = 0;
+  virtual std::shared_ptr<std::byte> allocate_pool(size_t bytes) = 0;
+  /// Host memory that uploads quickly.
+  virtual std::shared_ptr<std::byte> allocate_input(size_t bytes) = 0;
+  /// Puts constants where kernels can read them.
+  virtual std::shared_ptr<const void> place(const Conditions::Block& constants) = 0;
+  virtual std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) = 0;
+};
+
+std::unique_ptr<Backend> make_cpu_backend();
+
+/// Why the GPU of that index cannot be used, or nothing if it can.
+std::string why_no_gpu(int device);
+
+/// Throws an Error if that GPU cannot be used.
+std::unique_ptr<Backend> make_cuda_backend(int device);
+
+}  // namespace blau

@@ -1,0 +1,98 @@
+#include "stream/backend.hpp"
+
+#include <chrono>
+#include <fstream>
+#include <new>
+
+#include "stream/cpu/group.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+/// Pages that are never touched cost nothing, so the room reserved for monstrous events is free until one comes.
+std::shared_ptr<std::byte> allocate(size_t bytes) {
+  constexpr std::align_val_t alignment{256};
+  void* memory = ::operator new(bytes, alignment, std::nothrow);
+  if (memory == nullptr) throw Error("cannot reserve {} MB of memory. Use smaller pools or batches.", bytes / 1000000);
+  return {static_cast<std::byte*>(memory), [](std::byte* unused) { ::operator delete(unused, alignment); }};
+}
+
+class CpuExecutor : public Executor {
+public:
+  CpuExecutor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps)
+      : plan_(plan), pool_(pool), steps_(std::move(steps)) {}
+
+  void upload(std::span<const std::byte> input) override {
+    std::memcpy(pool_ + plan_.input, input.data(), input.size());
+  }
+
+  Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) override {
+    std::memset(pool_, 0, plan_.control_bytes);
+    const Launch& launch = steps_.front().launch;
+    launch.batch->first_event = first_event;
+    launch.batch->events = events;
+    for (uint32_t event = first_event; event < first_event + events; ++event) {
+      open_event({launch, event}, reinterpret_cast<Range*>(pool_ + plan_.input), plan_.raw_tables.size(),
+                 plan_.max_events);
+    }
+    for (size_t index = 0; index < steps_.size(); ++index) {
+      const auto start = std::chrono::steady_clock::now();
+      run_step(steps_[index]);
+      const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+      if (!step_seconds.empty()) step_seconds[index] += time.count();
+    }
+    return {plan_, pool_, false};
+  }
+
+private:
+  static void run_step(const BoundStep& step) {
+    try {
+      step.info->run_on_cpu(step.algorithm.get(), step.launch);
+    } catch (const std::out_of_range& failure) {
+      throw std::out_of_range(fmt::format("in {}, {}", step.name, failure.what()));
+    }
+  }
+
+  const Plan& plan_;
+  std::byte* pool_;
+  std::vector<BoundStep> steps_;
+};
+
+class CpuBackend : public Backend {
+public:
+  std::string device_name() const override {
+    std::ifstream description("/proc/cpuinfo");
+    for (std::string line; std::getline(description, line);) {
+      if (line.starts_with("model name")) return line.substr(std::min(line.find(':') + 2, line.size()));
+    }
+    return "CPU";
+  }
+
+  std::shared_ptr<std::byte> allocate_pool(size_t bytes) override { return allocate(bytes); }
+  std::shared_ptr<std::byte> allocate_input(size_t bytes) override { return allocate(bytes); }
+  std::shared_ptr<const void> place(const Conditions::Block& constants) override { return constants.data; }
+
+  std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) override {
+    return std::make_unique<CpuExecutor>(plan, pool, std::move(steps));
+  }
+};
+
+}  // namespace
+
+std::byte* cpu::thread_scratch() {
+  thread_local const std::shared_ptr<std::byte> memory = allocate(max_scratch_bytes);
+  return memory.get();
+}
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+#ifndef BLAU_WITH_CUDA
+std::string why_no_gpu(int /*device*/) { return "this program was built without CUDA"; }
+
+std::unique_ptr<Backend> make_cuda_backend(int device) {
+  throw Error("{}. Install the CUDA toolkit and build again, or use the CPU.", why_no_gpu(device));
+}
+#endif
+
+}  // namespace blau

@@ -1,0 +1,142 @@
+#pragma once
+
+// The CPU's groups: one thread plays all the parts. stream/group.hpp describes the operations.
+//
+// A build with BLAU_CHECKED takes the items of for_each in a scrambled order, and fills scratch with rubbish. Both
+// depend on the event's place in the batch, so a result that relies on either changes with the batch size.
+
+#include <algorithm>
+#include <cstring>
+
+#include "stream/group.hpp"
+
+namespace blau::cpu {
+
+/// This thread's max_scratch_bytes of scratch memory.
+std::byte* thread_scratch();
+
+template <class Group>
+class SerialOperations : public GroupOperations<Group> {
+public:
+  explicit SerialOperations(const EventHandle& event) : event_(event) {}
+
+  const EventHandle& event() const { return event_; }
+
+  void for_each(uint32_t items, auto&& work) {
+#ifdef BLAU_CHECKED
+    // Stepping by a prime above the number of items visits each once.
+    constexpr uint64_t primes[] = {2147483647, 1000000007, 2654435761, 4294967291};
+    const uint64_t step = items == 0 ? 0 : primes[event_.index() % 4] % items;
+    uint64_t item = items == 0 ? 0 : event_.index() % items;
+    for (uint32_t turn = 0; turn < items; ++turn) {
+      item += item + step < items ? step : step - items;
+      work(static_cast<uint32_t>(item));
+    }
+#else
+    for (uint32_t item = 0; item < items; ++item) work(item);
+#endif
+  }
+
+  void once(auto&& work) { work(); }
+  auto share(auto&& work) { return work(); }
+
+  uint32_t scan(uint32_t items, auto&& size, auto&& place) {
+    uint32_t total = 0;
+    for (uint32_t item = 0; item < items; ++item) {
+      const uint32_t own = size(item);
+      place(item, total);
+      total += own;
+    }
+    return total;
+  }
+
+  uint32_t append(uint32_t items, auto&& passes, auto&& store) {
+    uint32_t total = 0;
+    for (uint32_t item = 0; item < items; ++item) {
+      if (passes(item)) store(item, total++);
+    }
+    return total;
+  }
+
+  template <class T>
+  uint32_t prefix_sums(Span<T> values) {
+    return scan(
+        values.size(), [&](uint32_t index) { return values[index]; },
+        [&](uint32_t index, uint32_t offset) { values[index] = offset; });
+  }
+
+private:
+  EventHandle event_;
+};
+
+template <uint32_t width>
+class Tile : public SerialOperations<Tile<width>> {
+public:
+  static constexpr bool is_tile = true;
+
+  Tile(const EventHandle& event, uint32_t index) : SerialOperations<Tile>(event), index_(index) {}
+
+  uint32_t index() const { return index_; }
+
+  /// Combines in the order that the GPU's threads do.
+  template <class Value>
+  Value reduce(uint32_t items, Value none, auto&& value, auto&& combine) {
+    Value partial[width];
+    std::fill_n(partial, width, none);
+    for (uint32_t item = 0; item < items; ++item) partial[item % width] = combine(partial[item % width], value(item));
+    for (uint32_t half = width / 2; half > 0; half /= 2) {
+      for (uint32_t lane = 0; lane < half; ++lane) partial[lane] = combine(partial[lane], partial[lane + half]);
+    }
+    return partial[0];
+  }
+
+private:
+  uint32_t index_;
+};
+
+template <uint32_t threads>
+class EventGroup : public SerialOperations<EventGroup<threads>> {
+public:
+  static constexpr bool is_tile = false;
+
+  using SerialOperations<EventGroup>::SerialOperations;
+  using SerialOperations<EventGroup>::for_each;
+
+  template <uint32_t width>
+  void for_each(Tiles<width> /*tiles*/, uint32_t items, auto&& work) {
+    for_each(items, [&](uint32_t item) {
+      Tile<width> tile(this->event(), item % (threads / width));
+      work(tile, item);
+    });
+  }
+
+  template <class Value>
+  Value reduce(uint32_t items, Value none, auto&& value, auto&& combine) {
+    for_each(items, [&](uint32_t item) { none = combine(none, value(item)); });
+    return none;
+  }
+
+  void with_scratch(auto&& layout, auto&& body) {
+    Scratch scratch(thread_scratch());
+    const auto work = layout(scratch);
+    if (scratch.used() > max_scratch_bytes) return this->stop(Stop::too_large);
+    spoil(thread_scratch(), scratch.used());
+    body(work);
+  }
+
+  template <class T>
+  T& fixed_scratch(Type<T> /*type*/) {
+    thread_local T object;
+    spoil(&object, sizeof(T));
+    return object;
+  }
+
+private:
+  void spoil([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) const {
+#ifdef BLAU_CHECKED
+    std::memset(memory, static_cast<int>(0x51 + 37 * this->event().index()) & 0xFF, bytes);
+#endif
+  }
+};
+
+}  // namespace blau::cpu

@@ -1,0 +1,51 @@
+#include "stream/cuda/control.hpp"
+
+namespace blau::cuda {
+namespace {
+
+constexpr uint32_t threads = 256;
+constexpr uint32_t blocks_per_export = 4;
+
+__global__ void open_batch(const __grid_constant__ Launch launch, const Request* request, const Range* raw_ranges,
+                           uint32_t inputs, uint32_t max_events) {
+  BatchState& batch = *launch.batch;
+  if (threadIdx.x == 0) {
+    const Request wanted = *request;
+    batch.first_event = wanted.first_event;
+    batch.events = wanted.events;
+  }
+  __syncthreads();
+  for (uint32_t event = threadIdx.x; event < batch.events; event += blockDim.x) {
+    open_event({launch, batch.first_event + event}, raw_ranges, inputs, max_events);
+  }
+}
+
+__global__ void export_results(const BatchState* batch, const Export* exports) {
+  const Export part = exports[blockIdx.y];
+  // The tables of a batch that overflowed are incomplete, and of no use.
+  if (part.claimed != nullptr && batch->overflowed != 0) return;
+  const size_t bytes = size_t{part.claimed == nullptr ? part.capacity : *part.claimed} * part.row_bytes;
+  const size_t thread = blockIdx.x * threads + threadIdx.x;
+  for (size_t piece = thread; piece < bytes / sizeof(uint4); piece += blocks_per_export * threads) {
+    reinterpret_cast<uint4*>(part.to)[piece] = reinterpret_cast<const uint4*>(part.from)[piece];
+  }
+  if (thread < bytes % sizeof(uint4)) part.to[bytes - 1 - thread] = part.from[bytes - 1 - thread];
+}
+
+}  // namespace
+
+void launch_open_batch(cudaStream_t stream, const Launch& launch, const Request* request, const Range* raw_ranges,
+                       uint32_t inputs, uint32_t max_events) {
+  open_batch<<<1, threads, 0, stream>>>(launch, request, raw_ranges, inputs, max_events);
+}
+
+void launch_export(cudaStream_t stream, const BatchState* batch, const Export* exports, uint32_t count) {
+  export_results<<<dim3(blocks_per_export, count), threads, 0, stream>>>(batch, exports);
+}
+
+cudaError_t probe_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, open_batch);
+}
+
+}  // namespace blau::cuda

@@ -1,0 +1,41 @@
+#include "support/pipeline.hpp"
+
+#include <cstdlib>
+
+#include "host/event/bank_packer.hpp"
+#include "stream/engine.hpp"
+
+namespace blau::test {
+
+std::unique_ptr<Backend> test_backend() {
+  const char* choice = std::getenv("BLAU_TEST_BACKEND");
+  return choice != nullptr && std::string_view(choice) == "cuda" ? make_cuda_backend(0) : make_cpu_backend();
+}
+
+Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std::span<const RawEvent> events,
+                    const EventVisitor& visit, uint32_t events_per_batch) {
+  EngineSettings settings{.events_per_batch = events_per_batch};
+  for (const Step& step : sequence.steps) {
+    for (const Port& port : step.algorithm->ports) {
+      if (port.writes()) settings.kept.emplace_back(step.table_for(port));
+    }
+  }
+  const Engine engine(test_backend(), sequence, conditions, settings);
+  Stream stream = engine.make_stream();
+  Batch batch = engine.make_batch();
+  BankPacker packer;
+  Totals totals;
+  for (size_t first = 0; first < events.size(); first += batch.size()) {
+    batch.clear();
+    for (const RawEvent& event : events.subspan(first)) {
+      if (!packer.add(event, batch)) break;
+    }
+    stream.process(batch, [&](const Results& results) {
+      for (const Results::Total& total : results.totals()) totals[std::string(total.name)] += total.count;
+      for (uint32_t event = results.begin(); event < results.end(); ++event) visit(results, event, first + event);
+    });
+  }
+  return totals;
+}
+
+}  // namespace blau::test

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "host/conditions/make_conditions.hpp"
+#include "host/event/raw_event.hpp"
+#include "stream/backend.hpp"
+
+namespace blau::test {
+
+/// The GPU's if the environment has BLAU_TEST_BACKEND=cuda, and otherwise the CPU's.
+std::unique_ptr<Backend> test_backend();
+
+/// Called in order for each event: `event` indexes the results, and `position` the input.
+using EventVisitor = std::function<void(const Results& results, uint32_t event, size_t position)>;
+
+/// How often each fault and counter was raised.
+using Totals = std::map<std::string, uint64_t>;
+
+/// Runs a sequence on the test back end, and keeps every table.
+Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std::span<const RawEvent> events,
+                    const EventVisitor& visit, uint32_t events_per_batch = 5);
+
+inline Totals run_sequence(const Sequence& sequence, const std::shared_ptr<const Geometry>& geometry,
+                           std::span<const RawEvent> events, const EventVisitor& visit, uint32_t events_per_batch = 5) {
+  return run_sequence(sequence, make_conditions(geometry, sequence), events, visit, events_per_batch);
+}
+
+}  // namespace blau::test
