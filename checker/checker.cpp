@@ -4,6 +4,7 @@
 
 #include "host/event/truth_banks.hpp"
 #include "stream/error.hpp"
+#include "stream/results.hpp"
 
 namespace blau {
 namespace {
@@ -13,6 +14,14 @@ bool has_bank(const RawEvent& event, BankType type) {
 }
 
 }  // namespace
+
+void Checker::add(const Results& results, uint32_t index, const RawEvent& event) {
+  if (results.status(index).stop == Stop::filtered) {
+    ++filtered_events_;
+  } else {
+    add(reconstruction_of(results, index), event);
+  }
+}
 
 void Checker::add(Reconstruction reconstruction, const RawEvent& event) {
   std::optional<Truth> truth;
@@ -48,6 +57,7 @@ void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
 
 void Checker::merge(const Checker& other) {
   events_ += other.events_;
+  filtered_events_ += other.filtered_events_;
   events_without_truth_ += other.events_without_truth_;
   events_with_damaged_truth_ += other.events_with_damaged_truth_;
   velo_.merge(other.velo_);
@@ -64,6 +74,10 @@ PhysicsReport Checker::report() const {
   velo_ut_.write(report);
   long_.write(report);
   muons_.write(report);
+  if (filtered_events_ > 0) {
+    report.warnings.push_back(fmt::format(
+        "{} events were not checked, because a filter such as the global event cut rejected them.", filtered_events_));
+  }
   if (events_without_truth_ > 0) {
     report.warnings.push_back(
         fmt::format("{} events were not checked, because they have no Monte Carlo truth.", events_without_truth_));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checker/from_results.hpp"
 #include "checker/muon_scores.hpp"
 #include "checker/track_scores.hpp"
 #include "checker/vertex_scores.hpp"
@@ -11,6 +12,9 @@ namespace blau {
 /// report does not depend on the order or the grouping of the events.
 class Checker {
 public:
+  /// One event of a run that kept the checked_tables(). One that a filter rejected is only counted; one that was too
+  /// large is scored, as having found nothing.
+  void add(const Results& results, uint32_t index, const RawEvent& event);
   /// Takes the truth from the event's banks; an event with none, or with damaged truth, is only counted.
   /// What needs a detector of which the event has no bank is not scored.
   void add(Reconstruction reconstruction, const RawEvent& event);
@@ -21,7 +25,7 @@ public:
   PhysicsReport report() const;
 
 private:
-  uint64_t events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
+  uint64_t events_ = 0, filtered_events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};
   MuonScores muons_;
   VertexScores vertices_;

@@ -1,0 +1,93 @@
+#include "checker/from_results.hpp"
+
+#include "device/event/candidates.hpp"
+#include "host/event/event_tracks.hpp"
+
+namespace blau {
+namespace {
+
+using Track = Reconstruction::Track;
+
+/// Of a BeamState or a Particle.
+Reconstruction::State state_of(const auto& fit) {
+  const TrackState& line = fit.state;
+  return {line.x, line.y, line.z, line.tx, line.ty, fit.x_covariance.position, fit.y_covariance.position};
+}
+
+/// Turns an event's rows into the checker's objects.
+class Converter {
+public:
+  Converter(const Results& results, uint32_t event)
+      : results_(results), event_(event), ids_(track_ids(results, event)) {}
+
+  template <class TableType>
+  auto collect() const {
+    const auto rows = results_.rows<TableType>(event_);
+    std::optional<std::vector<decltype(convert(rows[0], 0))>> objects;
+    if (!results_.has<TableType>()) return objects;
+    objects.emplace();
+    if (results_.status(event_).stop != Stop::none) return objects;
+    for (uint32_t index = 0; index < rows.size(); ++index) objects->push_back(convert(rows[index], index));
+    return objects;
+  }
+
+private:
+  /// Nothing if the sequence does not make the table, or left it empty.
+  template <class TableType>
+  std::optional<typename TableType::Row> find(uint32_t index) const {
+    const auto rows = results_.rows<TableType>(event_);
+    return index < rows.size() ? std::optional(rows[index]) : std::nullopt;
+  }
+
+  Track convert(const VeloTrack& row, uint32_t index) const {
+    Track track{ids_of(ids_, row)};
+    if (const auto fit = find<VeloBeamStates>(index)) track.state = state_of(*fit);
+    return track;
+  }
+
+  Track convert(const UtTrack& row, uint32_t /*index*/) const {
+    return {.ids = ids_of(ids_, row), .p = row.q_over_p == 0 ? 0 : 1 / abs(row.q_over_p)};
+  }
+
+  Track convert(const LongTrack& row, uint32_t index) const {
+    Track track{.ids = ids_of(ids_, row), .is_muon = find<MuonTags>(index).value_or(0) != 0};
+    if (const auto fit = find<Particles>(index)) {
+      track.p = fit->p;
+      track.pt = fit->pt;
+      track.state = state_of(*fit);
+    } else if (row.q_over_p != 0) {
+      const TrackState line = find<VeloEndStates>(row.velo_track).value_or(TrackState{});
+      const float slope_squared = square(line.tx) + square(line.ty);
+      track.p = 1 / abs(row.q_over_p);
+      track.pt = track.p * sqrt(slope_squared / (1 + slope_squared));
+    }
+    return track;
+  }
+
+  static Reconstruction::Vertex convert(const PrimaryVertex& row, uint32_t /*index*/) {
+    return {row.position.x, row.position.y, row.position.z, row.covariance.xx, row.covariance.yy, row.covariance.zz};
+  }
+
+  const Results& results_;
+  uint32_t event_;
+  TrackIds ids_;
+};
+
+}  // namespace
+
+std::vector<std::string> checked_tables() {
+  std::vector<std::string> tables = track_id_tables();
+  for (const TableInfo& table : {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info,
+                                 MuonTags::info, Particles::info, PrimaryVertices::info}) {
+    tables.emplace_back(table.name);
+  }
+  return tables;
+}
+
+Reconstruction reconstruction_of(const Results& results, uint32_t event) {
+  const Converter converter(results, event);
+  return {converter.collect<VeloTracks>(), converter.collect<UtTracks>(), converter.collect<LongTracks>(),
+          converter.collect<PrimaryVertices>(), results.has<MuonTags>()};
+}
+
+}  // namespace blau
