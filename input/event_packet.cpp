@@ -20,6 +20,7 @@ constexpr uint64_t end_of_run = ~uint64_t{0};
 
 EventPacket EventPacket::from_run3(const SharedBytes& packet) {
   const size_t sources = load<uint16_t>(packet.bytes, 2);
+  if (sources == 0) throw Error("it has no sources");
   const size_t offsets = 8 + round_up(2 * sources, 4);
   EventPacket result;
   result.owner_ = packet.owner;
@@ -42,6 +43,7 @@ EventPacket EventPacket::from_run3(const SharedBytes& packet) {
 EventPacket EventPacket::from_prototype(const SharedBytes& packet) {
   constexpr size_t header_bytes = 16;
   const size_t sources = load<uint16_t>(packet.bytes, 0);
+  if (sources == 0) throw Error("it has no sources");
   const size_t ids = header_bytes, versions = ids + round_up(2 * sources, 4);
   const size_t offsets = versions + round_up(2 * sources, 4), blocks = offsets + 4 * sources;
   EventPacket result;

@@ -221,6 +221,7 @@ TEST_F(Input, ReadsPacketsBackToBackAndSkipsTheEndOfARun) {
   const Reading cut = read(file);
   EXPECT_EQ(contents_of(cut.events), contents_of(events));
   EXPECT_THAT(cut.damage, ElementsAre(HasSubstr("cut short")));
+  EXPECT_THAT(read(run3_packet({RawEvent()})).damage, ElementsAre(HasSubstr("no sources")));
 }
 
 TEST_F(Input, DamageWithNoChecksumNeverLosesEventsSilently) {
