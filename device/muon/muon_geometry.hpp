@@ -31,6 +31,12 @@ struct MuonTile {
   /// 16 station + 4 region + quarter: the part of the detector within which strips cross.
   BLAU_DEVICE uint32_t sector() const { return bit_field(id, 12, 6); }
 
+  /// The pad where this x strip crosses a y strip: it has the column of the one, and the row of the other.
+  BLAU_DEVICE MuonTile crossed_with(MuonTile y_strip) const {
+    constexpr uint32_t row_fields = 31U | 31U << 24;
+    return {(id & ~row_fields) | (y_strip.id & row_fields)};
+  }
+
   /// Numbers the 12 columns() rows() tiles of a region.
   BLAU_DEVICE uint32_t index_in_region() const {
     const uint32_t cut_out = min(row() + 1, rows());

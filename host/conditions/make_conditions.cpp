@@ -1,5 +1,7 @@
 #include "host/conditions/make_conditions.hpp"
 
+#include "host/conditions/muon_lookup.hpp"
+
 namespace blau {
 
 Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence) {
@@ -13,9 +15,11 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   share(geometry->muon);
   share(geometry->beam_line);
 
-  [[maybe_unused]] const auto derive = [&]<class Tables>(std::shared_ptr<Tables> (*make)(const Geometry&)) {
+  const auto derive = [&]<class Tables>(std::shared_ptr<Tables> (*make)(const Geometry&)) {
     if (sequence.uses(Tables::name)) conditions.add(make(*geometry));
   };
+  derive(make_muon_cells);
+  derive(make_muon_search);
   return conditions;
 }
 
