@@ -3,6 +3,7 @@
 #include "device/odin/decode_odin.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
+#include "device/velo/sort_velo_clusters.hpp"
 #include "stream/error.hpp"
 #include "stream/static_sequence.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr auto velo = steps(
     step<DecodeOdin>(),
     step<DecodeVeloClusters>(),
+    step<ClusterVeloPixels>(),
+    step<SortVeloClusters>(),
     step<FindVeloTracks>());
 
 constexpr ShippedSequence sequences[] = {

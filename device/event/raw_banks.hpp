@@ -74,7 +74,7 @@ struct RawVeloClusters : RawTable {
 
 /// Empty in an event that has clusters, if the sequence reads those too.
 struct RawVeloPixels : RawTable {
-  static constexpr TableInfo info{.name = "raw_velo_pixels", .typical_rows = 1500, .max_rows = 60000};
+  static constexpr TableInfo info{.name = "raw_velo_pixels", .typical_rows = 4000, .max_rows = 32000};
 };
 
 struct RawUt : RawTable {

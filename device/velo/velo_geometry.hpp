@@ -69,6 +69,8 @@ struct VeloGeometry {
   static BLAU_DEVICE uint32_t lhcb_id(uint32_t sensor, uint32_t column, uint32_t row) {
     return 0x20000000U | sensor << 18 | column << 8 | row;
   }
+
+  static BLAU_DEVICE uint32_t sensor_of(uint32_t lhcb_id) { return bit_field(lhcb_id, 18, 8); }
 };
 
 }  // namespace blau

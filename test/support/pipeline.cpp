@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "host/event/bank_packer.hpp"
+#include "input/open_events.hpp"
+#include "input/simulation/simulation.hpp"
 #include "stream/engine.hpp"
 
 namespace blau::test {
@@ -10,6 +12,20 @@ namespace blau::test {
 std::unique_ptr<Backend> test_backend() {
   const char* choice = std::getenv("BLAU_TEST_BACKEND");
   return choice != nullptr && std::string_view(choice) == "cuda" ? make_cuda_backend(0) : make_cpu_backend();
+}
+
+std::vector<RawEvent> read_events(const std::filesystem::path& file) {
+  std::vector<RawEvent> events;
+  const auto source = open_events({file.string()});
+  while (auto event = source->next()) events.push_back(std::move(*event));
+  return events;
+}
+
+std::vector<RawEvent> simulate_events(const Geometry& geometry, uint32_t count, const std::string& sample) {
+  const Simulation simulation(geometry, {.sample = sample});
+  std::vector<RawEvent> events;
+  for (uint32_t number = 1; number <= count; ++number) events.push_back(simulation.simulate(number));
+  return events;
 }
 
 Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std::span<const RawEvent> events,

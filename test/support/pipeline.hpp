@@ -12,6 +12,11 @@ namespace blau::test {
 /// The GPU's if the environment has BLAU_TEST_BACKEND=cuda, and otherwise the CPU's.
 std::unique_ptr<Backend> test_backend();
 
+std::vector<RawEvent> read_events(const std::filesystem::path& file);
+
+/// Events 1 to `count` of the simulation.
+std::vector<RawEvent> simulate_events(const Geometry& geometry, uint32_t count, const std::string& sample = "minbias");
+
 /// Called in order for each event: `event` indexes the results, and `position` the input.
 using EventVisitor = std::function<void(const Results& results, uint32_t event, size_t position)>;
 
