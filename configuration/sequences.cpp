@@ -1,5 +1,6 @@
 #include "configuration/sequences.hpp"
 
+#include "device/fit/fit_velo_tracks.hpp"
 #include "device/odin/decode_odin.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
@@ -16,7 +17,8 @@ constexpr auto velo = steps(
     step<DecodeVeloClusters>(),
     step<ClusterVeloPixels>(),
     step<SortVeloClusters>(),
-    step<FindVeloTracks>());
+    step<FindVeloTracks>(),
+    step<FitVeloTracks>());
 
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},

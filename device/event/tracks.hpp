@@ -26,6 +26,12 @@ struct TrackState {
 /// The covariance of a position and its slope. Without a field the two projections do not mix.
 struct ProjectionCovariance {
   float position, position_slope, slope;
+
+  /// After a step in z without scattering.
+  BLAU_DEVICE ProjectionCovariance moved_by(float step) const {
+    const float moved_position_slope = fma(step, slope, position_slope);
+    return {fma(step, position_slope + moved_position_slope, position), moved_position_slope, slope};
+  }
 };
 
 /// Its hits are the rows first_hit to first_hit + hit_count of VeloTrackHits.

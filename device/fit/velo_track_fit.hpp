@@ -1,0 +1,90 @@
+#pragma once
+
+// The filter applied to a VELO track, with the VELO's material: a module at each hit, and the RF foil between the beam
+// and the first hit.
+
+#include "device/event/beam_line.hpp"
+#include "device/fit/line_filter.hpp"
+#include "device/velo/velo_hits.hpp"
+
+namespace blau {
+
+/// The width of a hit's error in x or in y.
+inline constexpr float velo_hit_error = 12.5F * um;
+/// p beta times the width of the kink in one projection, for a module and the foil beside it: 1.4% of a radiation
+/// length.
+inline constexpr float velo_module_scattering = 1.35F * MeV;
+/// The foil around the beam, which has about half the material of a module.
+inline constexpr float velo_foil_radius = 3.5F * mm;
+inline constexpr float velo_foil_share = 0.5F;
+
+BLAU_DEVICE float squared_slope(const TrackState& line) { return fma(line.tx, line.tx, line.ty * line.ty); }
+
+/// The variance of a kink in tx or ty, averaged over the two. `scattering` is p beta times the width of the angle.
+BLAU_DEVICE float kink_variance(float scattering, float inverse_p_beta_squared, float slope_squared) {
+  return square(scattering) * inverse_p_beta_squared * (1 + slope_squared) * fma(0.5F, slope_squared, 1);
+}
+
+class VeloTrackFit {
+public:
+  BLAU_DEVICE VeloTrackFit(const Rows<VeloHit>& hits, const Rows<uint16_t>& track_hits, VeloTrack track,
+                           const BeamLine& beam, float hit_error)
+      : hits_(hits), track_hits_(track_hits), track_(track), beam_(beam), hit_variance_(square(hit_error)) {
+    const VeloHit low = hit(0);
+    const VeloHit high = hit(track.hit_count - 1);
+    const float run_x = high.x - low.x;
+    const float run_y = high.y - low.y;
+    slope_squared_ = fma(run_x, run_x, run_y * run_y) * fast_reciprocal(max(square(high.z - low.z), square(1 * mm)));
+    is_backward_ = fma(run_x, low.x + high.x - 2 * beam.x, run_y * (low.y + high.y - 2 * beam.y)) < 0;
+  }
+
+  /// tx^2 + ty^2 of the line through the first and last hits.
+  BLAU_DEVICE float slope_squared() const { return slope_squared_; }
+  /// Whether it leaves the beam towards negative z.
+  BLAU_DEVICE bool is_backward() const { return is_backward_; }
+  BLAU_DEVICE uint32_t degrees_of_freedom() const { return 2 * track_.hit_count - 4; }
+
+  /// Filters all hits, towards rising or falling z, and ends at the last of them.
+  BLAU_DEVICE LineFilter filter(bool rising, float kink_variance) const {
+    const uint32_t step = rising ? 1 : ~0U;
+    const uint32_t end = rising ? track_.hit_count : ~0U;
+    const uint32_t first = rising ? 0 : track_.hit_count - 1;
+    LineFilter line = LineFilter::through(hit(first), hit(first + step), hit_variance_, kink_variance);
+    BLAU_NO_UNROLL
+    for (uint32_t place = first + 2 * step; place != end; place += step) {
+      line.add(hit(place), hit_variance_, kink_variance);
+    }
+    return line;
+  }
+
+  /// Takes a line from the hit nearest the beam, through the foil, to where it comes closest to the beam.
+  BLAU_DEVICE LineFilter to_beam(LineFilter line, float foil_kink_variance) const {
+    // A track along the beam has no closest point, and stays near its hits.
+    constexpr float least_slope = 1e-5F;
+    constexpr float longest_step = 2000 * mm;
+    const float x = line.state.x - beam_.x;
+    const float y = line.state.y - beam_.y;
+    const float approach = -fma(x, line.state.tx, y * line.state.ty);
+    const float step =
+        clamp(approach * fast_reciprocal(squared_slope(line.state) + square(least_slope)), -longest_step, longest_step);
+    const float share_inside_foil = velo_foil_radius * fast_reciprocal(max(sqrt(fma(x, x, y * y)), velo_foil_radius));
+    const float closest_z = line.state.z + step;
+    line.move_to(fma(-share_inside_foil, step, closest_z));
+    line.scatter(foil_kink_variance);
+    line.move_to(closest_z);
+    return line;
+  }
+
+private:
+  BLAU_DEVICE VeloHit hit(uint32_t place) const { return hits_[track_hits_[track_.first_hit + place]]; }
+
+  Rows<VeloHit> hits_;
+  Rows<uint16_t> track_hits_;
+  VeloTrack track_;
+  BeamLine beam_;
+  float hit_variance_;
+  float slope_squared_;
+  bool is_backward_;
+};
+
+}  // namespace blau
