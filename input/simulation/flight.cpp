@@ -7,8 +7,6 @@
 namespace blau::simulated {
 namespace {
 
-/// The curvature in 1/mm of a unit charge of 1 MeV in 1 T.
-constexpr double curvature_per_tesla = 0.299792458;
 /// The field is taken to be uniform over a step shorter than this.
 constexpr double short_step = 80 * mm;
 

@@ -5,6 +5,9 @@
 
 namespace blau::simulated {
 
+/// The curvature in 1/mm of a unit charge of 1 MeV in 1 T.
+inline constexpr double curvature_per_tesla = 0.299792458;
+
 /// A particle on its way through the detector.
 struct Flight {
   /// Its place in the event's list of particles.

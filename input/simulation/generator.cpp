@@ -14,7 +14,7 @@ namespace {
 
 constexpr double elastic_share = 0.17;
 /// Hadrons per unit of pseudorapidity on the plateau, in an average inelastic collision.
-constexpr double plateau_density = 9.2;
+constexpr double plateau_density = 9.0;
 /// Further back nothing reaches the VELO, and further forward everything stays in the beam pipe.
 constexpr double lowest_eta = -5.5, highest_eta = 7.5;
 /// Pairs in an average inelastic collision.
@@ -73,7 +73,7 @@ void add_light_hadrons(Collision& collision, double activity, Random& random) {
   const double hardness = 0.88 + 0.07 * min(activity, 4.);
   for (uint32_t left = random.poisson(activity * plateau_density * (highest_eta - lowest_eta)); left > 0; --left) {
     const double eta = random.uniform(lowest_eta, highest_eta);
-    if (!random.chance(1 / (1 + exp(static_cast<float>((abs(eta) - 6) / 0.9))))) continue;
+    if (!random.chance(1 / (1 + exp(static_cast<float>((abs(eta) - 6.3) / 0.9))))) continue;
     const Yield& yield = choose(light_hadrons, random);
     const double forward_softening = 1.06 - 0.006 * square(eta);
     const double pt = draw_pt(yield.mean_pt * hardness * forward_softening, 5, random);

@@ -9,9 +9,9 @@ namespace {
 
 /// The materials' radiation lengths are those that scattering shows. These factors fit radiation and conversion to
 /// them.
-constexpr double radiation_factor = 0.8, conversion_factor = 1.15;
+constexpr double radiation_factor = 0.8, conversion_factor = 1.1;
 constexpr double loss_per_radiation_length = 45 * MeV;
-constexpr double softest_photon = 10 * MeV, softest_knock_on = 2 * MeV;
+constexpr double softest_photon = 20 * MeV, softest_knock_on = 2 * MeV;
 
 void emit(const Flight& flight, Particle particle, std::vector<Particle>& particles) {
   particle.origin = flight.position;

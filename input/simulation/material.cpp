@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "device/event/units.hpp"
+#include "input/simulation/vector.hpp"
 
 namespace blau::simulated {
 namespace {
@@ -14,29 +15,33 @@ using Kind = Plane::Kind;
 
 /// With its share of the foil.
 constexpr Material velo_sensor{0.0135, 0.0038, 0.02};
-constexpr Material ut_layer{0.011, 0.005, 0.025};
+constexpr Material ut_layer{0.011, 0.0055, 0.035};
 constexpr Material scifi_layer{0.012, 0.0055, 0.04};
 /// One per cent of a radiation length of each.
-constexpr Material aluminium{0.01, 0.002, 0.01}, beryllium{0.01, 0.008, 0}, air{0.01, 0.005, 0.015};
-constexpr Material fittings{0.01, 0.001, 0};
+constexpr Material aluminium{0.01, 0.0025, 0.02}, beryllium{0.01, 0.008, 0}, air{0.01, 0.005, 0.03};
+constexpr Material fittings{0.01, 0.0013, 0};
 
-const std::array<PipeSection, 4> pipe{{{800 * mm, 3.5 * mm, 0, 0.55 * aluminium, 1},
+constexpr double foil_radius = 3.5 * mm;
+const std::array<PipeSection, 4> pipe{{{800 * mm, foil_radius, 0, 0.55 * aluminium, 1},
                                        {2270 * mm, 0, 0.025, 0.28 * beryllium, 60},
                                        {2500 * mm, 25 * mm, 0, 0.28 * beryllium, 100},
-                                       {infinity, 0, 0.01, 0.35 * beryllium, 100}}};
+                                       {infinity, 0, 0.01, 0.42 * beryllium, 100}}};
 
 std::vector<Plane> passive_planes() {
   std::vector<Plane> planes{// The rest of the VELO, and its exit window.
-                            {799.9 * mm, Kind::passive, 7 * aluminium, 4 * mm, 12 * mm},
+                            {800 * mm, Kind::passive, 7 * aluminium, 4 * mm, 12 * mm},
                             {800 * mm, Kind::passive, 12.5 * aluminium, 12 * mm},
                             // The pipe narrows before the UT.
-                            {2270 * mm, Kind::passive, 3 * beryllium, 25 * mm, 57 * mm}};
+                            {2270 * mm, Kind::passive, 5 * beryllium, 25 * mm, 57 * mm}};
+  for (const PipeSection& section : pipe) {
+    if (section.z_end < infinity) planes.push_back({section.z_end, Kind::pipe_joint});
+  }
   // Flanges and bellows stand at both ends of the magnet, and are thick enough for showers.
   for (const double z : {2750 * mm, 2850 * mm, 3000 * mm, 3100 * mm}) {
-    planes.push_back({z, Kind::passive, 50 * fittings, 0.01 * z, 0.0132 * z});
+    planes.push_back({z, Kind::passive, 70 * fittings, 0.01 * z, 0.0134 * z});
   }
   for (const double z : {6900 * mm, 6950 * mm, 7050 * mm, 7100 * mm}) {
-    planes.push_back({z, Kind::passive, 50 * fittings, 0.01 * z, 0.0125 * z});
+    planes.push_back({z, Kind::passive, 55 * fittings, 0.01 * z, 0.0138 * z});
   }
   // RICH1.
   for (const double z : {1100 * mm, 1500 * mm, 1900 * mm, 2150 * mm}) {
@@ -48,13 +53,27 @@ std::vector<Plane> passive_planes() {
   return planes;
 }
 
+/// That of the furthest corner of the module's sensors, with room for the tracks' slopes.
+double outer_radius(const VeloGeometry& velo, uint32_t module) {
+  double radius = 0;
+  for (uint32_t k = 0; k < VeloGeometry::sensors_per_module; ++k) {
+    for (const uint32_t column : {0U, VeloGeometry::column_count - 1}) {
+      for (const float row : {0.F, VeloGeometry::row_count - 1.F}) {
+        const VeloPoint corner = velo.position(module * VeloGeometry::sensors_per_module + k, column, 0, row);
+        radius = max(radius, transverse({corner.x, corner.y}));
+      }
+    }
+  }
+  return radius + 1 * mm;
+}
+
 }  // namespace
 
 std::vector<Plane> make_planes(const Geometry& geometry) {
   std::vector<Plane> planes = passive_planes();
   for (uint32_t module = 0; module < VeloGeometry::module_count; ++module) {
     if (bit_field(geometry.velo.absent_module_pairs, module / 2, 1) != 0) continue;
-    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, 0, infinity, module});
+    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, foil_radius, outer_radius(geometry.velo, module), module});
   }
   for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
     planes.push_back({geometry.ut.layer_z[layer], Kind::ut, ut_layer, 27 * mm, 1200 * mm, layer});

@@ -21,7 +21,8 @@ inline Material operator*(double factor, const Material& material) {
 
 /// A ring around the beam at one z, in which all of something's material is taken to lie.
 struct Plane {
-  enum class Kind { passive, velo, ut, scifi, calorimeter, iron, muon };
+  /// A step must end at a pipe_joint, which has no material, because the beam pipe changes its shape there.
+  enum class Kind { passive, pipe_joint, velo, ut, scifi, calorimeter, iron, muon };
 
   double z;
   Kind kind;

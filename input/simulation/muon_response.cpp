@@ -11,7 +11,7 @@ constexpr double particle_efficiency = 0.99, background_efficiency = 0.86;
 /// Most hits are from showers in the beam pipe and the iron, which are not followed. They come as bursts: this many
 /// for an average collision, by station and region.
 constexpr std::array<std::array<double, MuonGeometry::region_count>, MuonGeometry::station_count> bursts{
-    {{2.9, 2.1, 0.85, 0.25}, {0.75, 0.25, 0.25, 0.35}, {0.65, 0.15, 0.08, 0.04}, {0.35, 0.2, 0.16, 0.06}}};
+    {{2.9, 2.1, 0.85, 0.25}, {0.75, 0.25, 0.25, 0.35}, {0.8, 0.2, 0.1, 0.05}, {0.4, 0.22, 0.18, 0.06}}};
 /// The chances that a burst has one more particle in a station, and that it goes on to the next.
 constexpr double another_particle = 0.4, next_station = 0.12;
 constexpr double burst_size = 40 * mm;

@@ -10,8 +10,8 @@
 namespace blau::simulated {
 namespace {
 
-/// Ends the flight of a particle that spirals. One that crosses the whole detector takes about 130 steps.
-constexpr int most_steps = 300;
+/// These end the flight of a particle that spirals. One that crosses the whole detector takes about 100 steps.
+constexpr int most_steps = 300, most_turns = 2;
 /// A particle this near to a plane has arrived.
 constexpr double arrival_distance = 0.05 * mm;
 /// No sensor is further from the beam, even with the VELO open.
@@ -26,8 +26,33 @@ bool has_left(const Flight& flight) {
     const bool heads_for_ut = flight.direction.z > 0.85;
     return !heads_for_ut && square(at.x) + square(at.y) > square(velo_radius);
   }
+  // Between the trackers, a particle that circles tightly is trapped.
+  constexpr double trapped_momentum = 70 * MeV;  // per tesla
+  const bool between_trackers = at.z > 2700 * mm && at.z < 7500 * mm;
+  if (between_trackers && square(flight.momentum / trapped_momentum) < dot(flight.field, flight.field)) return true;
   const bool in_magnet = at.z > 3000 * mm && at.z < 7500 * mm;
   return abs(at.y) > (in_magnet ? 100 * mm + 0.25 * at.z : 0.5 * at.z) || abs(at.x) > 0.55 * at.z;
+}
+
+/// Along a straight line.
+double distance_to(const Plane& plane, const Flight& flight) {
+  return (plane.z - flight.position.z) / flight.direction.z;
+}
+
+/// Whether the particle is sure to pass inside or outside the plane's ring, so that it need not stop there.
+bool will_miss(const Flight& flight, const Plane& plane) {
+  const double distance = distance_to(plane, flight);
+  const Vector point = flight.position + distance * flight.direction;
+  double margin = 0.5 * mm;
+  if (flight.charge != 0) {
+    if (distance > 600 * mm) return false;
+    // Over that distance the field, in tesla, does not grow beyond this.
+    const double strongest = 3 * abs(flight.field.y) + 0.02;
+    margin += curvature_per_tesla * strongest / flight.momentum * square(distance);
+  }
+  const double radius_squared = square(point.x) + square(point.y);
+  return radius_squared > square(plane.outer_radius + margin) ||
+         (plane.inner_radius > margin && radius_squared < square(plane.inner_radius - margin));
 }
 
 class Transport {
@@ -52,29 +77,42 @@ private:
                   momentum, start.origin,   unit(start.momentum)};
     const Species& kind = species(start.pdg_code);
     double to_decay = kind.modes.empty() ? infinity : kind.decay_length * random_.exponential() * momentum / start.mass;
-    // The particle is always between planes_[ahead - 1] and planes_[ahead].
-    size_t ahead = std::partition_point(planes_.begin(), planes_.end(),
-                                        [&](const Plane& plane) { return plane.z <= start.origin.z; }) -
-                   planes_.begin();
+    bool forward = flight.direction.z > 0;
+    ptrdiff_t next = next_plane(flight);
 
-    for (int steps = 0; steps < most_steps && !has_left(flight); ++steps) {
+    for (int steps = 0, turns = 0; steps < most_steps && !has_left(flight); ++steps) {
       if (to_decay <= 0) return decay_in_flight(flight, particles_, random_);
-      const bool forward = flight.direction.z > 0;
-      if (flight.direction.z == 0 || ahead == (forward ? planes_.size() : 0)) return;
-      const Plane& plane = planes_[forward ? ahead : ahead - 1];
-      const auto to_plane = [&] { return (plane.z - flight.position.z) / flight.direction.z; };
+      if (forward != (flight.direction.z > 0)) {
+        if (++turns > most_turns) return;
+        forward = !forward;
+        next = next_plane(flight);
+      }
+      const double longest = min(longest_step(flight, geometry_.field), to_decay);
+      const auto is_plane = [&] { return next >= 0 && next < std::ssize(planes_); };
+      while (is_plane() && will_miss(flight, planes_[next])) next += forward ? 1 : -1;
+      if (!is_plane()) return;
+      const Plane& plane = planes_[next];
 
       // A curved path may overshoot the plane, and then takes a short step back.
-      const double longest = min(longest_step(flight, geometry_.field), to_decay);
-      double step = clamp(to_plane(), -longest, longest);
+      double step = clamp(distance_to(plane, flight), -longest, longest);
       if (!move(flight, step)) return;
       to_decay -= step;
 
-      if (!(abs(to_plane()) < arrival_distance)) continue;
-      flight.position = flight.position + to_plane() * flight.direction;
-      ahead = forward ? ahead + 1 : ahead - 1;
+      const double rest = distance_to(plane, flight);
+      if (!(abs(rest) < arrival_distance)) continue;
+      flight.position = flight.position + rest * flight.direction;
+      flight.position.z = plane.z;
+      next += forward ? 1 : -1;
       if (!cross_plane(flight, plane)) return;
     }
+  }
+
+  /// The first that lies ahead, which is one past the end of the list if there is none.
+  ptrdiff_t next_plane(const Flight& flight) const {
+    const double z = flight.position.z;
+    const bool forward = flight.direction.z > 0;
+    const auto is_before = [&](const Plane& plane) { return forward ? plane.z <= z : plane.z < z; };
+    return std::partition_point(planes_.begin(), planes_.end(), is_before) - planes_.begin() - (forward ? 0 : 1);
   }
 
   /// Takes the step, or shortens it to end in the wall of the beam pipe. False if the flight ends there.
@@ -88,15 +126,17 @@ private:
     advance(flight, geometry_.field, step);
     if (is_inside(start) == is_inside(flight.position)) return true;
 
-    // Step back to just beyond the wall, unless the path curves so that this would be before it.
+    // Step back to just beyond the wall. Interpolation is rough, and must not put the particle before it.
     const double before = transverse(start) - radius_at(start);
     const double after = transverse(flight.position) - radius_at(flight.position);
-    const double back = 0.9 * step * after / (after - before);
-    Flight at_wall = flight;
-    advance(at_wall, geometry_.field, -back);
-    if (is_inside(at_wall.position) == is_inside(flight.position)) {
+    for (const double share : {0.98, 0.8, 0.4}) {
+      const double back = share * step * after / (after - before);
+      Flight at_wall = flight;
+      advance(at_wall, geometry_.field, -back);
+      if (is_inside(at_wall.position) == is_inside(start)) continue;
       flight = at_wall;
       step -= back;
+      break;
     }
     const Vector& at = flight.position;
     const double incidence = abs(dot(flight.direction, unit({at.x, at.y, -pipe.slope * transverse(at)})));
@@ -109,7 +149,9 @@ private:
     if (radius_squared < square(plane.inner_radius) || radius_squared >= square(plane.outer_radius)) return true;
     switch (plane.kind) {
       case Plane::Kind::velo:
-        return radius_squared > square(velo_radius) || cross_module(flight, plane);
+        return cross_module(flight, plane);
+      case Plane::Kind::pipe_joint:
+        return true;
       case Plane::Kind::calorimeter:
         if (is_hadron(flight.pdg_code)) punch_through(flight);
         return abs(flight.pdg_code) == pdg::muon && cross_absorber(flight, plane, loss_in_calorimeters);
@@ -132,7 +174,7 @@ private:
 
   bool cross_module(Flight& flight, const Plane& module) {
     // The foil is folded around the sensors' inner edges, where a particle meets more of it.
-    constexpr double foil_radius = 7 * mm, near_foil = 1.7;
+    constexpr double fold_radius = 7 * mm, near_foil = 1.7;
     int sensors_met = 0;
     for (uint32_t k = 0; k < VeloGeometry::sensors_per_module; ++k) {
       const uint32_t sensor = module.index * VeloGeometry::sensors_per_module + k;
@@ -143,7 +185,7 @@ private:
     }
     if (sensors_met == 0) return true;
     const double amount =
-        (transverse(flight.position) < foil_radius ? near_foil : 1) / max(abs(flight.direction.z), 0.5);
+        (transverse(flight.position) < fold_radius ? near_foil : 1) / max(abs(flight.direction.z), 0.5);
     return pass_through(flight, amount * module.material, particles_, random_);
   }
 

@@ -10,14 +10,17 @@ namespace {
 
 constexpr uint32_t cells_per_die = SciFiGeometry::cells_per_die;
 constexpr uint32_t cells_per_link = SciFiGeometry::cells_per_link;
-constexpr double mat_thickness = 1.2 * mm;
+/// The depth of a mat that gives enough light to be seen.
+constexpr double mat_thickness = 0.95 * mm;
 /// Steeper particles are mostly soft electrons, which stop in the mat.
-constexpr double steepest_slope = 1.2;
-constexpr double efficiency = 0.984;
+constexpr double steepest_slope = 2.2;
+/// No fibre reaches further than this into the other half of its layer.
+constexpr double zone_overlap = 50 * mm;
+constexpr double efficiency = 0.98;
 /// The few photons of a crossing put its centre off by this much.
 constexpr double light_centre_error = 70 * um;
 /// Light spreads at least this far to either side, and further by an exponential with that mean.
-constexpr double light_spread = 0.10 * mm, further_light_spread = 0.06 * mm;
+constexpr double light_spread = 0.10 * mm, further_light_spread = 0.05 * mm;
 /// Of a cell that is lit over its whole width, in thresholds.
 constexpr double full_signal = 4;
 /// Dark counts and what is left of earlier crossings.
@@ -29,10 +32,12 @@ uint32_t most_words(uint32_t channel) { return bit_field(channel, 11, 3) == 0 ? 
 void add_true_hits(const StripCluster& cluster, const std::vector<uint32_t>& channels, std::vector<TrueHit>& hits) {
   const bool in_pieces = cluster.width > 2 * SciFiCluster::widest_in_one_word;
   for (const uint32_t channel : channels) {
+    const uint32_t id = SciFiGeometry::lhcb_id(channel);
     for (const StripSignal& signal : cluster.signals) {
       const bool in_piece = signal.channel + 1 >= channel && signal.channel <= channel + 2;
       if (signal.particle == StripSignal::noise || (in_pieces && !in_piece)) continue;
-      hits.push_back({signal.particle, SciFiGeometry::layer_of(channel), SciFiGeometry::lhcb_id(channel)});
+      if (!hits.empty() && hits.back().particle == signal.particle && hits.back().lhcb_id == id) continue;
+      hits.push_back({signal.particle, SciFiGeometry::layer_of(channel), id});
     }
   }
 }
@@ -62,6 +67,8 @@ void SciFiResponse::collect(const Crossing& crossing, Random& random, std::vecto
                             further_light_spread * random.exponential();
 
   for (const uint32_t first : layers_[crossing.plane].near(on_layer.x - dxdy * on_layer.y)) {
+    const bool upper_half = SciFiGeometry::zone_of(first) % 2 != 0;
+    if ((upper_half ? -on_layer.y : on_layer.y) > zone_overlap) continue;
     const SciFiDie die = geometry_.dies[SciFiGeometry::die_of(first)];
     const SciFiFibres fibres = geometry_.fibres[SciFiGeometry::die_of(first)];
     const Vector point = crossing.at(die.z0 + dzdy * on_layer.y);

@@ -10,12 +10,12 @@ constexpr uint32_t strips = UtGeometry::strips_per_sector;
 constexpr double thickness = 0.3 * mm;
 /// The geometry's sectors reach the beam, but the sensors have a hole.
 constexpr double hole_radius = 33.4 * mm;
-constexpr double efficiency = 0.997;
-constexpr double diffusion = 5 * um;
+constexpr double efficiency = 0.995;
+constexpr double diffusion = 3 * um;
 /// Of a particle at right angles, in thresholds.
 constexpr double typical_signal = 4.5;
 /// Knock-on electrons that stay in the sensor, which widen a cluster on one side.
-constexpr double knock_on_chance = 0.07, knock_on_range = 0.25 * mm;
+constexpr double knock_on_chance = 0.11, knock_on_range = 0.3 * mm;
 constexpr double noise_per_strip = 1.23e-4;
 constexpr uint32_t widest_cluster = 4;
 

@@ -17,7 +17,7 @@ constexpr double diffusion = 3 * um;
 constexpr double threshold_path = thickness / 15;
 constexpr double efficiency = 0.998;
 /// Knock-on electrons that stay in the sensor, which make the large clusters.
-constexpr double knock_on_chance = 0.04, knock_on_range = 0.1 * mm;
+constexpr double knock_on_chance = 0.045, knock_on_range = 0.12 * mm;
 /// The firmware reports a cluster that is longer than this in pieces.
 constexpr uint32_t longest_whole_cluster = 5;
 
