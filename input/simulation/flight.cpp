@@ -23,12 +23,19 @@ Vector field_near(Flight& flight, const FieldMap& field, const Vector& point, do
   return dot(moved, moved) < square(tolerance) ? flight.field : look_up(flight, field, point);
 }
 
-/// The VELO's field is weak and changes slowly.
-double tolerance_at(const Vector& point) { return point.z < 800 * mm ? 100 * mm : 20 * mm; }
+/// The VELO's field is weak and changes slowly, so one value serves several short steps. It is taken ahead of the
+/// particle: one that always lay behind would bias the bend.
+Vector field_for_short_step(Flight& flight, const FieldMap& field, const Vector& middle) {
+  constexpr double reach = 60 * mm;
+  if (middle.z > 800 * mm) return field_near(flight, field, middle, 10 * mm);
+  const Vector moved = middle - flight.field_position;
+  if (dot(moved, moved) < square(reach)) return flight.field;
+  return look_up(flight, field, middle + 0.8 * reach * flight.direction);
+}
 
 void helix_step(Flight& flight, const FieldMap& field, double bending, double step) {
   const Vector middle = flight.position + (step / 2) * flight.direction;
-  const Vector rotation = (bending * step) * field_near(flight, field, middle, tolerance_at(middle));
+  const Vector rotation = (bending * step) * field_for_short_step(flight, field, middle);
   const Vector first = cross(flight.direction, rotation), second = cross(first, rotation);
   flight.position = flight.position + step * (flight.direction + 0.5 * first + (1. / 6) * second);
   flight.direction = unit(flight.direction + first + 0.5 * second + (1. / 6) * cross(second, rotation));
@@ -51,7 +58,9 @@ void runge_kutta_step(Flight& flight, const FieldMap& field, double bending, dou
 
 double longest_step(Flight& flight, const FieldMap& field) {
   if (flight.charge == 0) return infinity;
-  constexpr double largest_turn = 0.5, longest = 500 * mm;
+  constexpr double largest_turn = 0.5;
+  // The field is less even near the magnet's poles.
+  const double longest = abs(flight.direction.y) < 0.13 ? 500 * mm : 250 * mm;
   const Vector here = field_near(flight, field, flight.position, 150 * mm);
   const double reach = largest_turn / curvature_per_tesla * flight.momentum;
   return square(reach) > square(longest) * dot(here, here) ? longest : reach / length(here);

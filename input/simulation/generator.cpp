@@ -26,16 +26,16 @@ struct Yield {
   double mean_pt;
 };
 
-constexpr std::array<Yield, 14> light_hadrons{{{pdg::pion, 0.405, 470 * MeV},
+constexpr std::array<Yield, 14> light_hadrons{{{pdg::pion, 0.413, 470 * MeV},
                                                {pdg::pi_zero, 0.255, 460 * MeV},
                                                {pdg::kaon, 0.062, 660 * MeV},
                                                {pdg::rho, 0.045, 720 * MeV},
                                                {pdg::proton, 0.046, 760 * MeV},
                                                {pdg::neutron, 0.046, 760 * MeV},
                                                {pdg::eta, 0.045, 680 * MeV},
-                                               {pdg::k_short, 0.031, 660 * MeV},
-                                               {pdg::k_long, 0.031, 660 * MeV},
-                                               {pdg::lambda, 0.018, 850 * MeV},
+                                               {pdg::k_short, 0.028, 660 * MeV},
+                                               {pdg::k_long, 0.028, 660 * MeV},
+                                               {pdg::lambda, 0.016, 850 * MeV},
                                                {pdg::sigma_minus, 0.006, 850 * MeV},
                                                {pdg::sigma_plus, 0.004, 850 * MeV},
                                                {pdg::phi, 0.004, 850 * MeV},

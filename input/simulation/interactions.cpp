@@ -11,6 +11,8 @@ namespace {
 /// them.
 constexpr double radiation_factor = 0.8, conversion_factor = 1.1;
 constexpr double loss_per_radiation_length = 45 * MeV;
+/// Elastic collisions with a nucleus for each inelastic one, and their momentum transfer in each projection.
+constexpr double elastic_ratio = 0.25, elastic_kick = 70 * MeV;
 constexpr double softest_photon = 20 * MeV, softest_knock_on = 2 * MeV;
 
 void emit(const Flight& flight, Particle particle, std::vector<Particle>& particles) {
@@ -80,15 +82,20 @@ void shower(const Flight& hadron, std::vector<Particle>& particles, Random& rand
   }
 }
 
+/// By a Gaussian angle of this width in each projection.
+void deflect(Flight& flight, double width, Random& random) {
+  const Random::Pair angles = random.two_normals();
+  flight.direction = unit(around(flight.direction, 1, width * angles.first, width * angles.second));
+}
+
 }  // namespace
 
 void scatter(Flight& flight, double radiation_lengths, Random& random) {
-  constexpr double core_width = 0.9, tail_chance = 0.035, tail_start = 1.8;
+  constexpr double core_width = 0.97, tail_chance = 0.04, tail_start = 1.8;
   const double draw = random.uniform();
   const double scale = draw < tail_chance ? tail_start / sqrt(max(draw / tail_chance, 0.003)) : core_width;
   const double width = scale * 13.6 * MeV * flight.energy() / square(flight.momentum) * sqrt(radiation_lengths);
-  const Random::Pair angles = random.two_normals();
-  flight.direction = unit(around(flight.direction, 1, width * angles.first, width * angles.second));
+  deflect(flight, width, random);
 }
 
 bool lose_energy(Flight& flight, double loss) {
@@ -100,9 +107,12 @@ bool lose_energy(Flight& flight, double loss) {
 
 bool pass_through(Flight& flight, const Material& material, std::vector<Particle>& particles, Random& random) {
   if (flight.pdg_code == pdg::photon) return !converts(flight, material.radiation_lengths, particles, random);
-  if (is_hadron(flight.pdg_code) && random.chance(material.interaction_lengths)) {
-    shower(flight, particles, random);
-    return false;
+  if (is_hadron(flight.pdg_code) && random.chance((1 + elastic_ratio) * material.interaction_lengths)) {
+    if (random.chance(1 / (1 + elastic_ratio))) {
+      shower(flight, particles, random);
+      return false;
+    }
+    deflect(flight, elastic_kick / flight.momentum, random);
   }
   if (flight.charge == 0) return true;
   if (random.chance(material.knock_ons)) knock_on(flight, particles, random);

@@ -14,25 +14,25 @@ namespace {
 using Kind = Plane::Kind;
 
 /// With its share of the foil.
-constexpr Material velo_sensor{0.0135, 0.0038, 0.02};
-constexpr Material ut_layer{0.011, 0.0055, 0.035};
+constexpr Material velo_sensor{0.0135, 0.0045, 0.02};
+constexpr Material ut_layer{0.011, 0.006, 0.055};
 constexpr Material scifi_layer{0.012, 0.0055, 0.04};
 /// One per cent of a radiation length of each.
-constexpr Material aluminium{0.01, 0.0025, 0.02}, beryllium{0.01, 0.008, 0}, air{0.01, 0.005, 0.03};
+constexpr Material aluminium{0.01, 0.002, 0.02}, beryllium{0.01, 0.01, 0}, air{0.01, 0.005, 0.03};
 constexpr Material fittings{0.01, 0.0013, 0};
 
 constexpr double foil_radius = 3.5 * mm;
 const std::array<PipeSection, 4> pipe{{{800 * mm, foil_radius, 0, 0.55 * aluminium, 1},
-                                       {2270 * mm, 0, 0.025, 0.28 * beryllium, 60},
+                                       {2270 * mm, 0, 0.025, 0.28 * beryllium, 100},
                                        {2500 * mm, 25 * mm, 0, 0.28 * beryllium, 100},
-                                       {infinity, 0, 0.01, 0.42 * beryllium, 100}}};
+                                       {infinity, 0, 0.01, 0.33 * beryllium, 100}}};
 
 std::vector<Plane> passive_planes() {
   std::vector<Plane> planes{// The rest of the VELO, and its exit window.
                             {800 * mm, Kind::passive, 7 * aluminium, 4 * mm, 12 * mm},
-                            {800 * mm, Kind::passive, 12.5 * aluminium, 12 * mm},
+                            {800 * mm, Kind::passive, 13.5 * aluminium, 12 * mm},
                             // The pipe narrows before the UT.
-                            {2270 * mm, Kind::passive, 5 * beryllium, 25 * mm, 57 * mm}};
+                            {2270 * mm, Kind::passive, 4 * beryllium, 25 * mm, 57 * mm}};
   for (const PipeSection& section : pipe) {
     if (section.z_end < infinity) planes.push_back({section.z_end, Kind::pipe_joint});
   }
@@ -41,14 +41,14 @@ std::vector<Plane> passive_planes() {
     planes.push_back({z, Kind::passive, 70 * fittings, 0.01 * z, 0.0134 * z});
   }
   for (const double z : {6900 * mm, 6950 * mm, 7050 * mm, 7100 * mm}) {
-    planes.push_back({z, Kind::passive, 55 * fittings, 0.01 * z, 0.0138 * z});
+    planes.push_back({z, Kind::passive, 55 * fittings, 0.01 * z, 0.0134 * z});
   }
   // RICH1.
   for (const double z : {1100 * mm, 1500 * mm, 1900 * mm, 2150 * mm}) {
     planes.push_back({z, Kind::passive, 1.35 * air, 0.025 * z});
   }
   for (const double z : {3200 * mm, 4200 * mm, 5200 * mm, 6200 * mm, 7200 * mm}) {
-    planes.push_back({z, Kind::passive, 0.45 * air, 0.01 * z});
+    planes.push_back({z, Kind::passive, 0.55 * air, 0.01 * z});
   }
   return planes;
 }
@@ -73,7 +73,8 @@ std::vector<Plane> make_planes(const Geometry& geometry) {
   std::vector<Plane> planes = passive_planes();
   for (uint32_t module = 0; module < VeloGeometry::module_count; ++module) {
     if (bit_field(geometry.velo.absent_module_pairs, module / 2, 1) != 0) continue;
-    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, foil_radius, outer_radius(geometry.velo, module), module});
+    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, foil_radius,
+                      outer_radius(geometry.velo, module), module});
   }
   for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
     planes.push_back({geometry.ut.layer_z[layer], Kind::ut, ut_layer, 27 * mm, 1200 * mm, layer});

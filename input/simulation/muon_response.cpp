@@ -11,10 +11,11 @@ constexpr double particle_efficiency = 0.99, background_efficiency = 0.86;
 /// Most hits are from showers in the beam pipe and the iron, which are not followed. They come as bursts: this many
 /// for an average collision, by station and region.
 constexpr std::array<std::array<double, MuonGeometry::region_count>, MuonGeometry::station_count> bursts{
-    {{2.9, 2.1, 0.85, 0.25}, {0.75, 0.25, 0.25, 0.35}, {0.8, 0.2, 0.1, 0.05}, {0.4, 0.22, 0.18, 0.06}}};
-/// The chances that a burst has one more particle in a station, and that it goes on to the next.
-constexpr double another_particle = 0.4, next_station = 0.12;
-constexpr double burst_size = 40 * mm;
+    {{1.6, 1.1, 0.33, 0.07}, {0.68, 0.15, 0.08, 0.12}, {0.72, 0.14, 0.04, 0.015}, {0.39, 0.19, 0.11, 0.04}}};
+/// The chance that a burst has one more particle, by station, and the chance that it goes on to the next station.
+constexpr std::array<double, MuonGeometry::station_count> another_particle{0.78, 0.72, 0.6, 0.55};
+constexpr double next_station = 0.08;
+constexpr double burst_size = 55 * mm;
 
 }  // namespace
 
@@ -61,7 +62,7 @@ void MuonResponse::add_burst(uint32_t station, uint32_t region, Random& random,
                               burst_size * Vector{offset.first, offset.second, 0};
       const uint32_t time = random.chance(0.5) ? 5 + random.below(6) : 2 + random.below(14);
       fire({0, station, position, direction}, background_efficiency, time, random, signals);
-    } while (random.chance(another_particle));
+    } while (random.chance(another_particle[station]));
   } while (++station < MuonGeometry::station_count && random.chance(next_station));
 }
 

@@ -200,7 +200,7 @@ private:
   /// The tail of a hadron's shower may reach the muon stations, near the line of its flight.
   void punch_through(const Flight& hadron) {
     constexpr double spread = 100 * mm, next_station = 0.35;
-    if (!random_.chance(hadron.momentum / (hadron.momentum + 250 * GeV))) return;
+    if (!random_.chance(hadron.momentum / (hadron.momentum + 400 * GeV))) return;
     uint32_t station = 0;
     do {
       Crossing crossing{hadron.particle, station, hadron.position, hadron.direction};

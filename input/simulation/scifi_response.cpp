@@ -11,7 +11,7 @@ namespace {
 constexpr uint32_t cells_per_die = SciFiGeometry::cells_per_die;
 constexpr uint32_t cells_per_link = SciFiGeometry::cells_per_link;
 /// The depth of a mat that gives enough light to be seen.
-constexpr double mat_thickness = 0.95 * mm;
+constexpr double mat_thickness = 0.9 * mm;
 /// Steeper particles are mostly soft electrons, which stop in the mat.
 constexpr double steepest_slope = 2.2;
 /// No fibre reaches further than this into the other half of its layer.

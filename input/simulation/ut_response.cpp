@@ -15,7 +15,7 @@ constexpr double diffusion = 3 * um;
 /// Of a particle at right angles, in thresholds.
 constexpr double typical_signal = 4.5;
 /// Knock-on electrons that stay in the sensor, which widen a cluster on one side.
-constexpr double knock_on_chance = 0.11, knock_on_range = 0.3 * mm;
+constexpr double knock_on_chance = 0.085, knock_on_range = 0.3 * mm;
 constexpr double noise_per_strip = 1.23e-4;
 constexpr uint32_t widest_cluster = 4;
 
