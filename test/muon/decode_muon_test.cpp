@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "host/event/bytes.hpp"
-#include "input/open_events.hpp"
 #include "input/simulation/muon_banks.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/random.hpp"
@@ -170,9 +169,7 @@ TEST(DecodeMuon, GivesTheExpectedHitsOfLhcbsEvents) {
   const auto expected = test::expected_hits("muon");
   for (const auto& [folder, file] : {std::pair{"lhcb/geometry", "lhcb/events/minbias-2018.mdf"},
                                      {"lhcb/events/older/geometry", "lhcb/events/older/superpixel.mdf"}}) {
-    std::vector<RawEvent> events;
-    for (const auto source = open_events({test::sample(file)}); auto event = source->next();) events.push_back(*event);
-    const auto decoded = decode(load_geometry(test::sample(folder)), events);
+    const auto decoded = decode(load_geometry(test::sample(folder)), test::read_events(test::sample(file)));
     ASSERT_EQ(decoded.size(), expected.size());
     for (size_t event = 0; event < decoded.size(); ++event) {
       EXPECT_THAT(decoded[event].errors, IsEmpty());
