@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "host/selection/menu.hpp"
+#include "stream/results.hpp"
+
+namespace blau {
+
+struct CompiledMenu {
+  /// By line number.
+  std::vector<std::string> line_names;
+  /// By line number: the routing bits that it sets.
+  std::vector<uint32_t> routing_masks;
+  uint32_t encoding_key = 0;
+  uint32_t tck = 0;
+  /// The condition that SelectEvents and ReportCandidates need.
+  std::shared_ptr<const MenuProgram> program;
+};
+
+/// The lines keep their order. So that no event is lost unseen, Hlt1PassthroughLargeEvent is added after them if the
+/// menu lacks it. Throws an Error for anything wrong in the menu.
+CompiledMenu compile_menu(const Menu& menu);
+
+/// The numbers of the lines that an event fired, in order. The engine must keep the table Decisions.
+std::vector<uint32_t> fired_lines(const Results& results, uint32_t event);
+
+}  // namespace blau
