@@ -53,19 +53,26 @@ struct FindVeloTracks : Algorithm {
   Output<VeloTracks> velo_tracks;
   Output<VeloTrackHits> velo_track_hits;
 
-  Parameter<float> hit_tolerance{"hit_tolerance", 0.09F, "mm", "how far a hit may miss a line through resolution alone",
+  Parameter<float> hit_tolerance{"hit_tolerance", 0.05F, "mm", "how far a hit may miss a line through resolution alone",
                                  0.001F,          10};
-  Parameter<float> max_scatter{"max_scatter", 0.004F, "rad", "the largest kink of a track along the beam", 0, 1};
+  Parameter<float> max_scatter{"max_scatter", 0.0075F, "rad", "the largest kink of a track along the beam", 0, 1};
   Parameter<float> scatter_per_slope{"scatter_per_slope", 0.06F, "rad", "what a unit of slope adds to that kink", 0, 1};
-  Parameter<float> seed_azimuth{"seed_azimuth", 0.06F, "rad", "the azimuth between a seed's first two hits", 0, 1};
-  Parameter<float> seed_offset{
-      "seed_offset", 0.3F, "mm", "what is added to that, for tracks that miss the beam", 0, 10};
+  Parameter<float> max_miss{"max_miss", 0.6F, "mm", "how far a hit may miss a line in any case", 0.001F, 100};
+  Parameter<float> min_radius{"min_radius", 3.5F, "mm", "a track ends where it comes this close to the beam", 0, 100};
+  Parameter<float> seed_azimuth{"seed_azimuth", 0.18F, "rad", "the azimuth between a seed's first two hits", 0, 1};
+  Parameter<float> seed_offset{"seed_offset", 0.3F, "mm", "what is added to that, for tracks that miss the beam",
+                               0.001F,        10};
+  Parameter<float> offset_penalty{
+      "offset_penalty", 15, "", "how much straighter a seed must be at the edge of that window", 0, 1e6};
   Parameter<float> roughness_factor{
       "roughness_factor", 16, "", "how much a hit's squared miss may exceed the track's mean", 0, 1e6};
   Parameter<float> min_roughness{
-      "min_roughness", 0.15F, "", "the squared share of the tolerance that any track is allowed", 0, 1};
+      "min_roughness", 0.12F, "", "the squared share of the tolerance that any track is allowed", 0, 1};
   Parameter<float> max_triplet_roughness{
       "max_triplet_roughness", 0.25F, "", "the squared share of the tolerance for a track of three hits", 0, 1};
+  Parameter<float> max_shared_roughness{
+      "max_shared_roughness", 0.005F, "", "the same, if another track uses one of the hits", 0, 1};
+  Parameter<float> max_gap_roughness{"max_gap_roughness", 0.05F, "", "the same, for a seed that skips a layer", 0, 1};
   Parameter<uint32_t> max_missed_layers{
       "max_missed_layers", 1, "", "layers in a row that a track may have no hit in", 0, 25};
 
@@ -93,7 +100,15 @@ struct FindVeloTracks : Algorithm {
   /// How far the softest track that we look for can miss its line, when it gets to a layer.
   BLAU_DEVICE float tolerance(const TrackState& line, const VeloLayer& layer) const {
     const float slope = max(abs(line.tx), abs(line.ty)) + 0.4F * min(abs(line.tx), abs(line.ty));
-    return fma(abs(line.z - layer.z()), fma(scatter_per_slope, min(slope, 0.5F), max_scatter), hit_tolerance);
+    const float kink = fma(scatter_per_slope, min(slope, layer.steepest_slope(line)), max_scatter);
+    return min(fma(abs(line.z - layer.z()), kink, hit_tolerance), *max_miss);
+  }
+
+  /// Followed inwards, a track begins at the beam. Beyond it lie the hits of particles that flew the other way.
+  BLAU_DEVICE bool meets_beam(const TrackState& line, const VeloLayer& layer) const {
+    const float z = layer.z() + VeloLayer::half_depth;
+    const float along_radius = fma(line.x_at(z), line.x, line.y_at(z) * line.y);
+    return along_radius * abs(along_radius) < square(*min_radius) * fma(line.x, line.x, line.y * line.y);
   }
 
   /// The best bid is the lowest: confirmed tracks come first, then the smaller miss, then the earlier track.
@@ -104,6 +119,11 @@ struct FindVeloTracks : Algorithm {
   BLAU_DEVICE void bid_for_hit(const Event& event, const Work& work, const VeloLayer& layer, uint32_t place) const {
     VeloCandidate& track = work.open[place];
     const TrackState line = line_through(event.hits[track.before_last], event.hits[track.last]);
+    if (meets_beam(line, layer)) {
+      track.wanted = no_hit;
+      track.missed_layers = max_missed_layers;
+      return;
+    }
     const float widest = tolerance(line, layer);
     // A track that has been straight so far is fast, and a far hit is then more likely another particle's.
     const float mean_roughness = track.roughness * fast_reciprocal(static_cast<float>(track.hit_count - 2));
@@ -159,9 +179,10 @@ struct FindVeloTracks : Algorithm {
 
   /// The straightest triplet of free hits around a middle one, if there is any.
   BLAU_DEVICE bool find_seed(const Event& event, const Work& work, const VeloLayer& outer_layer,
-                             const VeloLayer& inner_layer, uint16_t middle, VeloCandidate& seed) const {
+                             const VeloLayer& inner_layer, uint16_t middle, float max_roughness,
+                             VeloCandidate& seed) const {
     const VeloHit centre = event.hits[middle];
-    float best = 1;
+    float best = max_roughness;
     uint16_t best_outer = no_hit, best_inner = no_hit;
     const float sideways = fma(seed_azimuth, abs(centre.x) + abs(centre.y), seed_offset);
     const auto outer_window = outer_layer.around(centre.x, centre.y, sideways);
@@ -170,9 +191,14 @@ struct FindVeloTracks : Algorithm {
       while (next < outer_window.end && work.used[outer_layer.hit(next)]) ++next;
       if (next >= outer_window.end) break;
       const uint32_t outer = outer_layer.hit(next);
-      const TrackState line = line_through(event.hits[outer], centre);
+      const VeloHit first = event.hits[outer];
+      const TrackState line = line_through(first, centre);
+      // Most particles come from the beam, so a line that passes beside it is more likely an accident.
+      const float offset =
+          fma(first.x, centre.y, -first.y * centre.x) * fast_reciprocal((abs(first.x) + abs(first.y)) * sideways);
+      if (meets_beam(line, inner_layer)) continue;
       const float widest = tolerance(line, inner_layer);
-      const float scale = fast_reciprocal(square(widest));
+      const float scale = fma(offset_penalty, square(offset), 1) * fast_reciprocal(square(widest));
       const auto window = inner_layer.around(line, widest);
       BLAU_NO_UNROLL
       for (uint32_t place = window.begin; place < window.end; ++place) {
@@ -201,7 +227,10 @@ struct FindVeloTracks : Algorithm {
     const uint32_t seeds = group.append_made(
         Type<VeloCandidate>{}, free_hits,
         [&](uint32_t hit, VeloCandidate& seed) {
-          return find_seed(event, work, outer, inner, work.free_hits[hit], seed);
+          if (find_seed(event, work, outer, inner, work.free_hits[hit], 1, seed)) return true;
+          if (layer + 3 >= velo_layers || max_gap_roughness == 0) return false;
+          return find_seed(event, work, VeloLayer(event.index, *geometry, layer + 3), inner, work.free_hits[hit],
+                           max_gap_roughness, seed);
         },
         [&](uint32_t slot, const VeloCandidate& seed) {
           if (open + slot >= work.open.size()) return seeds_dropped.raise(group);
@@ -233,8 +262,8 @@ struct FindVeloTracks : Algorithm {
   /// The number of hits that a candidate brings to the output: 0 if it is no track.
   BLAU_DEVICE uint32_t accepted_hits(const VeloCandidate& candidate, const Flags& used) const {
     if (candidate.hit_count > 3) return candidate.hit_count;
-    const bool is_free = !used[candidate.seed[0]] && !used[candidate.seed[1]] && !used[candidate.seed[2]];
-    return is_free && candidate.roughness < max_triplet_roughness ? 3 : 0;
+    const uint32_t shared = used[candidate.seed[0]] + used[candidate.seed[1]] + used[candidate.seed[2]];
+    return shared < 2 && candidate.roughness < (shared == 0 ? max_triplet_roughness : max_shared_roughness) ? 3 : 0;
   }
 
   BLAU_DEVICE void store_tracks(auto& group, const Event& event, const Flags& used, uint32_t ended) const {

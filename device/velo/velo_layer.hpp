@@ -20,6 +20,9 @@ BLAU_DEVICE float squared_distance(const TrackState& line, const VeloHit& hit) {
 /// One layer's hits, to be looked up by azimuth.
 class VeloLayer {
 public:
+  /// How far a sensor lies from the layer's z at most, in mm.
+  static constexpr float half_depth = 7;
+
   /// A run of hits that may wrap around from the layer's last to its first.
   struct Window {
     uint32_t begin, end;
@@ -34,6 +37,11 @@ public:
   BLAU_DEVICE uint32_t begin() const { return begin_; }
   BLAU_DEVICE uint32_t size() const { return end_ - begin_; }
   BLAU_DEVICE float z() const { return z_; }
+
+  /// The slope that a particle from a collision can have at most, at the radius of a line's point.
+  BLAU_DEVICE float steepest_slope(const TrackState& line) const {
+    return min(0.5F, (abs(line.x) + abs(line.y)) * fast_reciprocal(max(abs(z_) - luminous_length, 1.F)));
+  }
 
   /// The hit at a place in a window.
   BLAU_DEVICE uint32_t hit(uint32_t place) const { return place < end_ ? place : place - size(); }
@@ -54,8 +62,8 @@ public:
   }
 
 private:
-  /// How far a sensor lies from the layer's z at most, in mm.
-  static constexpr float half_depth = 7;
+  /// Collisions lie within this many mm of z = 0.
+  static constexpr float luminous_length = 200;
   /// Only a line that passes within the hole around the beam asks for more of a turn than this.
   static constexpr float max_half_width = 1.F / 16;
 
