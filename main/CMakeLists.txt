@@ -1,1 +1,6 @@
-
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(blau ${sources})
+target_include_directories(blau PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(blau PRIVATE blau_input blau_checker blau_configuration Boost::program_options)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,265 @@
+#include "host/run/pipeline.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "host/event/bank_packer.hpp"
+
+namespace blau {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto progress_period = std::chrono::milliseconds(100);
+/// A batch ends early rather than hold more raw events than this: with truth they are ten times their packed size.
+constexpr size_t max_held_bytes = 64 << 20;
+
+/// A batch on its way round.
+struct Parcel {
+  Batch* batch = nullptr;
+  std::vector<RawEvent> raw_events;
+  std::vector<Recorder::Commit> commits;
+  /// Counts from 1, in input order.
+  uint64_t number = 0;
+  /// Of its repetitions.
+  uint64_t started = 0, finished = 0;
+};
+
+size_t payload_bytes(const RawEvent& event) {
+  size_t bytes = 0;
+  for (const RawBank& bank : event.banks) bytes += bank.payload.size();
+  return bytes;
+}
+
+class Run {
+public:
+  Run(EventSource& source, const RunSettings& settings, std::span<Batch> batches)
+      : source_(source),
+        settings_(settings),
+        holds_raw_events_(std::any_of(settings.recorders.begin(), settings.recorders.end(),
+                                      [](const Recorder& recorder) { return recorder.needs_raw_events; })),
+        repetitions_(settings.repetitions) {
+    for (Batch& batch : batches) free_.push_back(&parcels_.emplace_back(Parcel{.batch = &batch}));
+  }
+
+  RunOutcome complete(std::span<Stream> streams) {
+    std::vector<std::jthread> threads;
+    guard([&] {
+      for (Stream& stream : streams) threads.emplace_back([this, &stream] { guard([&] { serve(stream); }); });
+      threads.emplace_back([this] { guard([this] { read(); }); });
+      commit_in_order();
+    });
+    threads.clear();
+    if (failure_) std::rethrow_exception(failure_);
+    return outcome_;
+  }
+
+private:
+  void guard(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      for (std::condition_variable* waiters : {&room_, &work_, &done_}) waiters->notify_all();
+    }
+  }
+
+  // The reader's thread.
+
+  void read() {
+    std::optional<RawEvent> event = source_.next();
+    while (event) {
+      Parcel* parcel = take_free_parcel();
+      if (parcel == nullptr) break;
+      fill(*parcel, event);
+      send(*parcel, source_.progress());
+    }
+    const std::lock_guard lock(mutex_);
+    is_reading_ = false;
+    work_.notify_all();
+    done_.notify_one();
+  }
+
+  Parcel* take_free_parcel() {
+    std::unique_lock lock(mutex_);
+    room_.wait(lock, [this] { return failure_ || outcome_.was_cut_short || !free_.empty(); });
+    if (failure_ || outcome_.was_cut_short) return nullptr;
+    Parcel* parcel = free_.back();
+    free_.pop_back();
+    return parcel;
+  }
+
+  /// Starts with `event`, and leaves in it the first that did not fit.
+  void fill(Parcel& parcel, std::optional<RawEvent>& event) {
+    parcel.batch->clear();
+    size_t held_bytes = 0;
+    while (event && held_bytes < max_held_bytes && packer_.add(*event, *parcel.batch)) {
+      if (holds_raw_events_) held_bytes += payload_bytes(parcel.raw_events.emplace_back(std::move(*event)));
+      event = source_.next();
+    }
+  }
+
+  void send(Parcel& parcel, std::optional<double> share_read) {
+    const std::lock_guard lock(mutex_);
+    if (parcels_sent_ == 0) start_ = Clock::now();
+    parcel.number = ++parcels_sent_;
+    parcel.started = parcel.finished = 0;
+    events_read_ += parcel.batch->size();
+    share_read_ = share_read;
+    in_flight_.push_back(&parcel);
+    repetitions_ > 1 ? work_.notify_all() : work_.notify_one();
+  }
+
+  // Each stream's thread.
+
+  void serve(Stream& stream) {
+    RunCounts first_times, repeats;
+    uint64_t uploaded = 0;
+    std::unique_lock lock(mutex_);
+    while (Parcel* parcel = wait_for_work(lock, uploaded)) {
+      const bool is_first_time = parcel->started++ == 0;
+      lock.unlock();
+      const Stream::Consumer consume = [&](const Results& results) {
+        (is_first_time ? first_times : repeats).add(results);
+        if (is_first_time) record(results, *parcel);
+      };
+      if (settings_.resident && uploaded == parcel->number) {
+        stream.repeat(consume);
+      } else {
+        stream.process(*parcel->batch, consume);
+      }
+      uploaded = parcel->number;
+      lock.lock();
+      ++parcel->finished;
+      events_done_ += parcel->batch->size();
+      if (is_done(*in_flight_.front())) done_.notify_one();
+    }
+    outcome_.distinct.add(first_times);
+    outcome_.all.add(first_times);
+    outcome_.all.add(repeats);
+  }
+
+  void record(const Results& results, Parcel& parcel) const {
+    for (const Recorder& recorder : settings_.recorders) {
+      parcel.commits.push_back(recorder.prepare(results, parcel.raw_events));
+    }
+  }
+
+  /// Null when there will be no more.
+  Parcel* wait_for_work(std::unique_lock<std::mutex>& lock, uint64_t uploaded) {
+    work_.wait(lock, [&] { return failure_ || !is_reading_ || choose_parcel(uploaded) != nullptr; });
+    return failure_ ? nullptr : choose_parcel(uploaded);
+  }
+
+  /// The one that the stream holds, or else the one with most repetitions left.
+  Parcel* choose_parcel(uint64_t uploaded) const {
+    Parcel* best = nullptr;
+    for (Parcel* parcel : in_flight_) {
+      if (parcel->started >= repetitions_) continue;
+      if (parcel->number == uploaded) return parcel;
+      if (best == nullptr || parcel->started < best->started) best = parcel;
+    }
+    return best;
+  }
+
+  bool is_done(const Parcel& parcel) const {
+    return parcel.finished == parcel.started && parcel.finished >= repetitions_;
+  }
+
+  // The caller's thread.
+
+  void commit_in_order() {
+    auto next_report = Clock::now() + progress_period;
+    std::unique_lock lock(mutex_);
+    while (!failure_ && (is_reading_ || !in_flight_.empty())) {
+      if (Clock::now() >= next_report) {
+        report_progress(lock);
+        next_report = Clock::now() + progress_period;
+      } else if (!in_flight_.empty() && is_done(*in_flight_.front())) {
+        commit_oldest(lock);
+      } else {
+        done_.wait_until(lock, next_report);
+      }
+    }
+    outcome_.seconds = seconds();
+  }
+
+  void commit_oldest(std::unique_lock<std::mutex>& lock) {
+    Parcel* parcel = in_flight_.front();
+    in_flight_.pop_front();
+    lock.unlock();
+    for (const Recorder::Commit& commit : parcel->commits) commit();
+    parcel->commits.clear();
+    parcel->raw_events.clear();
+    lock.lock();
+    free_.push_back(parcel);
+    room_.notify_one();
+  }
+
+  void report_progress(std::unique_lock<std::mutex>& lock) {
+    RunProgress progress{.events = events_done_, .seconds = seconds()};
+    if (share_read_) {
+      const double work_read = static_cast<double>(events_read_) * static_cast<double>(settings_.repetitions);
+      progress.share = *share_read_ * static_cast<double>(events_done_) / work_read;
+    }
+    lock.unlock();
+    const bool carries_on = settings_.carry_on(progress);
+    lock.lock();
+    if (carries_on) return;
+    outcome_.was_cut_short = true;
+    repetitions_ = 1;
+    room_.notify_one();
+  }
+
+  double seconds() const {
+    return parcels_sent_ == 0 ? 0 : std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  EventSource& source_;
+  const RunSettings& settings_;
+  const bool holds_raw_events_;
+  BankPacker packer_;
+  std::deque<Parcel> parcels_;
+
+  /// Guards all below, and the parcels' numbers and counts.
+  std::mutex mutex_;
+  /// The reader, the streams and the caller wait on these.
+  std::condition_variable room_, work_, done_;
+  std::vector<Parcel*> free_;
+  std::deque<Parcel*> in_flight_;
+  uint64_t repetitions_;
+  bool is_reading_ = true;
+  uint64_t parcels_sent_ = 0, events_read_ = 0, events_done_ = 0;
+  std::optional<double> share_read_;
+  Clock::time_point start_;
+  std::exception_ptr failure_;
+  RunOutcome outcome_;
+};
+
+}  // namespace
+
+Pipeline::Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches) {
+  for (const auto& engine : engines) {
+    for (uint32_t stream = 0; stream < streams_per_engine; ++stream) streams_.push_back(engine->make_stream());
+  }
+  for (uint32_t batch = 0; batch < batches; ++batch) batches_.push_back(engines.front()->make_batch());
+}
+
+RunOutcome Pipeline::run(EventSource& source, const RunSettings& settings) {
+  RunOutcome outcome = Run(source, settings, batches_).complete(streams_);
+  outcome.step_seconds.resize(streams_.front().step_seconds().size());
+  for (const Stream& stream : streams_) {
+    outcome.retries += stream.retries();
+    for (size_t step = 0; step < outcome.step_seconds.size(); ++step) {
+      outcome.step_seconds[step] += stream.step_seconds()[step];
+    }
+  }
+  return outcome;
+}
+
+}  // namespace blau

@@ -1,0 +1,70 @@
+#pragma once
+
+// Takes events from a source through the streams. One thread packs batches ahead, one thread serves each stream, and
+// the caller's thread commits what was recorded, in input order. A fixed set of batches goes round, which bounds the
+// memory.
+
+#include "host/event/raw_event.hpp"
+#include "host/run/run_counts.hpp"
+#include "stream/engine.hpp"
+
+namespace blau {
+
+/// Sees each event's results once, however often its batch is repeated.
+struct Recorder {
+  using Commit = std::function<void()>;
+
+  /// What the engines must keep for it.
+  std::vector<std::string> tables;
+  bool needs_raw_events = false;
+  /// Does the work, on several threads at once, and returns the step that must be taken alone and in input order.
+  /// The raw events are indexed like the results.
+  std::function<Commit(const Results&, std::span<const RawEvent>)> prepare;
+};
+
+struct RunProgress {
+  uint64_t events = 0;
+  double seconds = 0;
+  /// The share of the work that is done, if the input's length is known.
+  std::optional<double> share;
+};
+
+struct RunSettings {
+  /// How often each batch is processed. Streams that have nothing else to do share a batch's repetitions.
+  uint64_t repetitions = 1;
+  /// A stream does not upload the batch that it already holds.
+  bool resident = false;
+  std::vector<Recorder> recorders;
+  /// Called about ten times a second, on the caller's thread. Once it returns false nothing more is read or repeated,
+  /// and the run ends when the batches in flight have.
+  std::function<bool(const RunProgress&)> carry_on = [](const RunProgress&) { return true; };
+};
+
+struct RunOutcome {
+  /// With every repetition, and with each event once.
+  RunCounts all, distinct;
+  /// From when the first batch was ready until the last was committed.
+  double seconds = 0;
+  /// Summed over the streams, if the engines profile.
+  std::vector<double> step_seconds;
+  uint64_t retries = 0;
+  bool was_cut_short = false;
+
+  double events_per_second() const { return seconds > 0 ? static_cast<double>(all.events) / seconds : 0; }
+};
+
+/// Holds all the memory that a run needs.
+class Pipeline {
+public:
+  /// The engines, one for each device, have the same sequence and settings, and outlive the pipeline.
+  Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches);
+
+  /// An exception on any thread ends the run, and is thrown here once all of them have stopped.
+  RunOutcome run(EventSource& source, const RunSettings& settings);
+
+private:
+  std::vector<Stream> streams_;
+  std::vector<Batch> batches_;
+};
+
+}  // namespace blau

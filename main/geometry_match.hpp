@@ -1,0 +1,23 @@
+#pragma once
+
+// Whether events and a geometry belong together.
+
+#include "host/conditions/geometry.hpp"
+#include "host/event/raw_event.hpp"
+#include "host/run/run_counts.hpp"
+
+namespace blau {
+
+/// For a file that came without -g. Throws Error unless its event was simulated on the nominal geometry.
+void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file);
+
+/// These throw Error if the event was simulated on another geometry, or if a detector that the sequence reads sends
+/// a version of bank that needs other cabling.
+void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const std::string& file);
+void check_bank_versions(const RawEvent& event, const Geometry& geometry, const Sequence& sequence,
+                         const std::string& file);
+
+/// One warning for each kind of channel or board that the events named often, and that the geometry lacks.
+std::vector<std::string> unknown_channel_warnings(const RunCounts& counts);
+
+}  // namespace blau

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "configuration/catalogue.hpp"
+#include "configuration/sequences.hpp"
+#include "input/simulation/simulation.hpp"
+#include "main/commands.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+void list_sequences() {
+  fmt::print("Sequences (--sequence NAME):\n");
+  for (const ShippedSequence& shipped : shipped_sequences()) {
+    fmt::print("  {:<20}{}\n     ", shipped.name, shipped.purpose);
+    for (const Step& step : shipped.make(shipped.name).steps) fmt::print(" {}", step.name);
+    fmt::print("\n");
+  }
+}
+
+std::string default_of(const Port& parameter) {
+  if (parameter.type == Port::Type::boolean) return parameter.default_value != 0 ? "true" : "false";
+  const std::string number = parameter.type == Port::Type::real
+                                 ? fmt::to_string(static_cast<float>(parameter.default_value))
+                                 : fmt::to_string(static_cast<int64_t>(parameter.default_value));
+  return parameter.unit.empty() ? number : fmt::format("{} {}", number, parameter.unit);
+}
+
+void list_algorithms() {
+  fmt::print("Algorithms and their parameters (--set ALGORITHM.PARAMETER=VALUE):\n");
+  for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
+    fmt::print("  {}: {}\n", algorithm->name, algorithm->purpose);
+    std::vector<std::string_view> inputs, outputs;
+    for (const Port& port : algorithm->ports) {
+      if (port.reads()) inputs.push_back(port.name);
+      if (port.writes()) outputs.push_back(port.name);
+    }
+    if (!inputs.empty()) fmt::print("      reads {}\n", fmt::join(inputs, ", "));
+    if (!outputs.empty()) fmt::print("      writes {}\n", fmt::join(outputs, ", "));
+    for (const Port& port : algorithm->ports) {
+      if (port.kind != Port::Kind::parameter) continue;
+      fmt::print("      {:<38} {}\n", fmt::format("{} = {}", port.name, default_of(port)), port.meaning);
+    }
+  }
+}
+
+void list_samples() {
+  fmt::print("Samples (blau simulate --sample NAME):\n");
+  for (const SimulationSample& sample : simulation_samples())
+    fmt::print("  {:<20}{}\n", sample.name, sample.description);
+}
+
+struct Topic {
+  std::string_view name;
+  void (*print)();
+};
+
+constexpr Topic topics[] = {{"sequences", list_sequences}, {"algorithms", list_algorithms}, {"samples", list_samples}};
+
+}  // namespace
+
+ExitStatus list_command(const Arguments& arguments) {
+  std::vector<std::string> names, chosen;
+  for (const Topic& topic : topics) names.emplace_back(topic.name);
+  const CommandLine command{
+      fmt::format("Usage: blau list [{}]...\n\nShows what can be chosen or set: all of it, or these parts.",
+                  fmt::join(names, "|")),
+      "  blau list\n  blau list algorithms",
+      {},
+      [&](const std::string& name) {
+        if (std::find(names.begin(), names.end(), name) == names.end()) {
+          throw Error("there is no list of '{}'. {}", name, suggest(name, names));
+        }
+        chosen.push_back(name);
+      }};
+  if (!command.parse(arguments)) return ExitStatus::done;
+  for (const Topic& topic : topics) {
+    if (!chosen.empty() && std::find(chosen.begin(), chosen.end(), topic.name) == chosen.end()) continue;
+    topic.print();
+    fmt::print("\n");
+  }
+  return ExitStatus::done;
+}
+
+}  // namespace blau

@@ -1,0 +1,85 @@
+#include <csignal>
+#include <filesystem>
+
+#include "main/commands.hpp"
+#include "main/terminal.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+struct Command {
+  std::string_view name, purpose;
+  ExitStatus (*run)(const Arguments&);
+};
+
+constexpr Command commands[] = {
+    {"run", "Run the trigger. The word may be left out", run_command},
+    {"check", "Run it, and compare with Monte Carlo truth", check_command},
+    {"simulate", "Write simulated events, with truth", simulate_command},
+    {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
+    {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
+};
+
+ExitStatus print_help() {
+  fmt::print("Blau is a first-level trigger for LHCb's raw events, on a GPU or on all CPU cores.\n\n");
+  fmt::print("Usage: blau [COMMAND] [OPTIONS] [FILE...]\n\nCommands:\n");
+  for (const Command& command : commands) fmt::print("  {:<10}{}\n", command.name, command.purpose);
+  fmt::print(R"(
+'blau COMMAND --help' lists a command's options, and 'blau --version' gives the version.
+
+Examples:
+  blau                                           Trigger on simulated events
+  blau -g geometry/ events.mdf --output-file kept.mdf
+  blau simulate -n 1000 -o minbias.mdf && blau check minbias.mdf
+
+Exit status: 0 done; 1 a physics check failed; 2 nothing ran; 3 some input or output was lost.
+)");
+  return ExitStatus::done;
+}
+
+/// A bare word that names no file is more likely meant as a command.
+void refuse_mistyped_command(const std::string& word) {
+  if (word.empty() || word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word)) return;
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.emplace_back(command.name);
+  throw Error("there is no command or file '{}'. {}", word, suggest(word, names));
+}
+
+ExitStatus dispatch(const Arguments& arguments) {
+  if (arguments.empty()) return run_command(arguments);
+  const std::string& first = arguments.front();
+  if (first == "help" && arguments.size() > 1) return dispatch({arguments[1], "--help"});
+  if (first == "help" || first == "--help" || first == "-h") return print_help();
+  if (first == "--version") {
+    fmt::print("blau {}\n", BLAU_VERSION);
+    return ExitStatus::done;
+  }
+  for (const Command& command : commands) {
+    if (command.name == first) return command.run({arguments.begin() + 1, arguments.end()});
+  }
+  refuse_mistyped_command(first);
+  return run_command(arguments);
+}
+
+ExitStatus run_program(const Arguments& arguments) {
+  ExitStatus status = ExitStatus::nothing_ran;
+  try {
+    status = dispatch(arguments);
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  print_error("standard output could not be written in full. Free some space, or let its reader read to the end.");
+  return ExitStatus::incomplete;
+}
+
+}  // namespace
+}  // namespace blau
+
+int main(int count, char** values) {
+  // A closed pipe or a limit on file size is then an error of that write, which gets a message.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(blau::run_program({values + 1, values + count}));
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace blau {
+
+/// Throws Error unless each output can be written, and is none of the other outputs, none of the inputs and no file
+/// in an input folder. It touches nothing, so a run that fails to start destroys nothing. Empty paths are passed over.
+void check_output_paths(const std::vector<std::filesystem::path>& outputs,
+                        const std::vector<std::filesystem::path>& inputs);
+
+}  // namespace blau

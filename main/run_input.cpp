@@ -1,0 +1,165 @@
+#include "main/run_input.hpp"
+
+#include <algorithm>
+
+#include "device/event/raw_banks.hpp"
+#include "host/event/odin_bank.hpp"
+#include "input/input_names.hpp"
+#include "input/open_events.hpp"
+#include "input/simulation/nominal_geometry.hpp"
+#include "main/geometry_match.hpp"
+#include "main/parallel_simulation.hpp"
+#include "main/terminal.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+/// Enough to judge the input's length by.
+constexpr size_t events_looked_at = 100;
+/// Simulated events are all made first, so that the throughput is the trigger's and not the simulation's.
+constexpr uint64_t default_simulated_events = 500, most_simulated_events = 10000;
+
+class StoredEvents : public EventSource {
+public:
+  explicit StoredEvents(std::span<const RawEvent> events) : events_(events) {}
+
+  std::optional<RawEvent> next() override {
+    if (given_ == events_.size()) return std::nullopt;
+    return events_[given_++];
+  }
+  std::optional<double> progress() const override { return static_cast<double>(given_) / events_.size(); }
+  std::vector<std::string> damage() const override { return {}; }
+
+private:
+  std::span<const RawEvent> events_;
+  size_t given_ = 0;
+};
+
+}  // namespace
+
+RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : options_(options) {
+  for (const EventNumber& number : options.chosen_events) chosen_[number] = false;
+
+  const auto reads = [&](const TableInfo& table) { return sequence.uses(table.name); };
+  if (reads(RawOdin::info)) detectors_.push_back({"ODIN", {BankType::odin}});
+  if (reads(RawVeloPixels::info)) {
+    detectors_.push_back({"VELO", {BankType::velo_clusters, BankType::velo_pixels, BankType::old_velo_pixels}});
+  } else if (reads(RawVeloClusters::info)) {
+    detectors_.push_back({"VELO cluster", {BankType::velo_clusters}});
+  }
+  if (reads(RawUt::info)) detectors_.push_back({"UT", {BankType::ut}});
+  if (reads(RawSciFi::info)) detectors_.push_back({"SciFi", {BankType::scifi}});
+  if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
+
+  geometry_ = options.geometry.empty() ? nominal_geometry() : load_geometry(options.geometry);
+  options.inputs.empty() ? simulate() : open_files(sequence);
+  look_ahead();
+}
+
+void RunInput::open_files(const Sequence& sequence) {
+  source_ = open_events(options_.inputs);
+  for (const std::string& name : options_.inputs) {
+    for (const std::filesystem::path& path : resolve_input(name)) paths_.push_back(path);
+  }
+  for (const std::filesystem::path& path : paths_) {
+    const std::optional<RawEvent> event = open_events({path})->next();
+    if (!event) continue;
+    if (!options_.any_geometry) {
+      if (options_.geometry.empty()) check_is_nominal(*event, *geometry_, path);
+      check_geometry_hash(*event, *geometry_, path);
+    }
+    check_bank_versions(*event, *geometry_, sequence, path);
+  }
+}
+
+void RunInput::simulate() {
+  const uint64_t events = options_.events == 0 ? default_simulated_events : options_.events;
+  if (events > most_simulated_events) {
+    throw Error("at most {} events are simulated in memory. Write more to a file with 'blau simulate', and name it.",
+                most_simulated_events);
+  }
+  print_note(fmt::format("No input was named, so these are {} minimum-bias events of Blau's own simulation.", events));
+  simulate_on_all_cores(Simulation(*geometry_, {.events = events}),
+                        [&](RawEvent event) { simulated_.push_back(std::move(event)); });
+  rewind();
+  workload_.most_events = events;
+}
+
+void RunInput::rewind() {
+  source_ = std::make_unique<StoredEvents>(simulated_);
+  events_read_ = 0;
+}
+
+void RunInput::look_ahead() {
+  if (options_.events != 0) workload_.most_events = options_.events;
+  while (ahead_.size() < events_looked_at) {
+    std::optional<RawEvent> event = read();
+    if (!event) {
+      workload_.most_events = ahead_.size();
+      break;
+    }
+    ahead_.push_back(std::move(*event));
+  }
+  if (!chosen_.empty() && ahead_.empty()) {
+    throw Error("the input has none of the events of --event. 'blau inspect' shows its runs and event numbers.");
+  }
+  const double share = progress().value_or(0);
+  if (share > 0) workload_.likely_events = static_cast<uint64_t>(static_cast<double>(ahead_.size()) / share);
+}
+
+std::optional<RawEvent> RunInput::next() {
+  if (ahead_.empty()) return read();
+  RawEvent event = std::move(ahead_.front());
+  ahead_.pop_front();
+  return event;
+}
+
+std::optional<RawEvent> RunInput::read() {
+  while (options_.events == 0 || events_read_ < options_.events) {
+    std::optional<RawEvent> event = source_->next();
+    if (!event) break;
+    ++events_read_;
+    if (!is_chosen(*event)) continue;
+    ++events_chosen_;
+    // Files can be joined end to end, so the first event does not speak for all.
+    if (!options_.any_geometry) check_geometry_hash(*event, *geometry_, "part of the input");
+    std::array<bool, 256> has_type{};
+    for (const RawBank& bank : event->banks) has_type[static_cast<uint8_t>(bank.type)] = true;
+    for (Detector& detector : detectors_) {
+      const auto is_there = [&](BankType type) { return has_type[static_cast<uint8_t>(type)]; };
+      if (std::none_of(detector.bank_types.begin(), detector.bank_types.end(), is_there)) ++detector.absences;
+    }
+    return event;
+  }
+  return std::nullopt;
+}
+
+bool RunInput::is_chosen(const RawEvent& event) {
+  if (chosen_.empty()) return true;
+  const Odin odin = find_odin(event).value_or(Odin{});
+  const auto entry = chosen_.find({odin.run, odin.event});
+  if (entry == chosen_.end()) return false;
+  entry->second = true;
+  return true;
+}
+
+std::optional<double> RunInput::progress() const {
+  if (options_.events == 0) return source_->progress();
+  return std::max(source_->progress().value_or(0), static_cast<double>(events_read_) / options_.events);
+}
+
+std::vector<std::string> RunInput::warnings() const {
+  std::vector<std::string> warnings;
+  for (const Detector& detector : detectors_) {
+    if (detector.absences == 0) continue;
+    warnings.push_back(fmt::format("{} of {} events have no {} banks. What does not need them has run.",
+                                   detector.absences, events_chosen_, detector.name));
+  }
+  for (const auto& [number, is_found] : chosen_) {
+    if (!is_found) warnings.push_back(fmt::format("the event {}:{} was not found.", number.run, number.event));
+  }
+  return warnings;
+}
+
+}  // namespace blau

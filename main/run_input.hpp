@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+
+#include "host/conditions/geometry.hpp"
+#include "host/event/raw_event.hpp"
+#include "main/run_options.hpp"
+
+namespace blau {
+
+/// The events that the options ask for, from files or else from the simulation, and their geometry.
+class RunInput : public EventSource {
+public:
+  /// Throws Error if an input cannot be opened, or does not go with the geometry.
+  RunInput(const RunOptions& options, const Sequence& sequence);
+
+  std::optional<RawEvent> next() override;
+  std::optional<double> progress() const override;
+  std::vector<std::string> damage() const override { return source_->damage(); }
+
+  const std::shared_ptr<const Geometry>& geometry() const { return geometry_; }
+  /// The files and folders, with lists expanded.
+  const std::vector<std::filesystem::path>& paths() const { return paths_; }
+  Workload workload() const { return workload_; }
+
+  /// Gives the same events again. They must be simulated ones.
+  void rewind();
+
+  /// About absent detectors, and chosen events that were not found.
+  std::vector<std::string> warnings() const;
+
+private:
+  struct Detector {
+    std::string_view name;
+    std::vector<BankType> bank_types;
+    uint64_t absences = 0;
+  };
+
+  void open_files(const Sequence& sequence);
+  void simulate();
+  void look_ahead();
+  std::optional<RawEvent> read();
+  bool is_chosen(const RawEvent& event);
+
+  const RunOptions& options_;
+  std::shared_ptr<const Geometry> geometry_;
+  std::vector<std::filesystem::path> paths_;
+  std::vector<RawEvent> simulated_;
+  std::unique_ptr<EventSource> source_;
+  std::deque<RawEvent> ahead_;
+  Workload workload_;
+  /// Those that the sequence reads.
+  std::vector<Detector> detectors_;
+  /// With whether each was found.
+  std::map<EventNumber, bool> chosen_;
+  uint64_t events_read_ = 0, events_chosen_ = 0;
+};
+
+}  // namespace blau
