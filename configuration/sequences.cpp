@@ -5,6 +5,7 @@
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
 #include "device/velo/sort_velo_clusters.hpp"
+#include "device/vertex/find_primary_vertices.hpp"
 #include "stream/error.hpp"
 #include "stream/static_sequence.hpp"
 
@@ -20,8 +21,11 @@ constexpr auto velo = steps(
     step<FindVeloTracks>(),
     step<FitVeloTracks>());
 
+constexpr auto pv = steps(velo, step<FindPrimaryVertices>());
+
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
+    {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
 };
 // clang-format on
 

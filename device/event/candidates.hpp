@@ -11,9 +11,22 @@ struct Vector3 {
   float x, y, z;
 };
 
+BLAU_DEVICE Vector3 operator+(const Vector3& a, const Vector3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+BLAU_DEVICE Vector3 operator-(const Vector3& a, const Vector3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+BLAU_DEVICE Vector3 operator*(float factor, const Vector3& a) { return {factor * a.x, factor * a.y, factor * a.z}; }
+BLAU_DEVICE float dot(const Vector3& a, const Vector3& b) { return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z)); }
+
 struct Covariance3 {
   float xx, xy, yy, xz, yz, zz;
 };
+
+BLAU_DEVICE Vector3 operator*(const Covariance3& m, const Vector3& a) {
+  return {dot({m.xx, m.xy, m.xz}, a), dot({m.xy, m.yy, m.yz}, a), dot({m.xz, m.yz, m.zz}, a)};
+}
+
+BLAU_DEVICE Covariance3 operator*(float factor, const Covariance3& m) {
+  return {factor * m.xx, factor * m.xy, factor * m.yy, factor * m.xz, factor * m.yz, factor * m.zz};
+}
 
 struct PrimaryVertex {
   Vector3 position;

@@ -21,6 +21,7 @@ struct TrackState {
 
   BLAU_DEVICE float x_at(float other_z) const { return fma(tx, other_z - z, x); }
   BLAU_DEVICE float y_at(float other_z) const { return fma(ty, other_z - z, y); }
+  BLAU_DEVICE float squared_slope() const { return fma(tx, tx, ty * ty); }
 };
 
 /// The covariance of a position and its slope. Without a field the two projections do not mix.

@@ -25,8 +25,12 @@ struct FitVeloTracks : Algorithm {
   Parameter<float> hit_error{"hit_error", velo_hit_error, "mm", "the resolution of a hit in x and in y", 0.001F, 1};
   Parameter<float> typical_pt{"typical_pt", 350 * MeV, "MeV", "the pT that is assumed for a track's scattering",
                               10,           1e5};
-  Parameter<float> typical_pt_weight{
-      "typical_pt_weight", 4, "", "the degrees of freedom that this guess is worth, beside the track's own", 0.1F, 1e6};
+  Parameter<float> typical_pt_weight{"typical_pt_weight",
+                                     1.5F,
+                                     "",
+                                     "the degrees of freedom that this guess is worth, beside the track's own",
+                                     0.1F,
+                                     1e6};
 
   BLAU_DEVICE void run(auto& group) const {
     const auto hits = velo_hits.of(group);

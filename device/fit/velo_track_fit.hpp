@@ -9,20 +9,21 @@
 
 namespace blau {
 
-/// The width of a hit's error in x or in y.
-inline constexpr float velo_hit_error = 12.5F * um;
-/// p beta times the width of the kink in one projection, for a module and the foil beside it: 1.4% of a radiation
-/// length.
-inline constexpr float velo_module_scattering = 1.35F * MeV;
+// These two give pulls of width 1 in the simulation.
+
+/// The error of a hit in x or in y.
+inline constexpr float velo_hit_error = 13.5F * um;
+/// Momentum times the width of the kink at a hit, in one projection. It is that of 1.8% of a radiation length: a
+/// module, the foil beside it, and on average part of a second sensor.
+inline constexpr float velo_module_scattering = 1.8F * MeV;
+
 /// The foil around the beam, which has about half the material of a module.
 inline constexpr float velo_foil_radius = 3.5F * mm;
 inline constexpr float velo_foil_share = 0.5F;
 
-BLAU_DEVICE float squared_slope(const TrackState& line) { return fma(line.tx, line.tx, line.ty * line.ty); }
-
-/// The variance of a kink in tx or ty, averaged over the two. `scattering` is p beta times the width of the angle.
-BLAU_DEVICE float kink_variance(float scattering, float inverse_p_beta_squared, float slope_squared) {
-  return square(scattering) * inverse_p_beta_squared * (1 + slope_squared) * fma(0.5F, slope_squared, 1);
+/// The variance of a kink in tx or ty, averaged over the two. `scattering` is momentum times the width of the angle.
+BLAU_DEVICE float kink_variance(float scattering, float inverse_p_squared, float slope_squared) {
+  return square(scattering) * inverse_p_squared * (1 + slope_squared) * fma(0.5F, slope_squared, 1);
 }
 
 class VeloTrackFit {
@@ -65,8 +66,8 @@ public:
     const float x = line.state.x - beam_.x;
     const float y = line.state.y - beam_.y;
     const float approach = -fma(x, line.state.tx, y * line.state.ty);
-    const float step =
-        clamp(approach * fast_reciprocal(squared_slope(line.state) + square(least_slope)), -longest_step, longest_step);
+    const float step = clamp(approach * fast_reciprocal(line.state.squared_slope() + square(least_slope)),
+                             -longest_step, longest_step);
     const float share_inside_foil = velo_foil_radius * fast_reciprocal(max(sqrt(fma(x, x, y * y)), velo_foil_radius));
     const float closest_z = line.state.z + step;
     line.move_to(fma(-share_inside_foil, step, closest_z));
