@@ -20,16 +20,20 @@ struct Quantity {
   std::string unit() const;
 };
 
+/// What a variable takes in brackets.
+enum class Arguments { none, masses, divisor };
+
 /// A name that cuts can use.
 struct CutVariable {
   /// "event", "velo_track", "track" or "pair". Those of the event serve in every cut.
   std::string_view owner;
   std::string_view name;
-  /// As people see it, such as "(first, second)". Empty for most.
+  /// As people see it, such as "(K, pi)". Empty for most.
   std::string_view arguments;
   Quantity quantity;
   std::string_view meaning;
   Variable variable;
+  Arguments takes;
   bool needs_reconstruction;
 };
 

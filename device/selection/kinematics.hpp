@@ -1,0 +1,77 @@
+#pragma once
+
+// Quantities of tracks and pairs that cuts ask for, and the tables do not hold.
+
+#include "device/event/candidates.hpp"
+
+namespace blau::kinematics {
+
+BLAU_DEVICE float transverse(const Vector3& vector) { return sqrt(fma(vector.x, vector.x, vector.y * vector.y)); }
+
+BLAU_DEVICE float scalar_product(const Vector3& left, const Vector3& right) {
+  return fma(left.x, right.x, fma(left.y, right.y, left.z * right.z));
+}
+
+BLAU_DEVICE float length(const Vector3& vector) { return sqrt(scalar_product(vector, vector)); }
+
+/// The length of the vector product.
+BLAU_DEVICE float area(const Vector3& left, const Vector3& right) {
+  return length({fma(left.y, right.z, -left.z * right.y), fma(left.z, right.x, -left.x * right.z),
+                 fma(left.x, right.y, -left.y * right.x)});
+}
+
+/// A quotient that is 0 rather than infinite or undefined.
+BLAU_DEVICE float ratio(float numerator, float denominator) {
+  return denominator > 1e-20F ? numerator / denominator : 0;
+}
+
+/// Towards positive z, and not of unit length.
+BLAU_DEVICE Vector3 heading(const TrackState& state) { return {state.tx, state.ty, 1}; }
+
+BLAU_DEVICE Vector3 heading(const BeamState& track) {
+  const float sense = track.is_backward != 0 ? -1 : 1;
+  return {sense * track.state.tx, sense * track.state.ty, sense};
+}
+
+/// About 14 along the beam.
+BLAU_DEVICE float pseudorapidity(const Vector3& direction) {
+  const float slope = max(ratio(transverse(direction), abs(direction.z)), 1e-6F);
+  return copy_sign(log((1 + sqrt(fma(slope, slope, 1))) / slope), direction.z);
+}
+
+BLAU_DEVICE float azimuth(const Vector3& direction) { return atan2(direction.y, direction.x); }
+
+BLAU_DEVICE float cosine(const Vector3& left, const Vector3& right) {
+  return ratio(scalar_product(left, right), length(left) * length(right));
+}
+
+BLAU_DEVICE float angle(const Vector3& left, const Vector3& right) {
+  return atan2(area(left, right), scalar_product(left, right));
+}
+
+BLAU_DEVICE float charge(const Particle& particle) { return copy_sign(1, particle.q_over_p); }
+
+BLAU_DEVICE uint32_t degrees_of_freedom(const VeloTrack& track) { return 2 * track.hit_count - 4; }
+
+/// Both E1 E2 - p1 p2 and 1 - cos(angle) are written without a difference, which would lose the mass of a fast pair.
+BLAU_DEVICE float pair_mass(const Particle& first, float first_mass, const Particle& second, float second_mass) {
+  const float momenta = first.p * second.p;
+  const float energies = sqrt((square(first.p) + square(first_mass)) * (square(second.p) + square(second_mass)));
+  const float from_masses =
+      ratio(square(first_mass * second.p) + square(second_mass * first.p) + square(first_mass * second_mass),
+            energies + momenta);
+
+  const Vector3 one = heading(first.state);
+  const Vector3 other = heading(second.state);
+  const float lengths = sqrt(scalar_product(one, one) * scalar_product(other, other));
+  const float from_angle = momenta * ratio(square(area(one, other)), lengths * (lengths + scalar_product(one, other)));
+  return sqrt(square(first_mass) + square(second_mass) + 2 * (from_masses + from_angle));
+}
+
+/// The least mass of a parent that flew along `flight`, if the pair is all but a massless part of its decay.
+BLAU_DEVICE float corrected_mass(float mass, const Vector3& momentum, const Vector3& flight) {
+  const float across = ratio(area(momentum, flight), length(flight));
+  return sqrt(square(mass) + square(across)) + across;
+}
+
+}  // namespace blau::kinematics

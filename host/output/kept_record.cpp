@@ -1,0 +1,67 @@
+#include "host/output/kept_record.hpp"
+
+#include <algorithm>
+
+#include "host/event/mdf_record.hpp"
+
+namespace blau {
+namespace {
+
+/// System 31, and 1 for the first trigger stage.
+constexpr uint16_t trigger_source = 0xF900;
+
+bool is_trigger_bank(const RawBank& bank) {
+  return bank.type == BankType::decision_reports || bank.type == BankType::routing_bits ||
+         bank.type == BankType::selection_reports || bank.type == BankType::luminosity_summary;
+}
+
+template <class TableType>
+auto copy_rows(const Results& results, uint32_t event) {
+  const auto rows = results.rows<TableType>(event);
+  std::vector<typename TableType::Row> copy(rows.size());
+  for (uint32_t row = 0; row < rows.size(); ++row) copy[row] = rows[row];
+  return copy;
+}
+
+}  // namespace
+
+std::vector<std::string> report_tables() {
+  return {std::string(ReportedLines::info.name), std::string(ReportedCandidates::info.name),
+          std::string(ReportedIds::info.name)};
+}
+
+EventReport report_of(const Results& results, uint32_t event) {
+  return {copy_rows<ReportedLines>(results, event), copy_rows<ReportedCandidates>(results, event),
+          copy_rows<ReportedIds>(results, event)};
+}
+
+void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
+                        const EventReport& report) {
+  std::vector<uint32_t> routing(3);
+  for (const ReportedLine& line : report.lines) routing[0] |= menu.routing_masks.at(line.line);
+  const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
+  const std::vector<uint32_t> selections = encode_selection_reports(report);
+
+  std::vector<RawBank> banks;
+  banks.reserve(raw.banks.size() + 3);
+  std::remove_copy_if(raw.banks.begin(), raw.banks.end(), std::back_inserter(banks), is_trigger_bank);
+  banks.push_back({BankType::decision_reports, 3, trigger_source, std::as_bytes(std::span(decisions))});
+  banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
+  banks.push_back({BankType::selection_reports, 12, trigger_source, std::as_bytes(std::span(selections))});
+
+  RecordLabel label = label_of(raw);
+  std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
+  append_mdf_record(records, banks, label);
+}
+
+std::string line_name_table(const CompiledMenu& menu) {
+  // The names of lines hold nothing that JSON escapes.
+  std::string entries;
+  for (size_t line = 0; line < menu.line_names.size(); ++line) {
+    entries += fmt::format("{}\n    \"{}\": \"{}Decision\"", line == 0 ? "" : ",", line + 1, menu.line_names[line]);
+  }
+  return fmt::format("{{\n  \"Hlt1SelectionID\": {{{}\n  }},\n  \"InfoID\": {{}},\n  \"version\": \"0\"\n}}\n",
+                     entries);
+}
+
+}  // namespace blau

@@ -1,0 +1,117 @@
+#include "host/selection/compiled_menu.hpp"
+
+#include <regex.h>
+
+#include <algorithm>
+#include <set>
+
+#include "device/selection/decisions.hpp"
+#include "device/selection/scalers.hpp"
+#include "host/selection/cut_code.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+constexpr size_t max_name_characters = 100;
+constexpr size_t max_pattern_characters = 4000;
+
+std::vector<Line> with_large_event_line(std::vector<Line> lines) {
+  const Line large{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"};
+  const auto is_large = [&](const Line& line) { return line.name == large.name; };
+  if (std::none_of(lines.begin(), lines.end(), is_large)) lines.push_back(large);
+  if (lines.size() > max_lines) {
+    throw Error("the menu has {} lines, counting {}, and the limit is {}. Remove some.", lines.size(), large.name,
+                max_lines);
+  }
+  return lines;
+}
+
+void check_names(const std::vector<Line>& lines) {
+  std::set<std::string_view> names;
+  for (const Line& line : lines) {
+    if (!is_identifier(line.name) || line.name.size() > max_name_characters) {
+      throw Error("a line cannot be called '{:.120}'. Use up to {} letters, digits and underscores, as in Hlt1MyLine.",
+                  line.name, max_name_characters);
+    }
+    if (!names.insert(line.name).second) throw Error("two lines are called {}. Rename or remove one.", line.name);
+  }
+}
+
+uint32_t scale_limit(const Line& line, std::string_view scale, double share) {
+  if (!(share >= 0 && share <= 1)) {
+    throw Error("the {} of {} is {}. Give the share of events to keep, from 0 to 1.", scale, line.name, share);
+  }
+  return static_cast<uint32_t>(std::ceil(share * full_scale));
+}
+
+uint64_t seed_of(std::string_view name) {
+  uint64_t seed = 0;
+  for (const unsigned char letter : name) seed = hash_with(seed, letter);
+  return seed;
+}
+
+std::shared_ptr<MenuProgram> compile_lines(const std::vector<Line>& lines, const CutReader& reader) {
+  auto program = std::make_shared<MenuProgram>();
+  std::vector<Instruction> code;
+  for (const Line& line : lines) {
+    CompiledLine& compiled = program->lines.at(program->line_count++);
+    compiled = append_cut(code, line, reader.read(line));
+    compiled.seed = seed_of(line.name);
+    compiled.prescale_limit = scale_limit(line, "prescale", line.prescale);
+    compiled.postscale_limit = scale_limit(line, "postscale", line.postscale);
+    if (code.size() > max_menu_instructions) {
+      throw Error("the cuts up to {} take over {} instructions, which is the limit. Remove or shorten some lines.",
+                  line.name, max_menu_instructions);
+    }
+  }
+  std::copy(code.begin(), code.end(), program->instructions.begin());
+  return program;
+}
+
+void route(CompiledMenu& menu, const RoutingBit& routing) {
+  if (routing.bit >= 32) throw Error("there is no routing bit {} for this trigger. Choose 0 to 31.", routing.bit);
+  if (routing.pattern.size() > max_pattern_characters) {
+    throw Error("the pattern of routing bit {} has over {} characters. Give the bit several shorter ones.", routing.bit,
+                max_pattern_characters);
+  }
+  regex_t pattern;
+  if (const int fault = regcomp(&pattern, routing.pattern.c_str(), REG_EXTENDED); fault != 0) {
+    std::array<char, 100> cause{};
+    regerror(fault, &pattern, cause.data(), cause.size());
+    throw Error("routing bit {} has the pattern '{}': {}. Write a POSIX extended regular expression, such as '.*Lumi'.",
+                routing.bit, routing.pattern, cause.data());
+  }
+  for (size_t line = 0; line < menu.line_names.size(); ++line) {
+    const std::string& name = menu.line_names[line];
+    regmatch_t match{};
+    if (regexec(&pattern, name.c_str(), 1, &match, 0) != 0) continue;
+    if (static_cast<size_t>(match.rm_eo - match.rm_so) == name.size()) menu.routing_masks[line] |= 1U << routing.bit;
+  }
+  regfree(&pattern);
+}
+
+}  // namespace
+
+CompiledMenu compile_menu(const Menu& menu) {
+  const std::vector<Line> lines = with_large_event_line(menu.lines);
+  check_names(lines);
+  CompiledMenu compiled{.routing_masks = std::vector<uint32_t>(lines.size()),
+                        .encoding_key = menu.encoding_key,
+                        .tck = menu.tck,
+                        .program = compile_lines(lines, CutReader(menu.definitions))};
+  for (const Line& line : lines) compiled.line_names.push_back(line.name);
+  for (const RoutingBit& routing : menu.routing_bits) route(compiled, routing);
+  return compiled;
+}
+
+std::vector<uint32_t> fired_lines(const Results& results, uint32_t event) {
+  const Rows<uint32_t> words = results.rows<Decisions>(event);
+  std::vector<uint32_t> lines;
+  for (uint32_t word = 0; word < words.size(); ++word) {
+    for (uint32_t bits = words[word]; bits != 0; bits &= bits - 1) lines.push_back(32 * word + lowest_bit(bits));
+  }
+  return lines;
+}
+
+}  // namespace blau

@@ -1,0 +1,123 @@
+#include "host/selection/cut_code.hpp"
+
+#include <algorithm>
+
+#include "device/selection/cut_machine.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+namespace {
+
+/// The operation that gives the same result when value and operand change places.
+Operation mirrored(Operation operation) {
+  // clang-format off
+  switch (operation) {
+    case Operation::subtract: return Operation::subtract_from;
+    case Operation::divide: return Operation::divide_into;
+    case Operation::less: return Operation::greater;
+    case Operation::less_or_equal: return Operation::greater_or_equal;
+    case Operation::greater: return Operation::less;
+    case Operation::greater_or_equal: return Operation::less_or_equal;
+    default: return operation;
+  }
+  // clang-format on
+}
+
+/// How many places on the stack it takes. A constant or variable can be an instruction's operand, and takes none.
+uint32_t stack_needed(const Expression& value) {
+  if (value.parts.empty()) return 0;
+  if (value.parts.size() == 1) return stack_needed(value.parts[0]);
+  const uint32_t left = stack_needed(value.parts[0]);
+  const uint32_t right = stack_needed(value.parts[1]);
+  const bool both_wait = left == right && !value.parts[0].parts.empty() && !value.parts[1].parts.empty();
+  return both_wait ? left + 1 : max(left, right);
+}
+
+Instruction reading(const Expression& value, Operation operation, uint8_t flags) {
+  return {operation,
+          static_cast<uint8_t>(flags | Instruction::reads),
+          value.variable->variable,
+          value.subject,
+          0,
+          value.arguments[0],
+          value.arguments[1]};
+}
+
+/// Joins the instruction before, if that only read a variable.
+void append_operation(std::vector<Instruction>& code, Operation operation, double constant = 0, uint8_t flags = 0) {
+  if (code.back().operation != Operation::keep) code.emplace_back();
+  code.back().operation = operation;
+  code.back().flags |= flags;
+  code.back().constant = static_cast<float>(constant);
+}
+
+/// Leaves the expression's value in the machine. The first instruction gets `first_flags`.
+void append_value(std::vector<Instruction>& code, const Expression& value, uint8_t first_flags = 0) {
+  if (value.is_constant()) {
+    return code.push_back(
+        {.operation = Operation::replace, .flags = first_flags, .constant = static_cast<float>(value.constant)});
+  }
+  if (value.variable != nullptr) return code.push_back(reading(value, Operation::keep, first_flags));
+  if (value.parts.size() == 1) {
+    append_value(code, value.parts[0], first_flags);
+    return append_operation(code, value.operation);
+  }
+
+  // The harder part goes first, which keeps the stack short (Sethi and Ullman, 1970).
+  const auto difficulty = [](const Expression& part) {
+    if (part.parts.empty()) return part.is_constant() ? 0U : 1U;
+    return 2 + stack_needed(part);
+  };
+  const bool left_first = difficulty(value.parts[0]) >= difficulty(value.parts[1]);
+  const Expression& later = value.parts[left_first ? 1 : 0];
+  const Operation on_earlier = left_first ? value.operation : mirrored(value.operation);
+  const Operation on_later = left_first ? mirrored(value.operation) : value.operation;
+  append_value(code, value.parts[left_first ? 0 : 1], first_flags);
+  if (later.is_constant()) return append_operation(code, on_earlier, later.constant);
+  if (later.variable != nullptr) return code.push_back(reading(later, on_later, Instruction::takes_replaced));
+  append_value(code, later, Instruction::pushes);
+  append_operation(code, on_later, 0, Instruction::pops);
+}
+
+/// Lists the conditions that `and` joins, in the order written.
+void list_terms(const Expression& cut, std::vector<const Expression*>& terms) {
+  if (cut.operation != Operation::minimum) return terms.push_back(&cut);
+  for (const Expression& part : cut.parts) list_terms(part, terms);
+}
+
+bool mentions(const Expression& value, bool (*is_wanted)(const CutVariable&)) {
+  if (value.variable != nullptr) return is_wanted(*value.variable);
+  return std::any_of(value.parts.begin(), value.parts.end(),
+                     [&](const Expression& part) { return mentions(part, is_wanted); });
+}
+
+}  // namespace
+
+CompiledLine append_cut(std::vector<Instruction>& code, const Line& line, const Expression& cut) {
+  std::vector<const Expression*> terms;
+  list_terms(cut, terms);
+  const auto append_terms = [&](bool of_candidate) {
+    for (const Expression* term : terms) {
+      if (mentions(*term, [](const CutVariable& used) { return used.owner != "event"; }) != of_candidate) continue;
+      if (stack_needed(*term) > CutStack::depth) {
+        throw Error(
+            "the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
+            line.name, CutStack::depth + 1);
+      }
+      append_value(code, *term);
+      code.back().flags |= Instruction::must_hold;
+    }
+    return static_cast<uint32_t>(code.size());
+  };
+
+  CompiledLine compiled{.event_terms = static_cast<uint32_t>(code.size()), .type = line.on};
+  compiled.candidate_terms = append_terms(false);
+  compiled.end = append_terms(true);
+  compiled.needs_reconstruction = line.on != CandidateType::event ||
+                                  mentions(cut, [](const CutVariable& used) { return used.needs_reconstruction; });
+  compiled.takes_too_large_events =
+      mentions(cut, [](const CutVariable& used) { return used.variable == Variable::event_is_too_large; });
+  return compiled;
+}
+
+}  // namespace blau
