@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "configuration/catalogue.hpp"
+#include "configuration/menus.hpp"
 #include "configuration/sequences.hpp"
+#include "host/selection/variable_list.hpp"
 #include "input/simulation/simulation.hpp"
 #include "main/commands.hpp"
 #include "stream/error.hpp"
@@ -46,6 +48,29 @@ void list_algorithms() {
   }
 }
 
+void list_lines() {
+  const Menu menu = default_menu();
+  fmt::print("Lines:\n");
+  for (const Line& line : menu.lines) {
+    fmt::print("  {}, on {}", line.name, name_of(line.on));
+    if (line.prescale != 1) fmt::print(", prescale {}", line.prescale);
+    if (line.postscale != 1) fmt::print(", postscale {}", line.postscale);
+    fmt::print("\n      {}\n", line.cut.empty() ? "(no cut)" : line.cut);
+  }
+  fmt::print("\nDefinitions that their cuts use:\n");
+  for (const Definition& definition : menu.definitions) fmt::print("  {} = {}\n", definition.name, definition.text);
+}
+
+void list_variables() {
+  fmt::print("Cut variables:\n");
+  std::string_view owner;
+  for (const CutVariable& variable : cut_variables()) {
+    if (std::exchange(owner, variable.owner) != variable.owner) fmt::print("  {}\n", owner);
+    fmt::print("      {:<34}{:<15}{}\n", fmt::format("{}{}", variable.name, variable.arguments),
+               variable.quantity.unit(), variable.meaning);
+  }
+}
+
 void list_samples() {
   fmt::print("Samples (blau simulate --sample NAME):\n");
   for (const SimulationSample& sample : simulation_samples())
@@ -57,7 +82,11 @@ struct Topic {
   void (*print)();
 };
 
-constexpr Topic topics[] = {{"sequences", list_sequences}, {"algorithms", list_algorithms}, {"samples", list_samples}};
+constexpr Topic topics[] = {{"sequences", list_sequences},
+                            {"algorithms", list_algorithms},
+                            {"lines", list_lines},
+                            {"variables", list_variables},
+                            {"samples", list_samples}};
 
 }  // namespace
 

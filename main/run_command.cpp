@@ -1,16 +1,16 @@
-#include <algorithm>
 
-#include "checker/checker.hpp"
 #include "checker/reference.hpp"
-#include "configuration/sequences.hpp"
+#include "configuration/configuration.hpp"
+#include "device/event/event_header.hpp"
+#include "device/selection/decisions.hpp"
 #include "host/conditions/make_conditions.hpp"
-#include "host/event/output_file.hpp"
-#include "host/output/dump.hpp"
+#include "host/output/kept_record.hpp"
 #include "host/output/run_tables.hpp"
 #include "host/output/summary.hpp"
 #include "main/commands.hpp"
 #include "main/geometry_match.hpp"
 #include "main/output_paths.hpp"
+#include "main/recorders.hpp"
 #include "main/run_input.hpp"
 #include "main/terminal.hpp"
 
@@ -20,29 +20,44 @@ namespace {
 /// A GPU does the few events of the demonstration in a millisecond, which is too short to time.
 constexpr uint64_t gpu_demonstration_repetitions = 1000;
 
-Sequence configure(const RunOptions& options) {
-  Sequence sequence = shipped_sequence(options.sequence);
+Configuration configure(const RunOptions& options) {
+  Configuration configuration = load_configuration(options.sequence);
+  Sequence& sequence = configuration.sequence;
+  if (!options.output_file.empty()) {
+    if (!configuration.makes_decisions()) {
+      throw Error(
+          "the sequence {} has no lines, so it keeps no events for --output-file. Use --dump, or a sequence with "
+          "lines.",
+          sequence.name);
+    }
+    configuration.add_reports();
+  }
+  if (!options.dump.empty() && !sequence.uses(EventHeaders::info.name)) {
+    throw Error("--dump needs the events' numbers. Start the sequence {} with decode_odin.", sequence.name);
+  }
   for (const std::string& assignment : options.assignments) sequence.set(assignment);
-  return sequence;
+  return configuration;
 }
 
-Recorder dump_recorder(std::optional<OutputFile>& file) {
-  return {dumped_tables(), false, [&file](const Results& results, std::span<const RawEvent>) -> Recorder::Commit {
-            std::string text;
-            for (uint32_t event = results.begin(); event < results.end(); ++event)
-              append_dump(text, results, event, {});
-            return [&file, text = std::move(text)] { file->write(text); };
-          }};
+CompiledMenu compile(const Configuration& configuration) {
+  try {
+    return configuration.sequence.uses(MenuProgram::name) ? compile_menu(configuration.menu) : CompiledMenu{};
+  } catch (const Error& error) {
+    throw Error("{}: {}", configuration.sequence.name, error.what());
+  }
 }
 
-Recorder check_recorder(Checker& total) {
-  return {checked_tables(), true,
-          [&total](const Results& results, std::span<const RawEvent> events) -> Recorder::Commit {
-            Checker part;
-            for (uint32_t event = results.begin(); event < results.end(); ++event)
-              part.add(results, event, events[event]);
-            return [&total, part = std::move(part)] { total.merge(part); };
-          }};
+/// Where the names of the lines go: beside the kept events, unless those go to a pipe or a device.
+std::string line_names_path(const std::string& output) {
+  const bool is_file = !output.empty() && !output.starts_with("/dev/") && !std::filesystem::is_other(output);
+  return is_file ? output + ".lines.json" : "";
+}
+
+void write_text(const std::string& path, const std::string& text) {
+  if (path.empty()) return;
+  OutputFile file(path);
+  file.write(text);
+  file.close();
 }
 
 /// One pass over the input, with the memory for it.
@@ -53,7 +68,8 @@ public:
       : settings_(std::move(settings)) {
     workload.repetitions = settings_.repetitions;
     shape_ = shape_run(options.hardware, workload);
-    EngineSettings engine{shape_.events_per_batch, options.hardware.pool_bytes, {}, options.profile};
+    EngineSettings engine{
+        shape_.events_per_batch, options.hardware.pool_bytes, {std::string(Decisions::info.name)}, options.profile};
     for (const Recorder& recorder : settings_.recorders) {
       engine.kept.insert(engine.kept.end(), recorder.tables.begin(), recorder.tables.end());
     }
@@ -93,27 +109,32 @@ public:
   /// Does all that can refuse the run, and only then opens the outputs.
   explicit TriggerRun(const RunOptions& options)
       : options_(options),
-        sequence_(configure(options)),
-        input_(options, sequence_),
-        conditions_(make_conditions(input_.geometry(), sequence_)) {
+        configuration_(configure(options)),
+        menu_(compile(configuration_)),
+        input_(options, sequence()),
+        conditions_(make_conditions(input_.geometry(), sequence())) {
+    if (menu_.program) conditions_.add(menu_.program);
     check_paths();
     if (!options.reference.empty()) reference_ = read_reference(options.reference);
-    pass_.emplace(options, sequence_, conditions_, input_.workload(), run_settings());
+    pass_.emplace(options, sequence(), conditions_, input_.workload(), run_settings());
     if (!options.dump.empty()) dump_.emplace(options.dump);
+    if (!options.output_file.empty()) kept_events_.emplace(options.output_file);
   }
 
   ExitStatus complete() {
     print_note(pass_->describe());
     catch_interruptions();
+    if (kept_events_) write_text(line_names_path(options_.output_file), line_name_table(menu_));
     const RunOutcome outcome = pass_->run(input_);
     if (dump_) dump_->close();
+    if (kept_events_) kept_events_->close();
     const bool is_whole = report_input(outcome);
     if (is_demonstration() && is_whole) check_again();
 
     const PhysicsReport physics = checker_.report();
     for (const std::string& warning : physics.warnings) print_warning(warning);
     if (options_.checks && physics.events == 0 && !outcome.was_cut_short) {
-      print_error("no event has Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
+      print_error("no event that ran had Monte Carlo truth that could be read. See what 'blau inspect' says.");
       return ExitStatus::nothing_ran;
     }
     write_summary(outcome, physics);
@@ -127,6 +148,7 @@ public:
   }
 
 private:
+  const Sequence& sequence() const { return configuration_.sequence; }
   bool is_demonstration() const { return options_.inputs.empty() && !options_.checks; }
 
   void check_paths() const {
@@ -135,7 +157,9 @@ private:
     inputs.insert(inputs.end(), {options_.geometry, options_.sequence});
     // A reference may be renewed in the run that passes it.
     if (options_.reference != options_.new_reference) inputs.emplace_back(options_.reference);
-    check_output_paths({options_.output_file, options_.dump, options_.summary, options_.new_reference}, inputs);
+    check_output_paths({options_.output_file, line_names_path(options_.output_file), options_.dump, options_.summary,
+                        options_.new_reference},
+                       inputs);
   }
 
   RunSettings run_settings() {
@@ -143,7 +167,8 @@ private:
     if (is_demonstration() && !options_.repetitions && options_.events == 0 && uses_gpu(options_.hardware)) {
       settings.repetitions = gpu_demonstration_repetitions;
     }
-    if (!options_.dump.empty()) settings.recorders.push_back(dump_recorder(dump_));
+    if (!options_.dump.empty()) settings.recorders.push_back(dump_recorder(menu_, dump_));
+    if (!options_.output_file.empty()) settings.recorders.push_back(kept_event_recorder(menu_, kept_events_));
     if (options_.checks) settings.recorders.push_back(check_recorder(checker_));
     return settings;
   }
@@ -151,7 +176,7 @@ private:
   /// The demonstration's efficiencies come from a second pass, which leaves the checker out of its throughput.
   void check_again() {
     input_.rewind();
-    Pass(options_, sequence_, conditions_, input_.workload(), {.recorders = {check_recorder(checker_)}}).run(input_);
+    Pass(options_, sequence(), conditions_, input_.workload(), {.recorders = {check_recorder(checker_)}}).run(input_);
   }
 
   /// False if part of the input was not processed.
@@ -165,11 +190,13 @@ private:
   }
 
   void write_summary(const RunOutcome& outcome, const PhysicsReport& physics) const {
-    if (options_.summary.empty()) return;
-    OutputFile file(options_.summary);
-    file.write(summary_json({uses_gpu(options_.hardware) ? "cuda" : "cpu", pass_->engine().device_name(),
-                             sequence_.name, outcome, options_.checks ? physics_json(physics) : ""}));
-    file.close();
+    const Summary summary{.backend = uses_gpu(options_.hardware) ? "cuda" : "cpu",
+                          .device = pass_->engine().device_name(),
+                          .sequence = sequence().name,
+                          .line_names = menu_.line_names,
+                          .outcome = outcome,
+                          .physics = options_.checks ? physics_json(physics) : ""};
+    write_text(options_.summary, summary_json(summary));
   }
 
   /// False if a figure is worse than the reference's. Scripts written for Allen read the first and last lines.
@@ -177,24 +204,29 @@ private:
     const Plan& plan = pass_->engine().plan();
     fmt::print("Processing complete\n\n");
     if (physics.events > 0) fmt::print("{}\n", physics.text);
-    fmt::print("{}", counter_table(outcome.distinct, plan));
-    if (options_.profile) fmt::print("{}\n{}", describe(plan, sequence_), profile_table(outcome, sequence_));
+    fmt::print("{}{}", rate_table(outcome.distinct, menu_.line_names), counter_table(outcome.distinct, plan));
+    if (options_.profile) fmt::print("{}\n{}", describe(plan, sequence()), profile_table(outcome, sequence()));
     Comparison comparison;
     if (reference_ && !outcome.was_cut_short) {
       comparison = compare(*reference_, physics);
       fmt::print("{}\n", comparison.text);
     }
     fmt::print("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
+    if (kept_events_) {
+      fmt::print("Wrote {}/{} events to {}\n", outcome.distinct.selected, outcome.distinct.events,
+                 options_.output_file);
+    }
     return comparison.passed;
   }
 
   const RunOptions& options_;
-  Sequence sequence_;
+  Configuration configuration_;
+  CompiledMenu menu_;
   RunInput input_;
   Conditions conditions_;
   std::optional<Reference> reference_;
   Checker checker_;
-  std::optional<OutputFile> dump_;
+  std::optional<OutputFile> dump_, kept_events_;
   std::optional<Pass> pass_;
 };
 

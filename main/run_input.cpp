@@ -20,6 +20,10 @@ constexpr size_t events_looked_at = 100;
 /// Simulated events are all made first, so that the throughput is the trigger's and not the simulation's.
 constexpr uint64_t default_simulated_events = 500, most_simulated_events = 10000;
 
+bool has_bank(const RawEvent& event, BankType type) {
+  return std::any_of(event.banks.begin(), event.banks.end(), [&](const RawBank& bank) { return bank.type == type; });
+}
+
 class StoredEvents : public EventSource {
 public:
   explicit StoredEvents(std::span<const RawEvent> events) : events_(events) {}
@@ -62,6 +66,7 @@ void RunInput::open_files(const Sequence& sequence) {
   for (const std::string& name : options_.inputs) {
     for (const std::filesystem::path& path : resolve_input(name)) paths_.push_back(path);
   }
+  bool has_truth = false;
   for (const std::filesystem::path& path : paths_) {
     const std::optional<RawEvent> event = open_events({path})->next();
     if (!event) continue;
@@ -70,6 +75,10 @@ void RunInput::open_files(const Sequence& sequence) {
       check_geometry_hash(*event, *geometry_, path);
     }
     check_bank_versions(*event, *geometry_, sequence, path);
+    has_truth = has_truth || has_bank(*event, BankType::true_particles);
+  }
+  if (options_.checks && !has_truth && source_->next()) {
+    throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
   }
 }
 
@@ -101,6 +110,7 @@ void RunInput::look_ahead() {
     }
     ahead_.push_back(std::move(*event));
   }
+  if (events_read_ == 0 && !damage().empty()) throw Error("{}", damage().front());
   if (!chosen_.empty() && ahead_.empty()) {
     throw Error("the input has none of the events of --event. 'blau inspect' shows its runs and event numbers.");
   }

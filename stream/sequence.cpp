@@ -87,11 +87,14 @@ void Sequence::set(std::string_view assignment) {
   if (equals == std::string_view::npos || dot > equals) {
     throw Error("'{}' sets no parameter. Write ALGORITHM.PARAMETER=VALUE.", assignment);
   }
-  const std::string_view step_name = assignment.substr(0, dot);
+  step_named(assignment.substr(0, dot))
+      .set(assignment.substr(dot + 1, equals - dot - 1), assignment.substr(equals + 1));
+}
+
+Step& Sequence::step_named(std::string_view step_name) {
   std::vector<std::string> known;
   for (Step& step : steps) {
-    if (step.name == step_name)
-      return step.set(assignment.substr(dot + 1, equals - dot - 1), assignment.substr(equals + 1));
+    if (step.name == step_name) return step;
     known.push_back(step.name);
   }
   throw Error("the sequence {} has no algorithm '{}'. {}", name, step_name, suggest(step_name, known));

@@ -34,6 +34,9 @@ struct Sequence {
   std::string name;
   std::vector<Step> steps;
 
+  /// Throws an Error if there is none.
+  Step& step_named(std::string_view step_name);
+
   /// Applies "STEP.PARAMETER=VALUE", or throws an Error.
   void set(std::string_view assignment);
 

@@ -4,7 +4,9 @@
 
 #include "device/event/candidates.hpp"
 #include "device/event/event_header.hpp"
+#include "device/selection/decisions.hpp"
 #include "host/event/event_tracks.hpp"
+#include "host/selection/compiled_menu.hpp"
 
 namespace blau {
 namespace {
@@ -14,11 +16,13 @@ public:
   EventWriter(std::string& text, const Results& results, uint32_t event)
       : text_(text), results_(results), event_(event), ids_(track_ids(results, event)) {}
 
-  void write(const std::vector<std::string_view>& fired_lines) {
+  void write(const std::vector<std::string>& line_names) {
+    std::vector<std::string_view> fired;
+    for (const uint32_t line : fired_lines(results_, event_)) fired.emplace_back(line_names[line]);
     const Odin odin = find<EventHeaders>(0).odin;
     text_ += fmt::format(R"({{"run": {}, "event": {})", odin.run, odin.event);
     write_names("errors", results_.errors(event_));
-    write_names("lines", fired_lines);
+    write_names("lines", fired);
     write_collection<VeloTracks>();
     write_collection<UtTracks>();
     write_collection<LongTracks>();
@@ -102,16 +106,16 @@ private:
 
 std::vector<std::string> dumped_tables() {
   std::vector<std::string> tables = track_id_tables();
-  for (const TableInfo& table : {EventHeaders::info, VeloBeamStates::info, UtTracks::info, LongTracks::info,
-                                 MuonTags::info, Particles::info, PrimaryVertices::info}) {
+  for (const TableInfo& table : {EventHeaders::info, Decisions::info, VeloBeamStates::info, UtTracks::info,
+                                 LongTracks::info, MuonTags::info, Particles::info, PrimaryVertices::info}) {
     tables.emplace_back(table.name);
   }
   return tables;
 }
 
 void append_dump(std::string& text, const Results& results, uint32_t event,
-                 const std::vector<std::string_view>& fired_lines) {
-  EventWriter(text, results, event).write(fired_lines);
+                 const std::vector<std::string>& line_names) {
+  EventWriter(text, results, event).write(line_names);
 }
 
 }  // namespace blau

@@ -11,7 +11,6 @@ namespace blau {
 std::vector<std::string> dumped_tables();
 
 /// Appends an event's line of JSON. Each number is in the shortest form that reads back to the same bits.
-void append_dump(std::string& text, const Results& results, uint32_t event,
-                 const std::vector<std::string_view>& fired_lines);
+void append_dump(std::string& text, const Results& results, uint32_t event, const std::vector<std::string>& line_names);
 
 }  // namespace blau

@@ -5,7 +5,26 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/output/rate.hpp"
+
 namespace blau {
+
+std::string rate_table(const RunCounts& counts, const std::vector<std::string>& line_names) {
+  if (line_names.empty()) return "";
+  const std::string any_line = "Inclusive";
+  size_t width = any_line.size();
+  for (const std::string& name : line_names) width = std::max(width, name.size());
+
+  std::string text = "rate_validator validation:\n";
+  const auto row = [&](const std::string& name, uint64_t fired) {
+    const Rate rate(fired, counts.events);
+    text += fmt::format("{:<{}} {:6}/{:6}, ({:8.2f} +/- {:8.2f}) kHz\n", name + ":", width + 1, fired, counts.events,
+                        rate.hertz / 1000, rate.error / 1000);
+  };
+  for (size_t line = 0; line < line_names.size(); ++line) row(line_names[line], counts.fired(line));
+  row(any_line, counts.selected);
+  return text + '\n';
+}
 
 std::string counter_table(const RunCounts& counts, const Plan& plan) {
   std::string text;

@@ -6,6 +6,9 @@
 
 namespace blau {
 
+/// In the form of Allen's report. Empty if there are no lines.
+std::string rate_table(const RunCounts& counts, const std::vector<std::string>& line_names);
+
 /// The faults and counters that were raised, with their meanings. Empty if none was.
 std::string counter_table(const RunCounts& counts, const Plan& plan);
 

@@ -2,20 +2,29 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/output/rate.hpp"
+
 namespace blau {
 
 std::string summary_json(const Summary& summary) {
   using Json = nlohmann::ordered_json;
   constexpr int format_version = 1;
   const RunCounts& counts = summary.outcome.all;
+  const RunCounts& distinct = summary.outcome.distinct;
+  Json lines = Json::object();
+  for (size_t line = 0; line < summary.line_names.size(); ++line) {
+    const Rate rate(distinct.fired(line), distinct.events);
+    lines[summary.line_names[line]] = {
+        {"count", counts.fired(line)}, {"rate_hz", rate.hertz}, {"rate_error_hz", rate.error}};
+  }
   Json json{{"version", format_version},
             {"backend", summary.backend},
             {"device", summary.device},
             {"sequence", summary.sequence},
             {"events", counts.events},
-            {"selected", 0},
+            {"selected", counts.selected},
             {"events_per_second", summary.outcome.events_per_second()},
-            {"lines", Json::object()},
+            {"lines", lines},
             {"errors", counts.errors},
             {"counters", counts.counters}};
   if (!summary.physics.empty()) json["physics"] = Json::parse(summary.physics);

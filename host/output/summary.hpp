@@ -6,6 +6,7 @@ namespace blau {
 
 struct Summary {
   std::string backend, device, sequence;
+  std::vector<std::string> line_names;
   RunOutcome outcome;
   /// The text of a JSON object, or nothing.
   std::string physics;

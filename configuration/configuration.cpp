@@ -1,0 +1,45 @@
+#include "configuration/configuration.hpp"
+
+#include "configuration/catalogue.hpp"
+#include "configuration/menus.hpp"
+#include "configuration/sequence_file.hpp"
+#include "configuration/sequences.hpp"
+#include "device/selection/decisions.hpp"
+#include "stream/error.hpp"
+
+namespace blau {
+
+bool Configuration::makes_decisions() const { return sequence.uses(Decisions::info.name); }
+
+void Configuration::add_reports() {
+  if (sequence.uses(ReportedLines::info.name)) return;
+  const AlgorithmInfo& algorithm = compiled_algorithm("report_candidates");
+  Step report{&algorithm, std::string(algorithm.name)};
+  // It must see the candidates that the lines saw.
+  for (const Step& step : sequence.steps) {
+    if (Sequence{.steps = {step}}.uses(Decisions::info.name)) report.inputs = step.inputs;
+  }
+  sequence.steps.push_back(report);
+}
+
+Configuration shipped_configuration(std::string_view name) {
+  Configuration configuration{shipped_sequence(name)};
+  if (configuration.makes_decisions()) configuration.menu = default_menu();
+  return configuration;
+}
+
+const AlgorithmInfo& compiled_algorithm(std::string_view name) {
+  std::vector<std::string> known;
+  for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
+    if (algorithm->name == name) return *algorithm;
+    known.emplace_back(algorithm->name);
+  }
+  throw Error("there is no algorithm '{}'. {}", name, suggest(name, known));
+}
+
+Configuration load_configuration(const std::string& name) {
+  const bool is_path = name.find_first_of("./") != std::string::npos;
+  return is_path ? read_sequence_file(name) : shipped_configuration(name);
+}
+
+}  // namespace blau

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "host/selection/menu.hpp"
+#include "stream/sequence.hpp"
+
+namespace blau {
+
+/// All that decides what a trigger does.
+struct Configuration {
+  Sequence sequence;
+  /// Without lines if the sequence makes no decisions.
+  Menu menu;
+
+  bool makes_decisions() const;
+
+  /// Appends the step that fills the reports of kept events, which only a run that writes them should pay for.
+  void add_reports();
+};
+
+/// These throw an Error for an unknown name.
+Configuration shipped_configuration(std::string_view name);
+const AlgorithmInfo& compiled_algorithm(std::string_view name);
+
+/// The name of a shipped sequence, or of a JSON file. Throws an Error for anything wrong in it.
+Configuration load_configuration(const std::string& name);
+
+}  // namespace blau

@@ -1,0 +1,41 @@
+#include "main/recorders.hpp"
+
+#include "host/output/dump.hpp"
+#include "host/output/kept_record.hpp"
+
+namespace blau {
+
+using RawEvents = std::span<const RawEvent>;
+
+Recorder dump_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file) {
+  const auto prepare = [&menu, &file](const Results& results, RawEvents /*raw*/) -> Recorder::Commit {
+    std::string text;
+    for (uint32_t event = results.begin(); event < results.end(); ++event) {
+      append_dump(text, results, event, menu.line_names);
+    }
+    return [&file, text = std::move(text)] { file->write(text); };
+  };
+  return {.tables = dumped_tables(), .needs_raw_events = false, .prepare = prepare};
+}
+
+Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file) {
+  const auto prepare = [&menu, &file](const Results& results, RawEvents raw) -> Recorder::Commit {
+    std::vector<std::byte> records;
+    for (uint32_t event = results.begin(); event < results.end(); ++event) {
+      if (!fired_lines(results, event).empty()) append_kept_record(records, raw[event], menu, results, event);
+    }
+    return [&file, records = std::move(records)] { file->write(records); };
+  };
+  return {.tables = report_tables(), .needs_raw_events = true, .prepare = prepare};
+}
+
+Recorder check_recorder(Checker& total) {
+  const auto prepare = [&total](const Results& results, RawEvents raw) -> Recorder::Commit {
+    Checker part;
+    for (uint32_t event = results.begin(); event < results.end(); ++event) part.add(results, event, raw[event]);
+    return [&total, part = std::move(part)] { total.merge(part); };
+  };
+  return {.tables = checked_tables(), .needs_raw_events = true, .prepare = prepare};
+}
+
+}  // namespace blau

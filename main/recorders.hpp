@@ -1,0 +1,17 @@
+#pragma once
+
+// What a run can do with each event. Each recorder refers to its arguments, whose files need be open only by the time
+// that the run starts.
+
+#include "checker/checker.hpp"
+#include "host/event/output_file.hpp"
+#include "host/run/pipeline.hpp"
+#include "host/selection/compiled_menu.hpp"
+
+namespace blau {
+
+Recorder dump_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file);
+Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file);
+Recorder check_recorder(Checker& total);
+
+}  // namespace blau
