@@ -8,15 +8,15 @@ namespace {
 
 struct Signature {
   Quantity quantity;
-  Arguments arguments = Arguments::none;
+  VariableArguments arguments = VariableArguments::none;
 };
 
 constexpr Signature condition{{.is_condition = true}};
 constexpr Signature number{};
 constexpr Signature length{{.length = 1}};
 constexpr Signature energy{{.energy = 1}};
-constexpr Signature energy_from_masses{energy.quantity, Arguments::masses};
-constexpr Signature number_from_divisor{number.quantity, Arguments::divisor};
+constexpr Signature energy_from_masses{energy.quantity, VariableArguments::masses};
+constexpr Signature number_from_divisor{number.quantity, VariableArguments::divisor};
 
 constexpr CutVariable declare(std::string_view owner, std::string_view name, const Signature& signature,
                               std::string_view meaning, Variable variable, bool needs_reconstruction = true) {

@@ -21,7 +21,7 @@ struct Quantity {
 };
 
 /// What a variable takes in brackets.
-enum class Arguments { none, masses, divisor };
+enum class VariableArguments { none, masses, divisor };
 
 /// A name that cuts can use.
 struct CutVariable {
@@ -33,7 +33,7 @@ struct CutVariable {
   Quantity quantity;
   std::string_view meaning;
   Variable variable;
-  Arguments takes;
+  VariableArguments takes;
   bool needs_reconstruction;
 };
 
