@@ -2,6 +2,8 @@
 
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/odin/decode_odin.hpp"
+#include "device/selection/global_event_cut.hpp"
+#include "device/selection/select_events.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
 #include "device/velo/sort_velo_clusters.hpp"
@@ -23,9 +25,16 @@ constexpr auto velo = steps(
 
 constexpr auto pv = steps(velo, step<FindPrimaryVertices>());
 
+constexpr auto hlt1_pp_forward = steps(
+    step<GlobalEventCut>(),
+    pv,
+    step<SelectEvents>());
+
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
     {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
+    {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},
+    {"hlt1_pp_default", "The same as hlt1_pp_forward", checked_sequence<hlt1_pp_forward>},
 };
 // clang-format on
 
