@@ -2,8 +2,13 @@
 
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/odin/decode_odin.hpp"
+#include "device/scifi/decode_scifi.hpp"
 #include "device/selection/global_event_cut.hpp"
 #include "device/selection/select_events.hpp"
+#include "device/tracking/choose_long_tracks.hpp"
+#include "device/tracking/find_forward_seeds.hpp"
+#include "device/tracking/fit_forward_seeds.hpp"
+#include "device/tracking/plan_forward_searches.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
 #include "device/velo/sort_velo_clusters.hpp"
@@ -25,6 +30,15 @@ constexpr auto velo = steps(
 
 constexpr auto pv = steps(velo, step<FindPrimaryVertices>());
 
+constexpr auto forward_tracking = steps(
+    step<DecodeSciFi>(),
+    step<PlanForwardSearches>(),
+    step<FindForwardSeeds>(),
+    step<FitForwardSeeds>(),
+    step<ChooseLongTracks>());
+
+constexpr auto forward = steps(velo, forward_tracking);
+
 constexpr auto hlt1_pp_forward = steps(
     step<GlobalEventCut>(),
     pv,
@@ -33,6 +47,7 @@ constexpr auto hlt1_pp_forward = steps(
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
     {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
+    {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},
     {"hlt1_pp_default", "The same as hlt1_pp_forward", checked_sequence<hlt1_pp_forward>},
 };

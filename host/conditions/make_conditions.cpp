@@ -1,5 +1,6 @@
 #include "host/conditions/make_conditions.hpp"
 
+#include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
 
 namespace blau {
@@ -18,6 +19,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   const auto derive = [&]<class Tables>(std::shared_ptr<Tables> (*make)(const Geometry&)) {
     if (sequence.uses(Tables::name)) conditions.add(make(*geometry));
   };
+  derive(make_forward_model);
   derive(make_muon_cells);
   derive(make_muon_search);
   return conditions;

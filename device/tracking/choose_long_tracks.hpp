@@ -1,0 +1,127 @@
+#pragma once
+
+// The last step of the forward tracking. Each VELO track keeps its best candidate, if that scores well enough. Where
+// two of those share SciFi hits, the SciFi's track belongs to only one of them, and the worse is dropped.
+
+#include "device/event/units.hpp"
+#include "device/tracking/forward_search.hpp"
+#include "stream/algorithm.hpp"
+
+namespace blau {
+
+struct ChooseLongTracks : Algorithm {
+  static constexpr const char* name = "choose_long_tracks";
+  static constexpr const char* purpose = "Makes long tracks of the best forward candidates that share few hits";
+  static constexpr uint32_t threads = 64;
+  static constexpr uint32_t scratch_bytes = 6 << 10;
+
+  OptionalInput<UtTracks> ut_tracks;
+  Input<ForwardSearches> searches;
+  Input<ForwardSeeds> seeds;
+  Input<ForwardCandidates> candidates;
+  Condition<ForwardModel> model;
+  Output<LongTracks> long_tracks;
+
+  Parameter<float> min_score{"min_score", 0, "", "the lowest logarithm of the odds that a track is real", -50, 50};
+  Parameter<uint32_t> max_shared_hits{
+      "max_shared_hits", 2, "", "the most SciFi hits that a track may share with a better one", 0, 12};
+
+  /// Tracks that end further apart than this do not share more than a hit or two.
+  static constexpr float neighbourhood = 20 * mm;
+  /// No track is given a higher momentum, so that none has an infinite one.
+  static constexpr float max_p = 5000 * GeV;
+
+  struct alignas(8) Contender {
+    float end_x;
+    uint32_t candidate;
+  };
+
+  struct Work {
+    /// For each search, the rank of its best candidate.
+    Span<uint64_t> best;
+    Span<Contender> contenders;
+    Span<uint8_t> is_clone;
+  };
+
+  /// Lower is better, and no two are equal.
+  BLAU_DEVICE static uint64_t rank_of(const Rows<ForwardCandidate>& fitted, uint32_t candidate) {
+    return uint64_t{~ordered_bits(fitted[candidate].score)} << 32 | candidate;
+  }
+
+  BLAU_DEVICE static uint32_t shared_hits(const ForwardCandidate& first, const ForwardCandidate& second) {
+    uint32_t count = 0;
+    BLAU_UNROLL
+    for (uint32_t layer = 0; layer < first.hits.size(); ++layer) {
+      count += first.hits[layer] == second.hits[layer] && first.hits[layer] != no_hit ? 1 : 0;
+    }
+    return count;
+  }
+
+  BLAU_DEVICE bool has_better_twin(const Rows<ForwardCandidate>& fitted, Span<Contender> contenders,
+                                   uint32_t index) const {
+    const Contender own = contenders[index];
+    const auto is_neighbour = [&](uint32_t other) {
+      return other != index && abs(contenders[other].end_x - own.end_x) < neighbourhood;
+    };
+    // The threads of a warp each run on to their next neighbour, and then compare hits together.
+    for (uint32_t other = 0;; ++other) {
+      while (other < contenders.size() && !is_neighbour(other)) ++other;
+      if (other == contenders.size()) return false;
+      const uint32_t rival = contenders[other].candidate;
+      if (rank_of(fitted, rival) < rank_of(fitted, own.candidate) &&
+          shared_hits(fitted[rival], fitted[own.candidate]) > max_shared_hits) {
+        return true;
+      }
+    }
+  }
+
+  BLAU_DEVICE LongTrack make_track(const ForwardCandidate& candidate, const ForwardSearch& search,
+                                   const Rows<UtTrack>& ut) const {
+    constexpr std::array<uint16_t, 4> no_ut_hits{no_hit, no_hit, no_hit, no_hit};
+    const float in_magnet = max(abs(candidate.q_over_p), 1 / max_p);
+    const float at_origin = in_magnet * fast_reciprocal(fma(in_magnet, model->energy_loss, 1.F));
+    return {.velo_track = search.velo_track,
+            .ut_hits = search.has_ut() ? ut[search.ut_track].hits : no_ut_hits,
+            .scifi_hits = candidate.hits,
+            .q_over_p = copy_sign(at_origin, candidate.q_over_p),
+            .end_state = candidate.end_state};
+  }
+
+  BLAU_DEVICE void run(auto& group) const {
+    const auto ut = ut_tracks.of(group);
+    const auto planned = searches.of(group);
+    const auto found = seeds.of(group);
+    const auto fitted = candidates.of(group);
+    const auto layout = [&](Scratch& scratch) {
+      return Work{scratch.take<uint64_t>(planned.size()), scratch.take<Contender>(planned.size()),
+                  scratch.take<uint8_t>(planned.size())};
+    };
+    group.with_scratch(layout, [&](const auto& work) {
+      constexpr uint64_t none = ~uint64_t{0};
+      group.fill(work.best, none);
+      group.for_each(fitted.size(), [&](uint32_t candidate) {
+        if (fitted[candidate].score < min_score) return;
+        atomic_min(work.best[found[candidate].search], rank_of(fitted, candidate));
+      });
+      const uint32_t count = group.append(
+          planned.size(), [&](uint32_t search) { return work.best[search] != none; },
+          [&](uint32_t search, uint32_t slot) {
+            const auto candidate = static_cast<uint32_t>(work.best[search]);
+            work.contenders[slot] = {fitted[candidate].end_state.x, candidate};
+          });
+      group.for_each(count, [&](uint32_t index) {
+        work.is_clone[index] = has_better_twin(fitted, work.contenders.part(0, count), index) ? 1 : 0;
+      });
+
+      const auto is_kept = [&](uint32_t index) { return work.is_clone[index] == 0; };
+      const auto tracks = long_tracks.claim(group, group.count(count, is_kept));
+      if (!tracks) return;
+      group.append(count, is_kept, [&](uint32_t index, uint32_t row) {
+        const uint32_t candidate = work.contenders[index].candidate;
+        tracks.set(row, make_track(fitted[candidate], planned[found[candidate].search], ut));
+      });
+    });
+  }
+};
+
+}  // namespace blau
