@@ -1,4 +1,3 @@
-
 #include "checker/reference.hpp"
 #include "configuration/configuration.hpp"
 #include "device/event/event_header.hpp"
@@ -68,8 +67,9 @@ public:
       : settings_(std::move(settings)) {
     workload.repetitions = settings_.repetitions;
     shape_ = shape_run(options.hardware, workload);
-    EngineSettings engine{
-        shape_.events_per_batch, options.hardware.pool_bytes, {std::string(Decisions::info.name)}, options.profile};
+    // Decisions and reports come back even if nothing writes them, so that the throughput covers the whole job.
+    EngineSettings engine{shape_.events_per_batch, options.hardware.pool_bytes, report_tables(), options.profile};
+    engine.kept.emplace_back(Decisions::info.name);
     for (const Recorder& recorder : settings_.recorders) {
       engine.kept.insert(engine.kept.end(), recorder.tables.begin(), recorder.tables.end());
     }
