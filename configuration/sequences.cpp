@@ -28,6 +28,13 @@ constexpr auto velo = steps(
     step<FindVeloTracks>(),
     step<FitVeloTracks>());
 
+constexpr auto velo_from_pixels = steps(
+    step<DecodeOdin>(),
+    step<ClusterVeloPixels>(),
+    step<SortVeloClusters>(),
+    step<FindVeloTracks>(),
+    step<FitVeloTracks>());
+
 constexpr auto pv = steps(velo, step<FindPrimaryVertices>());
 
 constexpr auto forward_tracking = steps(
@@ -46,6 +53,7 @@ constexpr auto hlt1_pp_forward = steps(
 
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
+    {"veloSP", "VELO tracks from super-pixels, even where there are Retina clusters", checked_sequence<velo_from_pixels>},
     {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},

@@ -31,6 +31,7 @@ bool overwrites(const fs::path& output, const fs::path& input) {
 
 void check_writable(const fs::path& path) {
   const fs::path folder = fs::absolute(path).parent_path();
+  if (path == "-") throw Error("'-' is no file, and standard output has the results. Name a file or a pipe.");
   if (fs::is_directory(path)) throw Error("cannot write {}: it is a folder. Name a file.", path.string());
   if (!fs::is_directory(folder)) throw Error("cannot write {}: its folder is missing. Create it.", path.string());
   if (access((fs::exists(path) ? path : folder).c_str(), W_OK) != 0) {
@@ -39,6 +40,13 @@ void check_writable(const fs::path& path) {
 }
 
 }  // namespace
+
+void refuse_to_replace_events(const fs::path& output) {
+  const bool has_their_name = output.extension() == ".mdf" || output.extension() == ".mep";
+  if (!has_their_name || !fs::is_regular_file(output) || fs::is_empty(output)) return;
+  throw Error("writing {} would destroy its events. If it is the input, put the output's name before it; or delete it.",
+              output.string());
+}
 
 void check_output_paths(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
   std::vector<fs::path> taken;

@@ -10,4 +10,7 @@ namespace blau {
 void check_output_paths(const std::vector<std::filesystem::path>& outputs,
                         const std::vector<std::filesystem::path>& inputs);
 
+/// Throws Error if a file of events is there. When an output's name is forgotten, the input's takes its place.
+void refuse_to_replace_events(const std::filesystem::path& output);
+
 }  // namespace blau

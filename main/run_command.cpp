@@ -59,6 +59,14 @@ void write_text(const std::string& path, const std::string& text) {
   file.close();
 }
 
+/// With these a reference guards the cuts too. The table of rates is their text.
+void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std::vector<std::string>& line_names) {
+  for (size_t line = 0; line < line_names.size(); ++line) {
+    physics.add_figure("lines/" + line_names[line] + "/efficiency", Better::higher,
+                       {counts.fired(line), counts.events});
+  }
+}
+
 /// One pass over the input, with the memory for it.
 class Pass {
 public:
@@ -131,14 +139,15 @@ public:
     const bool is_whole = report_input(outcome);
     if (is_demonstration() && is_whole) check_again();
 
-    const PhysicsReport physics = checker_.report();
+    PhysicsReport physics = checker_.report();
+    add_line_figures(physics, outcome.distinct, menu_.line_names);
     for (const std::string& warning : physics.warnings) print_warning(warning);
     if (options_.checks && physics.events == 0 && !outcome.was_cut_short) {
       print_error("no event that ran had Monte Carlo truth that could be read. See what 'blau inspect' says.");
       return ExitStatus::nothing_ran;
     }
-    write_summary(outcome, physics);
     const bool passed = print_results(outcome, physics);
+    write_summary(outcome, physics);
     if (!options_.new_reference.empty()) {
       if (!is_whole) throw Error("{} was not written, since part of the input was not read.", options_.new_reference);
       if (passed) write_reference(options_.new_reference, physics);
@@ -160,6 +169,11 @@ private:
     check_output_paths({options_.output_file, line_names_path(options_.output_file), options_.dump, options_.summary,
                         options_.new_reference},
                        inputs);
+    for (const std::string& text : {options_.dump, options_.summary, options_.new_reference}) {
+      refuse_to_replace_events(text);
+    }
+    const bool is_earlier_output = std::filesystem::exists(line_names_path(options_.output_file));
+    if (options_.inputs.empty() && !is_earlier_output) refuse_to_replace_events(options_.output_file);
   }
 
   RunSettings run_settings() {
@@ -202,8 +216,8 @@ private:
   /// False if a figure is worse than the reference's. Scripts written for Allen read the first and last lines.
   bool print_results(const RunOutcome& outcome, const PhysicsReport& physics) const {
     const Plan& plan = pass_->engine().plan();
-    fmt::print("Processing complete\n\n");
-    if (physics.events > 0) fmt::print("{}\n", physics.text);
+    fmt::print(" select device to use (--device): {}, {}\nProcessing complete\n{}\n", options_.hardware.devices.front(),
+               pass_->engine().device_name(), physics.text);
     fmt::print("{}{}", rate_table(outcome.distinct, menu_.line_names), counter_table(outcome.distinct, plan));
     if (options_.profile) fmt::print("{}\n{}", describe(plan, sequence()), profile_table(outcome, sequence()));
     Comparison comparison;

@@ -130,10 +130,8 @@ std::optional<RawEvent> RunInput::read() {
     std::optional<RawEvent> event = source_->next();
     if (!event) break;
     ++events_read_;
-    if (!is_chosen(*event)) continue;
+    if (!is_chosen(*event) || !suits_geometry(*event)) continue;
     ++events_chosen_;
-    // Files can be joined end to end, so the first event does not speak for all.
-    if (!options_.any_geometry) check_geometry_hash(*event, *geometry_, "part of the input");
     std::array<bool, 256> has_type{};
     for (const RawBank& bank : event->banks) has_type[static_cast<uint8_t>(bank.type)] = true;
     for (Detector& detector : detectors_) {
@@ -152,6 +150,26 @@ bool RunInput::is_chosen(const RawEvent& event) {
   if (entry == chosen_.end()) return false;
   entry->second = true;
   return true;
+}
+
+/// Files can be joined end to end, so the first event does not speak for all.
+bool RunInput::suits_geometry(const RawEvent& event) {
+  try {
+    if (!options_.any_geometry) check_geometry_hash(event, *geometry_, "it");
+    return true;
+  } catch (const Error& error) {
+    if (unsuited_events_++ == 0)
+      first_unsuited_ = fmt::format("number {} in the input: {}", events_read_, error.what());
+    return false;
+  }
+}
+
+std::vector<std::string> RunInput::damage() const {
+  std::vector<std::string> messages = source_->damage();
+  if (unsuited_events_ > 0) {
+    messages.push_back(fmt::format("{} events were skipped. The first is {}", unsuited_events_, first_unsuited_));
+  }
+  return messages;
 }
 
 std::optional<double> RunInput::progress() const {

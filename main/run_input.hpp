@@ -16,7 +16,7 @@ public:
 
   std::optional<RawEvent> next() override;
   std::optional<double> progress() const override;
-  std::vector<std::string> damage() const override { return source_->damage(); }
+  std::vector<std::string> damage() const override;
 
   const std::shared_ptr<const Geometry>& geometry() const { return geometry_; }
   /// The files and folders, with lists expanded.
@@ -41,6 +41,7 @@ private:
   void look_ahead();
   std::optional<RawEvent> read();
   bool is_chosen(const RawEvent& event);
+  bool suits_geometry(const RawEvent& event);
 
   const RunOptions& options_;
   std::shared_ptr<const Geometry> geometry_;
@@ -53,7 +54,8 @@ private:
   std::vector<Detector> detectors_;
   /// With whether each was found.
   std::map<EventNumber, bool> chosen_;
-  uint64_t events_read_ = 0, events_chosen_ = 0;
+  uint64_t events_read_ = 0, events_chosen_ = 0, unsuited_events_ = 0;
+  std::string first_unsuited_;
 };
 
 }  // namespace blau

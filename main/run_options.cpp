@@ -85,6 +85,7 @@ std::vector<Option> shared_options(RunOptions& run) {
       // Allen's older names.
       {"mep", "", "FILE[,FILE...]", "", add_inputs},
       {"folder", "f", "DIR", "", add_inputs},
+      {"validate", "c", "0|1", "", [&](Value text) { run.checks |= parse_count(text, 0, 1) == 1; }},
       {"configuration", "", "FILE.json", "", store(run.sequence)},
   };
 }
@@ -130,10 +131,18 @@ std::vector<Option> allen_options() {
       replaced("print-memory", "p", "0", "Use --profile."),
       replaced("print-config", "", "0", "Use 'blau list'."),
       replaced("write-configuration", "", "0", "Start a sequence file from a shipped one: see docs/sequences.md."),
-      replaced("validate", "c", "0", "Use 'blau check'."),
       replaced("disable-run-changes", "", "1", "Process each run on its own, with its -g."),
       replaced("tck-from-odin", "", "0", "Name the configuration with --sequence."),
   };
+}
+
+/// Allen has a sequence whose name ends in _validation where Blau has `check`.
+void translate_validation(RunOptions& run) {
+  constexpr std::string_view suffix = "_validation";
+  if (!run.sequence.ends_with(suffix)) return;
+  run.sequence.resize(run.sequence.size() - suffix.size());
+  if (run.sequence == "hlt1_pp") run.sequence = RunOptions().sequence;
+  run.checks = true;
 }
 
 }  // namespace
@@ -146,6 +155,7 @@ std::optional<RunOptions> parse_run_options(const Arguments& arguments, bool che
     command.options.insert(command.options.end(), more.begin(), more.end());
   }
   if (!command.parse(arguments)) return std::nullopt;
+  translate_validation(run);
   if (run.output_file.starts_with("tcp://")) throw Error("--output-file: Blau writes to no socket. Name a file.");
   return run;
 }

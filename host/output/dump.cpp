@@ -11,6 +11,8 @@
 namespace blau {
 namespace {
 
+constexpr int format_version = 1;
+
 class EventWriter {
 public:
   EventWriter(std::string& text, const Results& results, uint32_t event)
@@ -27,7 +29,7 @@ public:
     write_collection<UtTracks>();
     write_collection<LongTracks>();
     write_collection<PrimaryVertices>();
-    text_ += "}\n";
+    text_ += fmt::format(", \"version\": {}}}\n", format_version);
   }
 
 private:
