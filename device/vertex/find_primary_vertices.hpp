@@ -6,6 +6,9 @@
 // z is known. The peaks are seeds. All seeds are then fitted together, competing for the tracks (vertex_mixture.hpp),
 // and those that starve or run into a larger one are dropped. A vertex is kept if enough tracks are clearly its own.
 //
+// A beauty decay close to the beam can pass for a small collision, and its tracks would then look prompt. It gives
+// itself away by lying just downstream of a larger vertex, and by sending nothing backwards.
+//
 // The search relies on the beam line of the conditions. If that is off by more than about 0.1 mm, small vertices are
 // lost.
 
@@ -46,13 +49,19 @@ struct FindPrimaryVertices : Algorithm {
   Parameter<uint32_t> max_rounds{"max_rounds", 5, "", "how often a vertex may be fitted", 1, 100};
   Parameter<float> min_tracks{
       "min_tracks", 2.1F, "", "the least sum of the squares of a vertex's shares of its tracks", 1, 1e3};
+  Parameter<float> max_decay_tracks{
+      "max_decay_tracks", 8, "", "the same sum, below which a vertex may be taken for a decay", 0, 1e3};
+  Parameter<float> max_decay_flight{
+      "max_decay_flight", 6 * mm, "mm", "how far such a decay may lie beyond a larger vertex", 0, 1e3};
 
   static constexpr uint32_t max_seeds = PrimaryVertices::info.max_rows;
   static constexpr float gas_cell_end = -330 * mm;
 
   BLAU_DEVICE BeamTrack beam_track(const BeamState& track) const {
     const TrackState& line = track.state;
-    return {{line.x - beam_line->x, line.y - beam_line->y, line.z, line.tx, line.ty}, track.x_covariance.position};
+    return {{line.x - beam_line->x, line.y - beam_line->y, line.z, line.tx, line.ty},
+            track.x_covariance.position,
+            track.is_backward != 0};
   }
 
   BLAU_DEVICE float beam_variance(const BeamTrack& track) const { return track.variance + square(*beam_width); }
@@ -88,18 +97,34 @@ struct FindPrimaryVertices : Algorithm {
     return seeds;
   }
 
+  BLAU_DEVICE bool is_like_decay(const VertexMixture::Vertex& vertex, Span<const VertexMixture::Vertex> all) const {
+    // A track of its own counts nearly 1, and the strays from the larger vertex seldom add up to this.
+    constexpr float one_clear_track = 0.7F;
+    if (vertex.own_tracks >= max_decay_tracks || vertex.own_backward_tracks >= one_clear_track) return false;
+    for (uint32_t other = vertex.first_rival; other < vertex.end_rival; ++other) {
+      const float flight = vertex.position.z - all[other].position.z;
+      if (all[other].tracks > vertex.tracks && flight > 0 && flight < max_decay_flight) return true;
+    }
+    return false;
+  }
+
   BLAU_DEVICE void store_vertices(auto& group, Span<const VertexMixture::Vertex> vertices) const {
-    const auto is_kept = [&](uint32_t index) { return vertices[index].own_tracks >= min_tracks; };
-    const auto rows = primary_vertices.claim(group, group.count(vertices.size(), is_kept));
+    auto& kept = group.fixed_scratch(Type<std::array<uint16_t, max_seeds>>{});
+    const auto is_kept = [&](uint32_t index) {
+      return vertices[index].own_tracks >= min_tracks && !is_like_decay(vertices[index], vertices);
+    };
+    const uint32_t count =
+        group.append(vertices.size(), is_kept, [&](uint32_t index, uint32_t slot) { kept[slot] = index; });
+    const auto rows = primary_vertices.claim(group, count);
     if (!rows) return;
-    group.for_each(vertices.size(), [&](uint32_t index) {
-      if (!is_kept(index)) return;
-      const VertexMixture::Vertex& vertex = vertices[index];
+    group.for_each(count, [&](uint32_t slot) {
+      const VertexMixture::Vertex& vertex = vertices[kept[slot]];
       // The fit can move a vertex past its neighbour.
       uint32_t row = 0;
-      for (uint32_t other = 0; other < vertices.size(); ++other) {
-        const float z = vertices[other].position.z;
-        row += is_kept(other) && (z < vertex.position.z || (z == vertex.position.z && other < index)) ? 1 : 0;
+      BLAU_NO_UNROLL
+      for (uint32_t other = 0; other < count; ++other) {
+        const float z = vertices[kept[other]].position.z;
+        row += z < vertex.position.z || (z == vertex.position.z && other < slot) ? 1 : 0;
       }
       rows.set(row, {vertex.position + Vector3{beam_line->x, beam_line->y, 0}, vertex.covariance, vertex.chi2,
                      static_cast<uint32_t>(to_int(vertex.tracks + 0.5F))});

@@ -20,6 +20,7 @@ struct BeamTrack {
   TrackState line;
   /// In x and in y.
   float variance;
+  bool is_backward;
 };
 
 class VertexMixture {
@@ -38,6 +39,8 @@ public:
     float chi2;
     /// The sum of the squared shares, which counts only the tracks that are clearly its own.
     float own_tracks;
+    /// The part of that from backward tracks.
+    float own_backward_tracks;
     /// The vertices that it competes with, itself included.
     uint16_t first_rival, end_rival;
     bool has_changed, needs_fit, is_spurious;
@@ -76,7 +79,7 @@ public:
     group.for_each(tracks, [&](uint32_t place) {
       const uint32_t input = input_of_track_[place];
       const BeamTrack track = track_of(input);
-      tracks_[place] = {track.line, fast_reciprocal(track.variance), 0, seed_of_input_[input]};
+      tracks_[place] = {track.line, fast_reciprocal(track.variance), 0, seed_of_input_[input], track.is_backward};
     });
     group.for_each(seed_z.size(), [&](uint32_t seed) {
       vertices_[seed] = vertex_at(seed_z, seed);
@@ -110,7 +113,8 @@ private:
     float weight;
     /// Of the sum over the vertices and the background.
     float inverse_likelihood;
-    uint32_t nearest_seed;
+    uint16_t nearest_seed;
+    bool is_backward;
   };
 
   struct Miss {
@@ -123,10 +127,11 @@ private:
 
   struct Sums {
     PointFit fit;
-    float tracks, own_tracks, chi2;
+    float tracks, own_tracks, own_backward_tracks, chi2;
 
     BLAU_DEVICE Sums operator+(const Sums& other) const {
-      return {fit + other.fit, tracks + other.tracks, own_tracks + other.own_tracks, chi2 + other.chi2};
+      return {fit + other.fit, tracks + other.tracks, own_tracks + other.own_tracks,
+              own_backward_tracks + other.own_backward_tracks, chi2 + other.chi2};
     }
   };
 
@@ -181,7 +186,7 @@ private:
       const float share = miss.likelihood * track.inverse_likelihood;
       const float trust = share * miss.closeness * (1 + 2 / student_degrees);
       return Sums{PointFit::of_line(miss.x, miss.y, track.line.tx, track.line.ty, trust * track.weight), share,
-                  square(share), trust * miss.chi2};
+                  square(share), track.is_backward ? square(share) : 0, trust * miss.chi2};
     });
     tile.once([&] { move_vertex(vertex, sums); });
   }
@@ -199,6 +204,7 @@ private:
     vertex.covariance = (student_degrees + 4) / (student_degrees + 2) * covariance;
     vertex.tracks = sums.tracks;
     vertex.own_tracks = sums.own_tracks;
+    vertex.own_backward_tracks = sums.own_backward_tracks;
     vertex.chi2 = sums.chi2;
   }
 
