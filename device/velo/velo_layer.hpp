@@ -2,6 +2,7 @@
 
 #include "device/event/tracks.hpp"
 #include "device/velo/velo_hits.hpp"
+#include "stream/flags.hpp"
 
 namespace blau {
 
@@ -28,23 +29,43 @@ public:
     uint32_t begin, end;
   };
 
-  BLAU_DEVICE VeloLayer(const Rows<uint16_t>& index, const VeloGeometry& geometry, uint32_t layer)
-      : first_(index.span().part(layer * velo_azimuth_bins, velo_azimuth_bins + 1)),
-        begin_(first_[0]),
-        end_(first_[velo_azimuth_bins]),
-        z_((geometry.module_z[2 * layer] + geometry.module_z[2 * layer + 1]) / 2) {}
+  /// What the searches ask of a layer again and again.
+  struct alignas(16) Outline {
+    uint32_t begin, end;
+    float z;
+    /// The largest slope of a particle from a collision, for each mm of its radius in this layer.
+    float slope_per_radius;
+  };
 
-  BLAU_DEVICE uint32_t begin() const { return begin_; }
-  BLAU_DEVICE uint32_t size() const { return end_ - begin_; }
-  BLAU_DEVICE float z() const { return z_; }
+  BLAU_DEVICE VeloLayer(Span<const uint16_t> first_of_bin, const Outline& outline)
+      : first_(first_of_bin), outline_(outline) {}
+
+  BLAU_DEVICE uint32_t begin() const { return outline_.begin; }
+  BLAU_DEVICE uint32_t end() const { return outline_.end; }
+  BLAU_DEVICE uint32_t size() const { return end() - begin(); }
+  BLAU_DEVICE float z() const { return outline_.z; }
 
   /// The slope that a particle from a collision can have at most, at the radius of a line's point.
   BLAU_DEVICE float steepest_slope(const TrackState& line) const {
-    return min(0.5F, (abs(line.x) + abs(line.y)) * fast_reciprocal(max(abs(z_) - luminous_length, 1.F)));
+    return min(0.5F, (abs(line.x) + abs(line.y)) * outline_.slope_per_radius);
   }
 
   /// The hit at a place in a window.
-  BLAU_DEVICE uint32_t hit(uint32_t place) const { return place < end_ ? place : place - size(); }
+  BLAU_DEVICE uint32_t hit(uint32_t place) const { return place < end() ? place : place - size(); }
+
+  /// Calls visit(hit) for the hits of a window that are not in use, without spending a turn of the loop on the others.
+  BLAU_DEVICE void for_each_free_hit(Window window, const Flags& used, auto&& visit) const {
+    BLAU_NO_UNROLL
+    for (uint32_t place = window.begin; place < window.end; place += 32) {
+      const uint32_t before_wrap = end() - hit(place);
+      uint32_t taken = used.from(hit(place));
+      if (before_wrap < 32) taken = bit_field(taken, 0, before_wrap) | used.from(begin()) << before_wrap;
+      BLAU_NO_UNROLL
+      for (uint32_t free = ~taken & ~0U >> (32 - min(window.end - place, 32U)); free != 0; free &= free - 1) {
+        visit(hit(place + lowest_bit(free)));
+      }
+    }
+  }
 
   /// Holds the hits that a step of `sideways` mm around the beam could reach from (x, y).
   BLAU_DEVICE Window around(float x, float y, float sideways) const {
@@ -54,16 +75,14 @@ public:
 
   /// Holds the hits within `distance` of a line, whichever of the layer's modules they are in.
   BLAU_DEVICE Window around(const TrackState& line, float distance) const {
-    const float x = line.x_at(z_);
-    const float y = line.y_at(z_);
+    const float x = line.x_at(z());
+    const float y = line.y_at(z());
     const float inverse_size = inverse_square_size(x, y);
     const float drift = half_depth * abs(fma(x, line.ty, -y * line.tx)) * inverse_size;
     return window(square_azimuth(x, y, inverse_size), (distance + drift) * inverse_size / 4);
   }
 
 private:
-  /// Collisions lie within this many mm of z = 0.
-  static constexpr float luminous_length = 200;
   /// Only a line that passes within the hole around the beam asks for more of a turn than this.
   static constexpr float max_half_width = 1.F / 16;
 
@@ -76,8 +95,32 @@ private:
   }
 
   Span<const uint16_t> first_;
-  uint32_t begin_, end_;
-  float z_;
+  Outline outline_;
+};
+
+/// All the layers of an event.
+class VeloLayers {
+public:
+  BLAU_DEVICE VeloLayers(auto& group, const Rows<uint16_t>& index, const VeloGeometry& geometry)
+      : index_(index.span()), outlines_(group.fixed_scratch(Type<Outlines>{})) {
+    group.for_each(velo_layers, [&](uint32_t layer) {
+      const float z = (geometry.module_z[2 * layer] + geometry.module_z[2 * layer + 1]) / 2;
+      outlines_[layer] = {index[layer * velo_azimuth_bins], index[(layer + 1) * velo_azimuth_bins], z,
+                          fast_reciprocal(max(abs(z) - luminous_length, 1.F))};
+    });
+  }
+
+  BLAU_DEVICE VeloLayer operator[](uint32_t layer) const {
+    return {index_.part(layer * velo_azimuth_bins, velo_azimuth_bins + 1), outlines_[layer]};
+  }
+
+private:
+  using Outlines = std::array<VeloLayer::Outline, velo_layers>;
+  /// Collisions lie within this many mm of z = 0.
+  static constexpr float luminous_length = 200;
+
+  Span<const uint16_t> index_;
+  Outlines& outlines_;
 };
 
 }  // namespace blau
