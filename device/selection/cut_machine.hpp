@@ -1,10 +1,9 @@
 #pragma once
 
-// Runs the instructions of a cut.
+// Tests candidates against a block of lines.
 //
-// The machine has one value, and a short stack for the rest of an expression. One instruction can read a variable,
-// compare it with a constant and end the cut, so a term such as `pt > 2*GeV` is a single step. There are no jumps: the
-// threads that try one line on their candidates stay together, and drop out as they fail.
+// Observables are worked out by a machine that has one value, and a short stack for the rest of an expression. One
+// instruction can read a variable and operate on it. There are no jumps, so the threads of a tile stay together.
 
 #include "device/selection/cut_variables.hpp"
 
@@ -69,34 +68,57 @@ BLAU_DEVICE float operate(Operation operation, float value, float operand) {
   return value;
 }
 
-/// Whether all the terms from `begin` to `end` hold. `read(instruction)` gives the value of a variable.
-BLAU_DEVICE bool terms_hold(const MenuProgram& menu, uint32_t begin, uint32_t end, auto&& read) {
+/// `read(instruction)` gives the value of a variable.
+BLAU_DEVICE float value_of(const MenuProgram& menu, const Observable& observable, auto&& read) {
   CutStack stack;
   float value = 0;
   BLAU_NO_UNROLL
-  for (uint32_t step = begin; step < end; ++step) {
+  for (uint32_t step = observable.first_instruction; step < observable.end_instruction; ++step) {
     const Instruction instruction = menu.instructions[step];
     const auto has = [&](Instruction::Flag flag) { return (instruction.flags & flag) != 0; };
     if (has(Instruction::pushes)) stack.push(value);
     float operand = has(Instruction::takes_replaced) ? value : instruction.constant;
     if (has(Instruction::reads)) value = read(instruction);
+    if (instruction.operation == Operation::keep) continue;
     if (has(Instruction::pops)) operand = stack.pop();
     value = operate(instruction.operation, value, operand);
-    if (has(Instruction::must_hold) && value == 0) return false;
   }
-  return true;
+  return value;
 }
 
-BLAU_DEVICE bool event_passes(const MenuProgram& menu, const CompiledLine& line, const EventView& event) {
-  return terms_hold(menu, line.event_terms, line.candidate_terms,
-                    [&](const Instruction& instruction) { return event.event_variable(instruction); });
+/// A binary search that takes the same number of steps for every value.
+BLAU_DEVICE LineSet lines_allowing(const MenuProgram& menu, const Observable& observable, float value) {
+  uint32_t bin = observable.first_bin;
+  BLAU_NO_UNROLL
+  for (uint32_t bins = observable.bin_count; bins > 1; bins -= bins / 2) {
+    if (value >= menu.lower_edges[bin + bins / 2]) bin += bins / 2;
+  }
+  return menu.allowed[bin];
 }
 
-BLAU_DEVICE bool candidate_passes(const MenuProgram& menu, const CompiledLine& line, const EventView& event,
-                                  uint32_t row) {
-  return event.is_candidate(line.type, row) &&
-         terms_hold(menu, line.candidate_terms, line.end,
-                    [&](const Instruction& instruction) { return event.variable(instruction, row); });
+/// Those of `lines` that the observables from `begin` to `end` allow. One that no remaining line uses is passed over.
+BLAU_DEVICE LineSet narrow(const MenuProgram& menu, uint32_t begin, uint32_t end, LineSet lines, auto&& read) {
+  BLAU_NO_UNROLL
+  for (uint32_t index = begin; index < end && !lines.is_empty(); ++index) {
+    const Observable observable = menu.observables[index];
+    if ((lines & observable.users).is_empty()) continue;
+    lines = lines & lines_allowing(menu, observable, value_of(menu, observable, read));
+  }
+  return lines;
+}
+
+/// The lines whose terms about the event alone hold.
+BLAU_DEVICE LineSet lines_open_to(const MenuProgram& menu, const LineBlock& block, const EventView& event) {
+  return narrow(menu, block.event_observables, block.candidate_observables,
+                event.status.stop == Stop::none ? block.lines : block.lines_without_reconstruction,
+                [&](const Instruction& instruction) { return event.event_variable(instruction); });
+}
+
+/// Those of `lines` whose other terms hold for the candidate in a row.
+BLAU_DEVICE LineSet lines_passed_by(const MenuProgram& menu, const LineBlock& block, const LineSet& lines,
+                                    const EventView& event, uint32_t row) {
+  return narrow(menu, block.candidate_observables, block.end_observables, lines,
+                [&](const Instruction& instruction) { return event.variable(instruction, row); });
 }
 
 }  // namespace blau

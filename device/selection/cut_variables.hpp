@@ -27,10 +27,10 @@
   X(bunch, number, "the crossing's place in the orbit", odin.bunch) \
   X(orbit_modulo, number_from_divisor, "the remainder of the orbit number", \
     odin.orbit % to_int(instruction.first_argument)) \
-  X(has_faults, condition, "its data are damaged, or the read-out sent an error bank", status.faults != 0) \
+  X(has_faults, condition, "its data are damaged, or the read-out sent an error bank", \
+    (status.faults & ~(uint64_t{1} << too_large_fault)) != 0) \
   X(is_filtered, condition, "the global event cut rejected it", status.stop == Stop::filtered) \
-  X(is_too_large, condition, "it passed a limit of the reconstruction; only lines that name this see such events", \
-    status.stop == Stop::too_large)
+  X(is_too_large, condition, "it passed a limit of the reconstruction", status.stop == Stop::too_large)
 
 /// Of the event too, but only if it was reconstructed.
 #define BLAU_RECONSTRUCTION_VARIABLES(X) \
@@ -174,8 +174,7 @@ struct EventView {
 
   BLAU_DEVICE Vector3 flight(const TrackPair& pair) const {
     if (pair.primary_vertex == no_vertex) return {};
-    const Vector3 origin = primary_vertices[pair.primary_vertex].position;
-    return {pair.position.x - origin.x, pair.position.y - origin.y, pair.position.z - origin.z};
+    return pair.position - primary_vertices[pair.primary_vertex].position;
   }
 
   BLAU_DEVICE float mass(const TrackPair& pair, const Instruction& masses) const {

@@ -8,11 +8,7 @@ namespace blau::kinematics {
 
 BLAU_DEVICE float transverse(const Vector3& vector) { return sqrt(fma(vector.x, vector.x, vector.y * vector.y)); }
 
-BLAU_DEVICE float scalar_product(const Vector3& left, const Vector3& right) {
-  return fma(left.x, right.x, fma(left.y, right.y, left.z * right.z));
-}
-
-BLAU_DEVICE float length(const Vector3& vector) { return sqrt(scalar_product(vector, vector)); }
+BLAU_DEVICE float length(const Vector3& vector) { return sqrt(dot(vector, vector)); }
 
 /// The length of the vector product.
 BLAU_DEVICE float area(const Vector3& left, const Vector3& right) {
@@ -42,11 +38,11 @@ BLAU_DEVICE float pseudorapidity(const Vector3& direction) {
 BLAU_DEVICE float azimuth(const Vector3& direction) { return atan2(direction.y, direction.x); }
 
 BLAU_DEVICE float cosine(const Vector3& left, const Vector3& right) {
-  return ratio(scalar_product(left, right), length(left) * length(right));
+  return ratio(dot(left, right), length(left) * length(right));
 }
 
 BLAU_DEVICE float angle(const Vector3& left, const Vector3& right) {
-  return atan2(area(left, right), scalar_product(left, right));
+  return atan2(area(left, right), dot(left, right));
 }
 
 BLAU_DEVICE float charge(const Particle& particle) { return copy_sign(1, particle.q_over_p); }
@@ -63,8 +59,8 @@ BLAU_DEVICE float pair_mass(const Particle& first, float first_mass, const Parti
 
   const Vector3 one = heading(first.state);
   const Vector3 other = heading(second.state);
-  const float lengths = sqrt(scalar_product(one, one) * scalar_product(other, other));
-  const float from_angle = momenta * ratio(square(area(one, other)), lengths * (lengths + scalar_product(one, other)));
+  const float lengths = sqrt(dot(one, one) * dot(other, other));
+  const float from_angle = momenta * ratio(square(area(one, other)), lengths * (lengths + dot(one, other)));
   return sqrt(square(first_mass) + square(second_mass) + 2 * (from_masses + from_angle));
 }
 

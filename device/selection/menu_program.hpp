@@ -1,6 +1,11 @@
 #pragma once
 
-// A menu as the kernels get it: each line's cut is a run of instructions for the machine in cut_machine.hpp.
+// A menu as the kernels get it.
+//
+// A cut is a list of terms that must all hold, and a term compares an observable, such as `min(ip)`, with a constant.
+// Lines of one candidate type form blocks. A block works out each of its observables once for a candidate, and looks up
+// which lines allow that value, so the cost grows with the number of different observables rather than of lines. This
+// is the bit-vector method of packet filters (Lakshman and Stiliadis, 1998).
 
 #include <array>
 
@@ -9,10 +14,12 @@
 namespace blau {
 
 inline constexpr uint32_t max_lines = 4096;
+inline constexpr uint32_t max_menu_terms = 1 << 16;
 inline constexpr uint32_t max_menu_instructions = 1 << 18;
 
 /// What a line's cut is applied to.
 enum class CandidateType : uint8_t { event, velo_track, track, hadron_pair, muon_pair, v0 };
+inline constexpr uint32_t candidate_types = 6;
 
 /// Defined by the lists in cut_variables.hpp.
 enum class Variable : uint8_t;
@@ -55,8 +62,6 @@ struct alignas(16) Instruction {
     takes_replaced = 4,
     /// ...or the top of the stack.
     pops = 8,
-    /// The cut fails here if the result is false.
-    must_hold = 16,
   };
 
   Operation operation;
@@ -68,24 +73,69 @@ struct alignas(16) Instruction {
   float first_argument, second_argument;
 };
 
-struct alignas(16) CompiledLine {
-  /// The terms that ask about the event alone come first, and are tested once.
-  uint32_t event_terms, candidate_terms, end;
-  CandidateType type;
-  bool needs_reconstruction;
-  bool takes_too_large_events;
+/// Some of the lines of a block, by their slots in it.
+struct alignas(16) LineSet {
+  static constexpr uint32_t slots = 128;
 
+  uint64_t low, high;
+
+  BLAU_DEVICE static LineSet only(uint32_t slot) {
+    const uint64_t bit = uint64_t{1} << slot % 64;
+    return {slot < 64 ? bit : 0, slot < 64 ? 0 : bit};
+  }
+
+  bool operator==(const LineSet&) const = default;
+  BLAU_DEVICE LineSet operator&(const LineSet& other) const { return {low & other.low, high & other.high}; }
+  BLAU_DEVICE LineSet operator|(const LineSet& other) const { return {low | other.low, high | other.high}; }
+  BLAU_DEVICE LineSet operator~() const { return {~low, ~high}; }
+  BLAU_DEVICE bool is_empty() const { return (low | high) == 0; }
+  BLAU_DEVICE bool has(uint32_t slot) const { return ((slot < 64 ? low : high) >> slot % 64 & 1) != 0; }
+};
+
+/// A value that lines cut on. Their constants divide its range into bins, of which the first is for NaN.
+struct Observable {
+  LineSet users;
+  /// They work out the value, on the machine in cut_machine.hpp.
+  uint32_t first_instruction, end_instruction;
+  uint32_t first_bin, bin_count;
+};
+
+struct LineBlock {
+  LineSet lines;
+  /// Those that can decide on an event that was not reconstructed.
+  LineSet lines_without_reconstruction;
+  /// The observables of the event alone come first, and are worked out once.
+  uint32_t event_observables, candidate_observables, end_observables;
+  uint32_t line_count;
+  CandidateType type;
+  /// The number in the menu of the line in each slot.
+  std::array<uint16_t, LineSet::slots> line_numbers;
+};
+
+struct alignas(16) LineScales {
   /// A hash of the name.
   uint64_t seed;
   /// A scale passes the events whose 31-bit draw is below its limit.
   uint32_t prescale_limit, postscale_limit;
 };
 
+struct LinePlace {
+  uint16_t block, slot;
+};
+
 struct MenuProgram {
   static constexpr const char* name = "menu_program";
+  /// An observable has two bins, and each of its terms adds at most two.
+  static constexpr uint32_t max_bins = 4 * max_menu_terms;
 
-  uint32_t line_count;
-  std::array<CompiledLine, max_lines> lines;
+  uint32_t line_count, block_count;
+  std::array<LineScales, max_lines> scales;
+  std::array<LinePlace, max_lines> places;
+  std::array<LineBlock, max_lines / LineSet::slots + candidate_types> blocks;
+  std::array<Observable, max_menu_terms> observables;
+  std::array<float, max_bins> lower_edges;
+  /// For each bin, the lines that do not reject its values.
+  std::array<LineSet, max_bins> allowed;
   std::array<Instruction, max_menu_instructions> instructions;
 };
 

@@ -94,19 +94,23 @@ struct ReportCandidates : Algorithm {
     for (uint32_t word = 0; word < fired.size(); ++word) {
       for (uint32_t bits = fired[word]; bits != 0; bits &= bits - 1, ++lines_done) {
         const auto number = static_cast<uint16_t>(32 * word + lowest_bit(bits));
-        const CompiledLine line = menu->lines[number];
-        if (line.type == CandidateType::event) {
+        const LinePlace place = menu->places[number];
+        const LineBlock& block = menu->blocks[place.block];
+        const CandidateType type = block.type;
+        if (type == CandidateType::event) {
           group.once([&] { lines.set(lines_done, {number, 0, 1}); });
           continue;
         }
         const uint32_t free = candidates_that_fit(lines.size()) - count;
         const uint32_t later_lines = lines.size() - lines_done - 1;
         const uint32_t room = free > later_lines ? free - later_lines : min(free, 1U);
-        const uint32_t passed = group.append(
-            event.rows_of(line.type), [&](uint32_t row) { return candidate_passes(*menu, line, event, row); },
-            [&](uint32_t row, uint32_t slot) {
-              if (slot < room) chosen[count + slot] = {line.type, row};
-            });
+        const auto passes = [&](uint32_t row) {
+          return event.is_candidate(type, row) &&
+                 !lines_passed_by(*menu, block, LineSet::only(place.slot), event, row).is_empty();
+        };
+        const uint32_t passed = group.append(event.rows_of(type), passes, [&](uint32_t row, uint32_t slot) {
+          if (slot < room) chosen[count + slot] = {type, row};
+        });
         const auto reported = static_cast<uint16_t>(min(passed, room));
         group.once([&] {
           lines.set(lines_done, {number, reported, passed});

@@ -27,7 +27,7 @@ BLAU_DEVICE uint64_t identity_of(const EventView& event) {
   return hash_with(hash_with(0, bit_cast<uint32_t>(state.tx)), bit_cast<uint32_t>(state.ty));
 }
 
-BLAU_DEVICE bool scales_pass(const CompiledLine& line, uint64_t identity) {
+BLAU_DEVICE bool scales_pass(const LineScales& line, uint64_t identity) {
   const uint64_t draws = hash_with(line.seed, identity);
   return draws % full_scale < line.prescale_limit && (draws >> 32) % full_scale < line.postscale_limit;
 }

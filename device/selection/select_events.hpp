@@ -2,8 +2,8 @@
 
 // Decides which lines an event fires.
 //
-// First a thread for each line tests what depends on the event alone: both scales, and the cut's terms about the event.
-// Then a tile takes each line that is left, and tries it on all the candidates of its type.
+// A tile takes each block of lines. It tests their terms about the event, then gives a thread to each candidate of the
+// block's type. Only the lines that some candidate passes go on to their scales.
 
 #include "device/selection/cut_machine.hpp"
 #include "device/selection/decisions.hpp"
@@ -35,43 +35,60 @@ struct SelectEvents : Algorithm {
   OptionalInput<TrackPairs> pairs;
   Output<Decisions> decisions;
 
-  /// A bit for each line.
-  struct LineBits {
-    uint32_t open[max_lines / 32];
+  static constexpr uint32_t tile_width = 32;
+  static constexpr uint32_t rows_at_once = 512;
+
+  struct Work {
+    /// A bit for each line.
     uint32_t fired[max_lines / 32];
+    uint16_t candidates[threads / tile_width][rows_at_once];
   };
 
-  BLAU_DEVICE static bool sees(const CompiledLine& line, Stop stop) {
-    if (stop == Stop::none) return true;
-    return !line.needs_reconstruction && (stop == Stop::filtered || line.takes_too_large_events);
+  /// Those of `lines` that any candidate passes. The pairs of all types share a table, so the block's own are listed
+  /// first, which keeps the threads busy.
+  BLAU_DEVICE LineSet try_candidates(auto& tile, const LineBlock& block, const LineSet& lines, const EventView& event,
+                                     uint16_t* candidates) const {
+    const CandidateType type = block.type;
+    const uint32_t rows = event.rows_of(type);
+    LineSet passed{};
+    for (uint32_t first = 0; first < rows; first += rows_at_once) {
+      const uint32_t count = tile.append(
+          min(rows - first, +rows_at_once), [&](uint32_t row) { return event.is_candidate(type, first + row); },
+          [&](uint32_t row, uint32_t slot) { candidates[slot] = static_cast<uint16_t>(row); });
+      if (count == 0) continue;
+      passed = tile.reduce(
+          count, passed,
+          [&](uint32_t slot) { return lines_passed_by(*menu, block, lines, event, first + candidates[slot]); },
+          [](const LineSet& left, const LineSet& right) { return left | right; });
+    }
+    return passed;
   }
 
   BLAU_DEVICE void run(auto& group) const {
     const EventView event = view_event(*this, group);
-    const uint32_t line_count = menu->line_count;
-    const uint32_t words = (line_count + 31) / 32;
-    LineBits& bits = group.fixed_scratch(Type<LineBits>{});
-    group.for_each(words, [&](uint32_t word) { bits.open[word] = bits.fired[word] = 0; });
-    const auto set = [](uint32_t* line_bits, uint32_t line) { atomic_or(line_bits[line / 32], 1U << line % 32); };
+    const uint32_t words = (menu->line_count + 31) / 32;
+    Work& work = group.fixed_scratch(Type<Work>{});
+    group.for_each(words, [&](uint32_t word) { work.fired[word] = 0; });
 
-    group.for_each(line_count, [&](uint32_t number) {
-      const CompiledLine line = menu->lines[number];
-      if (!sees(line, event.status.stop) || !scales_pass(line, identity_of(event))) return;
-      if (event_passes(*menu, line, event)) set(line.type == CandidateType::event ? bits.fired : bits.open, number);
-    });
-
-    group.for_each(Tiles<32>{}, line_count, [&](auto& tile, uint32_t number) {
-      if (bit_field(bits.open[number / 32], number % 32, 1) == 0) return;
-      const CompiledLine line = menu->lines[number];
-      tile.for_each(event.rows_of(line.type), [&](uint32_t row) {
-        if (candidate_passes(*menu, line, event, row)) set(bits.fired, number);
+    group.for_each(Tiles<tile_width>{}, menu->block_count, [&](auto& tile, uint32_t index) {
+      const LineBlock& block = menu->blocks[index];
+      LineSet lines = lines_open_to(*menu, block, event);
+      if (block.type != CandidateType::event && !lines.is_empty()) {
+        lines = try_candidates(tile, block, lines, event, work.candidates[tile.index()]);
+      }
+      if (lines.is_empty()) return;
+      const uint64_t identity = identity_of(event);
+      tile.for_each(block.line_count, [&](uint32_t slot) {
+        if (!lines.has(slot)) return;
+        const uint32_t line = block.line_numbers[slot];
+        if (scales_pass(menu->scales[line], identity)) atomic_or(work.fired[line / 32], 1U << line % 32);
       });
     });
 
-    if (group.count(words, [&](uint32_t word) { return bits.fired[word] != 0; }) == 0) return;
+    if (group.count(words, [&](uint32_t word) { return work.fired[word] != 0; }) == 0) return;
     const auto fired = decisions.claim(group, words);
     if (!fired) return;
-    group.for_each(words, [&](uint32_t word) { fired.set(word, bits.fired[word]); });
+    group.for_each(words, [&](uint32_t word) { fired.set(word, work.fired[word]); });
   }
 };
 

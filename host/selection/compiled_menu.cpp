@@ -7,7 +7,7 @@
 
 #include "device/selection/decisions.hpp"
 #include "device/selection/scalers.hpp"
-#include "host/selection/cut_code.hpp"
+#include "host/selection/line_blocks.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -53,19 +53,22 @@ uint64_t seed_of(std::string_view name) {
 
 std::shared_ptr<MenuProgram> compile_lines(const std::vector<Line>& lines, const CutReader& reader) {
   auto program = std::make_shared<MenuProgram>();
-  std::vector<Instruction> code;
+  std::vector<CompiledCut> cuts;
+  size_t terms = 0, instructions = 0;
   for (const Line& line : lines) {
-    CompiledLine& compiled = program->lines.at(program->line_count++);
-    compiled = append_cut(code, line, reader.read(line));
-    compiled.seed = seed_of(line.name);
-    compiled.prescale_limit = scale_limit(line, "prescale", line.prescale);
-    compiled.postscale_limit = scale_limit(line, "postscale", line.postscale);
-    if (code.size() > max_menu_instructions) {
-      throw Error("the cuts up to {} take over {} instructions, which is the limit. Remove or shorten some lines.",
-                  line.name, max_menu_instructions);
+    program->scales.at(cuts.size()) = {seed_of(line.name), scale_limit(line, "prescale", line.prescale),
+                                       scale_limit(line, "postscale", line.postscale)};
+    cuts.push_back(compile_cut(line, reader.read(line)));
+    terms += cuts.back().terms.size();
+    for (const Term& term : cuts.back().terms) instructions += term.code.size();
+    if (terms > max_menu_terms || instructions > max_menu_instructions) {
+      throw Error(
+          "the cuts up to {} pass a menu's limits of {} terms and {} steps of arithmetic. Remove or shorten some "
+          "lines.",
+          line.name, max_menu_terms, max_menu_instructions);
     }
   }
-  std::copy(code.begin(), code.end(), program->instructions.begin());
+  arrange_in_blocks(*program, cuts);
   return program;
 }
 

@@ -91,32 +91,40 @@ bool mentions(const Expression& value, bool (*is_wanted)(const CutVariable&)) {
                      [&](const Expression& part) { return mentions(part, is_wanted); });
 }
 
+bool is_comparison(Operation operation) { return operation >= Operation::less && operation <= Operation::unequal; }
+
+Term make_term(const Line& line, const Expression& observable, Operation comparison, double constant) {
+  if (stack_needed(observable) > CutStack::depth) {
+    throw Error("the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
+                line.name, CutStack::depth + 1);
+  }
+  Term term{.comparison = comparison,
+            .constant = static_cast<float>(constant),
+            .reads_candidate = mentions(observable, [](const CutVariable& used) { return used.owner != "event"; })};
+  append_value(term.code, observable);
+  return term;
+}
+
+/// A condition that does not compare with a constant is its own observable.
+Term term_of(const Line& line, const Expression& condition) {
+  if (is_comparison(condition.operation)) {
+    const Expression& left = condition.parts[0];
+    const Expression& right = condition.parts[1];
+    if (right.is_constant()) return make_term(line, left, condition.operation, right.constant);
+    if (left.is_constant()) return make_term(line, right, mirrored(condition.operation), left.constant);
+  }
+  return make_term(line, condition, Operation::greater, 0);
+}
+
 }  // namespace
 
-CompiledLine append_cut(std::vector<Instruction>& code, const Line& line, const Expression& cut) {
-  std::vector<const Expression*> terms;
-  list_terms(cut, terms);
-  const auto append_terms = [&](bool of_candidate) {
-    for (const Expression* term : terms) {
-      if (mentions(*term, [](const CutVariable& used) { return used.owner != "event"; }) != of_candidate) continue;
-      if (stack_needed(*term) > CutStack::depth) {
-        throw Error(
-            "the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
-            line.name, CutStack::depth + 1);
-      }
-      append_value(code, *term);
-      code.back().flags |= Instruction::must_hold;
-    }
-    return static_cast<uint32_t>(code.size());
-  };
-
-  CompiledLine compiled{.event_terms = static_cast<uint32_t>(code.size()), .type = line.on};
-  compiled.candidate_terms = append_terms(false);
-  compiled.end = append_terms(true);
-  compiled.needs_reconstruction = line.on != CandidateType::event ||
-                                  mentions(cut, [](const CutVariable& used) { return used.needs_reconstruction; });
-  compiled.takes_too_large_events =
-      mentions(cut, [](const CutVariable& used) { return used.variable == Variable::event_is_too_large; });
+CompiledCut compile_cut(const Line& line, const Expression& cut) {
+  const bool needs_reconstruction = line.on != CandidateType::event ||
+                                    mentions(cut, [](const CutVariable& used) { return used.needs_reconstruction; });
+  CompiledCut compiled{line.on, needs_reconstruction};
+  std::vector<const Expression*> conditions;
+  list_terms(cut, conditions);
+  for (const Expression* condition : conditions) compiled.terms.push_back(term_of(line, *condition));
   return compiled;
 }
 

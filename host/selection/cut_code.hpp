@@ -1,13 +1,27 @@
 #pragma once
 
-// The last step in compiling a cut: from its meaning to instructions.
+// The third step in compiling a cut: from its meaning to terms, each with the instructions for its observable.
 
 #include "host/selection/cut_meaning.hpp"
 
 namespace blau {
 
-/// Appends the instructions of a line's cut, and returns all of its entry but the seed and the scales. Throws an Error
-/// if the cut needs more than the machine's stack.
-CompiledLine append_cut(std::vector<Instruction>& code, const Line& line, const Expression& cut);
+/// It holds if the value that the code gives compares with the constant in this way.
+struct Term {
+  std::vector<Instruction> code;
+  Operation comparison;
+  float constant;
+  bool reads_candidate;
+};
+
+struct CompiledCut {
+  CandidateType type;
+  bool needs_reconstruction;
+  /// In the order written. All must hold.
+  std::vector<Term> terms;
+};
+
+/// Throws an Error if the cut needs more than the machine's stack.
+CompiledCut compile_cut(const Line& line, const Expression& cut);
 
 }  // namespace blau

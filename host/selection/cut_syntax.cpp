@@ -25,10 +25,41 @@ std::string_view instead_of(char letter) {
     case '!': case '~': return "Write 'not'.";
     case '=': return "Compare with '==', '<=' or '>='.";
     case '^': return "Write a power as x**2.";
+    case '"': case '\'': return "Remove the quotation marks.";
     case '[': case ']': case '{': case '}': return "Use round brackets.";
     default: return "Remove it.";
   }
   // clang-format on
+}
+
+/// What word processors, slides and web pages put in place of plain characters.
+struct Lookalike {
+  std::initializer_list<std::string_view> forms;
+  std::string_view what, remedy;
+};
+
+const Lookalike lookalikes[] = {
+    {{"\u2212", "\u2010", "\u2011", "\u2013", "\u2014"}, "a typographic dash", "Write '-'."},
+    {{"\u2264", "\u2A7D"}, "a less-or-equal sign", "Write '<='."},
+    {{"\u2265", "\u2A7E"}, "a greater-or-equal sign", "Write '>='."},
+    {{"\u2260"}, "a not-equal sign", "Write '!='."},
+    {{"\u00D7", "\u00B7", "\u22C5", "\u2217"}, "a multiplication sign", "Write '*'."},
+    {{"\u00B2"}, "a raised 2", "Write '**2', or 'chi2' in a name."},
+    {{"\u00B5", "\u03BC"}, "a Greek mu", "Write 'mu' for a muon, and 'um' for the unit."},
+    {{"\u03C0", "\u03B7", "\u03C6", "\u03D5", "\u03C7"}, "a Greek letter", "Spell it out, as in pi, eta, phi or chi2."},
+    {{"\u2018", "\u2019", "\u201C", "\u201D"}, "a curly quotation mark", "Remove it."},
+    {{"\u00A0", "\u2009", "\u202F", "\u3000"}, "a no-break or other special space", "Type a plain space."},
+    {{"\u200B", "\u2060", "\uFEFF", "\u00AD"}, "an invisible character", "Remove it, or type this part again."},
+};
+
+/// The message for a text that starts with a character outside printable ASCII.
+std::string about_foreign_character(std::string_view rest) {
+  for (const Lookalike& lookalike : lookalikes) {
+    for (const std::string_view form : lookalike.forms) {
+      if (rest.starts_with(form)) return fmt::format("this is {}. {}", lookalike.what, lookalike.remedy);
+    }
+  }
+  return "this character is not plain ASCII. Type it again, or remove it.";
 }
 
 /// Descends through the levels of precedence, which are Python's.
@@ -56,6 +87,7 @@ private:
   [[noreturn]] void fail(std::string_view message) const { source_.fail(position_, message); }
 
   [[noreturn]] void fail_to_join() const {
+    if (token_ == ",") fail("a comma only parts a function's arguments. Write decimals as 2.5, and join with 'and'.");
     fail(fmt::format(
         "an operator is missing before '{}'. Join conditions with 'and' or 'or', and write a unit as 2*GeV.", token_));
   }
@@ -79,7 +111,7 @@ private:
     for (const std::string_view symbol : symbols) {
       if (rest.starts_with(symbol)) return symbol.size();
     }
-    if (rest[0] < ' ' || rest[0] > '~') fail("this character is not plain ASCII. Type it again, or remove it.");
+    if (rest[0] < ' ' || rest[0] > '~') fail(about_foreign_character(rest));
     fail(fmt::format("'{}' means nothing in a cut. {}", rest[0], instead_of(rest[0])));
   }
 
@@ -189,11 +221,13 @@ void CutText::fail(size_t position, std::string_view message) const {
   const size_t begin = position > reach ? position - reach : 0;
   const std::string_view lead = begin > 0 ? "..." : "";
   std::string shown(text.substr(begin, 2 * reach));
+  // One mark for each character of UTF-8, rather than for each byte.
+  std::erase_if(shown, [](char byte) { return (byte & 0xC0) == 0x80; });
   for (char& letter : shown) {
     if (letter < ' ' || letter > '~') letter = letter >= '\t' && letter <= '\r' ? ' ' : '?';
   }
   throw Error("{}, at character {}: {}\n  {}{}{}\n  {}^", title, position + 1, message, lead, shown,
-              begin + shown.size() < text.size() ? "..." : "", std::string(lead.size() + position - begin, ' '));
+              begin + 2 * reach < text.size() ? "..." : "", std::string(lead.size() + position - begin, ' '));
 }
 
 bool is_identifier(std::string_view word) {

@@ -7,7 +7,8 @@
 namespace blau {
 namespace {
 
-constexpr std::array<std::string_view, 6> type_names{"event", "velo_track", "track", "hadron_pair", "muon_pair", "v0"};
+constexpr std::array<std::string_view, candidate_types> type_names{"event",       "velo_track", "track",
+                                                                   "hadron_pair", "muon_pair",  "v0"};
 
 }  // namespace
 
