@@ -1,9 +1,13 @@
 #include "configuration/sequences.hpp"
 
 #include "device/fit/fit_velo_tracks.hpp"
+#include "device/fit/make_particles.hpp"
+#include "device/muon/decode_muon.hpp"
+#include "device/muon/identify_muons.hpp"
 #include "device/odin/decode_odin.hpp"
 #include "device/scifi/decode_scifi.hpp"
 #include "device/selection/global_event_cut.hpp"
+#include "device/selection/report_candidates.hpp"
 #include "device/selection/select_events.hpp"
 #include "device/tracking/choose_long_tracks.hpp"
 #include "device/tracking/find_forward_seeds.hpp"
@@ -13,6 +17,7 @@
 #include "device/velo/find_velo_tracks.hpp"
 #include "device/velo/sort_velo_clusters.hpp"
 #include "device/vertex/find_primary_vertices.hpp"
+#include "device/vertex/make_track_pairs.hpp"
 #include "stream/error.hpp"
 #include "stream/static_sequence.hpp"
 
@@ -49,7 +54,13 @@ constexpr auto forward = steps(velo, forward_tracking);
 constexpr auto hlt1_pp_forward = steps(
     step<GlobalEventCut>(),
     pv,
-    step<SelectEvents>());
+    forward_tracking,
+    step<DecodeMuon>(),
+    step<IdentifyMuons>(),
+    step<MakeParticles>(),
+    step<MakeTrackPairs>(),
+    step<SelectEvents>(),
+    step<ReportCandidates>());
 
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
