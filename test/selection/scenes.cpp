@@ -1,0 +1,106 @@
+#include "selection/scenes.hpp"
+
+#include "configuration/configuration.hpp"
+#include "host/event/event_builder.hpp"
+#include "selection/given_candidates.hpp"
+#include "support/pipeline.hpp"
+
+namespace blau::test {
+namespace {
+
+template <class Row>
+void add_rows(GivenRows<Row>& given, size_t event, const std::vector<Row>& rows) {
+  if (rows.empty()) return;
+  uint32_t next = 0;
+  for (const Range& range : given.ranges) next += range.size;
+  given.ranges.at(event) = {next, static_cast<uint32_t>(rows.size())};
+  for (const Row& row : rows) given.rows.at(next++) = row;
+}
+
+void add_tracks(GivenCandidates& given, size_t event, const Scene& scene) {
+  std::vector<VeloTrack> velo_tracks(std::max(scene.velo_tracks.size(), scene.particles.size()));
+  if (velo_tracks.empty()) return;
+  std::vector<LongTrack> long_tracks(scene.particles.size());
+  std::vector<VeloHit> hits(velo_tracks.size() + scene.hits_per_track);
+  std::vector<uint16_t> track_hits(hits.size());
+  for (uint32_t row = 0; row < hits.size(); ++row) {
+    hits[row].id = Scene::first_id + row;
+    track_hits[row] = row;
+  }
+  for (uint32_t row = 0; row < velo_tracks.size(); ++row) velo_tracks[row] = {row, scene.hits_per_track};
+  for (uint32_t row = 0; row < long_tracks.size(); ++row) {
+    long_tracks[row].velo_track = row;
+    long_tracks[row].ut_hits.fill(no_hit);
+    long_tracks[row].scifi_hits.fill(no_hit);
+  }
+  add_rows(given.velo_hits, event, hits);
+  add_rows(given.velo_track_hits, event, track_hits);
+  add_rows(given.velo_tracks, event, velo_tracks);
+  add_rows(given.long_tracks, event, long_tracks);
+  add_rows(given.velo_states, event, scene.velo_tracks);
+  add_rows(given.particles, event, scene.particles);
+}
+
+RawEvent raw_event_of(const Scene& scene, size_t number) {
+  EventBuilder builder;
+  if (std::optional<Odin> odin = scene.odin) {
+    odin->event = number;
+    builder.add(BankType::odin, 7, 0, encode_odin(7, *odin));
+  }
+  for (const RawBank& bank : scene.banks) builder.add(bank);
+  return builder.finish();
+}
+
+Sequence sequence_for(const SceneSettings& settings) {
+  Sequence sequence{"scenes"};
+  const auto add = [&](const char* name) { sequence.steps.push_back({&compiled_algorithm(name), name}); };
+  add("global_event_cut");
+  add("decode_odin");
+  sequence.steps.push_back({&algorithm_info<GiveCandidates>, GiveCandidates::name});
+  if (settings.makes_pairs) {
+    sequence.steps.back().write_to(TrackPairs::info.name, "unused_pairs");
+    add("make_track_pairs");
+  }
+  add("select_events");
+  add("report_candidates");
+  for (const std::string& assignment : settings.assignments) sequence.set(assignment);
+  return sequence;
+}
+
+}  // namespace
+
+std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scenes, const SceneSettings& settings) {
+  const auto given = std::make_shared<GivenCandidates>();
+  std::vector<RawEvent> events;
+  for (const Scene& scene : scenes) {
+    add_tracks(*given, events.size(), scene);
+    add_rows(given->primary_vertices, events.size(), scene.vertices);
+    add_rows(given->pairs, events.size(), scene.pairs);
+    events.push_back(raw_event_of(scene, events.size()));
+  }
+  const CompiledMenu compiled = compile_menu(menu);
+  Conditions conditions;
+  conditions.add(given);
+  conditions.add(compiled.program);
+
+  std::vector<Outcome> outcomes;
+  const auto visit = [&](const Results& results, uint32_t event, size_t position) {
+    outcomes.push_back({events[position], {}, report_of(results, event)});
+    for (const uint32_t line : fired_lines(results, event)) outcomes.back().lines.insert(compiled.line_names[line]);
+  };
+  run_sequence(sequence_for(settings), conditions, events, visit, settings.events_per_batch);
+  return outcomes;
+}
+
+RawBank blank_bank(BankType type, uint16_t source, size_t bytes, uint8_t version) {
+  static const std::array<std::byte, 60000> zeros{};
+  return {type, version, source, std::span(zeros).first(bytes)};
+}
+
+std::vector<RawBank> oversized_banks() {
+  std::vector<RawBank> banks(20);
+  for (size_t source = 0; source < banks.size(); ++source) banks[source] = blank_bank(BankType::scifi, source, 60000);
+  return banks;
+}
+
+}  // namespace blau::test
