@@ -51,13 +51,26 @@ struct TableStorage {
   uint32_t capacity = 0;
 };
 
+/// Makes the CUDA compiler hold an address in the pool as it is. It would otherwise add it up again from the table's
+/// start at every access, in four instructions instead of one.
+template <class T>
+BLAU_DEVICE T* held_address(T* address) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
 /// One event's rows of a table, for reading. Indices count from the event's first row.
 template <class Row>
 class Rows {
 public:
   Rows() = default;
   BLAU_DEVICE Rows(const TableStorage& storage, Range range)
-      : first_(static_cast<Cell*>(storage.columns) + range.begin), stride_(storage.capacity), size_(range.size) {}
+      : first_(held_address(static_cast<Cell*>(storage.columns) + range.begin)),
+        stride_(storage.capacity),
+        size_(range.size) {}
 
   BLAU_DEVICE uint32_t size() const { return size_; }
 
@@ -67,7 +80,11 @@ public:
   }
 
   /// A table of single numbers as an array.
-  BLAU_DEVICE Span<const Row> span() const requires std::is_arithmetic_v<Row> { return {first_, size_}; }
+  BLAU_DEVICE Span<const Row> span() const
+    requires std::is_arithmetic_v<Row>
+  {
+    return {first_, size_};
+  }
 
 protected:
   static constexpr uint32_t columns = sizeof(Row) / alignof(Row);

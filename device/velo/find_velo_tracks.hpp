@@ -15,9 +15,9 @@ namespace blau {
 struct FindVeloTracks : Algorithm {
   static constexpr const char* name = "find_velo_tracks";
   static constexpr const char* purpose = "Finds straight tracks in the VELO, by seeding with three hits and extending";
-  static constexpr uint32_t threads = 64;
-  static constexpr uint32_t scratch_bytes = 10 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 16;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t scratch_bytes = 15 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 10;
 
   Input<VeloHits> velo_hits;
   Input<VeloHitIndex> hit_index;

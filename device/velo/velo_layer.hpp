@@ -70,7 +70,7 @@ public:
   /// Holds the hits that a step of `sideways` mm around the beam could reach from (x, y).
   BLAU_DEVICE Window around(float x, float y, float sideways) const {
     const float inverse_size = inverse_square_size(x, y);
-    return window(square_azimuth(x, y, inverse_size), sideways * inverse_size / 4);
+    return window(square_azimuth(x, y, inverse_size), min(widest_window, sideways * inverse_size / 4));
   }
 
   /// Holds the hits within `distance` of a line, whichever of the layer's modules they are in.
@@ -79,16 +79,15 @@ public:
     const float y = line.y_at(z());
     const float inverse_size = inverse_square_size(x, y);
     const float drift = half_depth * abs(fma(x, line.ty, -y * line.tx)) * inverse_size;
-    return window(square_azimuth(x, y, inverse_size), (distance + drift) * inverse_size / 4);
+    return window(square_azimuth(x, y, inverse_size), min(widest_line_window, (distance + drift) * inverse_size / 4));
   }
 
 private:
-  /// Only a line that passes within the hole around the beam asks for more of a turn than this.
-  static constexpr float max_half_width = 1.F / 16;
+  /// Half widths, in turns. Only what lies within the hole around the beam asks for more, or passes close beside it.
+  static constexpr float widest_window = 1.F / 16, widest_line_window = 0.02F;
 
   BLAU_DEVICE Window window(float azimuth, float half_width) const {
     constexpr float bins = velo_azimuth_bins;
-    half_width = min(max_half_width, half_width);
     const uint32_t low = static_cast<uint32_t>(to_int(fma(azimuth - half_width, bins, bins))) % velo_azimuth_bins;
     const uint32_t high = static_cast<uint32_t>(to_int((azimuth + half_width) * bins)) % velo_azimuth_bins;
     return {first_[low], first_[high + 1] + (high < low ? size() : 0)};

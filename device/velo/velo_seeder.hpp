@@ -28,7 +28,7 @@ public:
     BLAU_DEVICE Work(Scratch& scratch, uint32_t fullest_layer)
         : free_hits(scratch.take<uint16_t>(fullest_layer)),
           best(scratch.take<uint64_t>(fullest_layer)),
-          pairs(scratch.take<Pair>(max(3 * fullest_layer, 512U))) {}
+          pairs(scratch.take<Pair>(max(6 * fullest_layer, 512U))) {}
   };
 
   /// The seeds will have their innermost hit in layer `inner`.
