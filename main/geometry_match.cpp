@@ -28,18 +28,28 @@ void check_versions(const RawEvent& event, BankType type, Versions known, Versio
               file, detector, *clashing, cabled.first, last);
 }
 
+void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::string& file) {
+  for (const RawBank& bank : event.banks) {
+    if (ecal.exists() || (bank.type != BankType::ecal_packed && bank.type != BankType::calorimeter)) continue;
+    throw Error("{} has calorimeter banks, but the geometry lacks ecal_geometry.bin. Add it to the folder.", file);
+  }
+  const Versions cabled{ecal.first_bank_version, ecal.last_bank_version};
+  check_versions(event, BankType::ecal_packed, {0, 3}, cabled, "ECAL", file);
+  check_versions(event, BankType::calorimeter, {4, 6}, cabled, "ECAL", file);
+}
+
 }  // namespace
 
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file) {
   const std::optional<uint64_t> hash = simulated_geometry_hash(event);
   if (!hash) throw Error("{} does not say which geometry is its own. Name the geometry's folder with -g.", file);
-  if (*hash == nominal.hash) return;
+  if (nominal.fits(*hash)) return;
   throw Error("{} was not simulated on the nominal geometry. Name its geometry's folder with -g.", file);
 }
 
 void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const std::string& file) {
   const uint64_t hash = simulated_geometry_hash(event).value_or(geometry.hash);
-  if (hash == geometry.hash) return;
+  if (geometry.fits(hash)) return;
   throw Error(
       "{} was simulated on another geometry: its hash is {:016x}, and this one's is {:016x}. Give -g the folder that "
       "it was simulated with, or no -g for the nominal one; or insist with --any-geometry.",
@@ -52,6 +62,7 @@ void check_bank_versions(const RawEvent& event, const Geometry& geometry, const 
     const Versions cabled{geometry.scifi.first_bank_version, geometry.scifi.last_bank_version};
     check_versions(event, BankType::scifi, {4, 8}, cabled, "SciFi", file);
   }
+  if (sequence.uses(RawEcal::info.name)) check_ecal(event, geometry.ecal, file);
   if (sequence.uses(RawMuon::info.name)) {
     const Versions cabled{geometry.muon.bank_version, geometry.muon.bank_version};
     check_versions(event, BankType::muon, {2, 3}, cabled, "muon", file);

@@ -54,6 +54,7 @@ RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : option
   }
   if (reads(RawUt::info)) detectors_.push_back({"UT", {BankType::ut}});
   if (reads(RawSciFi::info)) detectors_.push_back({"SciFi", {BankType::scifi}});
+  if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
   if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
 
   geometry_ = options.geometry.empty() ? nominal_geometry() : load_geometry(options.geometry);

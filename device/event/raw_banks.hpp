@@ -90,6 +90,10 @@ struct RawMuon : RawTable {
   static constexpr TableInfo info{.name = "raw_muon", .typical_rows = 400, .max_rows = 20000};
 };
 
+struct RawEcal : RawTable {
+  static constexpr TableInfo info{.name = "raw_ecal", .typical_rows = 2800, .max_rows = 20000};
+};
+
 /// Not a list of banks, but the numbers of banks that the host left out of the other tables.
 struct RawOmissions : RawTable {
   static constexpr TableInfo info{.name = "raw_omissions", .typical_rows = 2, .max_rows = 2};

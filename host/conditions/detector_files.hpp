@@ -16,6 +16,8 @@ void parse_ut_boards(FileCursor file, UtGeometry& ut);
 
 void parse_scifi_geometry(FileCursor file, SciFiGeometry& scifi);
 
+void parse_ecal_geometry(FileCursor file, EcalGeometry& ecal);
+
 void parse_muon_tables(FileCursor file, MuonGeometry& muon);
 /// Needs the tables.
 void parse_muon_cabling(FileCursor file, MuonGeometry& muon);

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string field_file = "magfield.bin";
+const std::string field_file = "magfield.bin", ecal_file = "ecal_geometry.bin";
 const std::vector<std::string> needed_files = {"velo_geometry.bin",  "ut_geometry.bin", "ut_boards.bin",
                                                "scifi_geometry.bin", "muon_tables.bin", "muon_geometry.bin",
                                                "beamline.bin",       "polarity.bin"};
@@ -36,14 +36,13 @@ std::vector<std::byte> read_file(const fs::path& path) {
 }
 
 /// 64-bit FNV-1a. Simulated events record this hash, so it must never change.
-uint64_t hash_of(const GeometryFiles& files) {
-  uint64_t hash = 0xCBF29CE484222325;
+uint64_t hash_of(const GeometryFiles& files, const std::vector<std::string>& names,
+                 uint64_t hash = 0xCBF29CE484222325) {
   const auto add = [&](const auto& bytes) {
     for (const auto byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
   };
-  std::vector<std::string> names = needed_files;
-  if (files.contains(field_file)) names.push_back(field_file);
   for (const std::string& name : names) {
+    if (!files.contains(name)) continue;
     add(name);
     add(files.at(name));
   }
@@ -90,6 +89,7 @@ GeometryFiles read_geometry_files(const fs::path& folder) {
   };
   for (const std::string& name : needed_files) read_if_listed(name);
   read_if_listed(field_file);
+  read_if_listed(ecal_file);
   return files;
 }
 
@@ -127,13 +127,15 @@ std::shared_ptr<const Geometry> parse_geometry(const GeometryFiles& files, const
   parse_ut_sectors(open("ut_geometry.bin"), geometry->ut);
   parse_ut_boards(open("ut_boards.bin"), geometry->ut);
   parse_scifi_geometry(open("scifi_geometry.bin"), geometry->scifi);
+  if (files.contains(ecal_file)) parse_ecal_geometry(open(ecal_file), geometry->ecal);
   parse_muon_tables(open("muon_tables.bin"), geometry->muon);
   parse_muon_cabling(open("muon_geometry.bin"), geometry->muon);
   geometry->beam_line = parse_beam_line(open("beamline.bin"));
   geometry->polarity = parse_polarity(open("polarity.bin"));
   geometry->field = files.contains(field_file) ? FieldMap::parse(files.at(field_file), (folder / field_file).string())
                                                : FieldMap::dipole_model(geometry->polarity);
-  geometry->hash = hash_of(files);
+  geometry->hash_without_ecal = hash_of(files, {field_file}, hash_of(files, needed_files));
+  geometry->hash = hash_of(files, {ecal_file}, geometry->hash_without_ecal);
   return geometry;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "device/ecal/ecal_geometry.hpp"
 #include "device/event/beam_line.hpp"
 #include "device/muon/muon_geometry.hpp"
 #include "device/scifi/scifi_geometry.hpp"
@@ -20,6 +21,7 @@ struct Geometry {
   VeloGeometry velo;
   UtGeometry ut;
   SciFiGeometry scifi;
+  EcalGeometry ecal;
   MuonGeometry muon;
   BeamLine beam_line;
   /// -1 for "magnet down", +1 for "magnet up" and 0 for "magnet off".
@@ -27,6 +29,10 @@ struct Geometry {
   FieldMap field;
   /// Of the names and contents of the files that were used.
   uint64_t hash;
+  /// Events that were simulated without an ECAL still fit when one is added.
+  uint64_t hash_without_ecal;
+
+  bool fits(uint64_t simulated_hash) const { return simulated_hash == hash || simulated_hash == hash_without_ecal; }
 };
 
 /// The contents of a geometry folder, by file name.

@@ -13,6 +13,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   share(geometry->velo);
   share(geometry->ut);
   share(geometry->scifi);
+  share(geometry->ecal);
   share(geometry->muon);
   share(geometry->beam_line);
 

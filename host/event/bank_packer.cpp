@@ -8,14 +8,14 @@
 namespace blau {
 namespace {
 
-enum Destination : size_t { odin, velo_clusters, velo_pixels, ut, scifi, muon, error, unused };
+enum Destination : size_t { odin, velo_clusters, velo_pixels, ut, scifi, muon, ecal, error, unused };
 
-constexpr std::array<std::string_view, 6> table_names{RawOdin::info.name,       RawVeloClusters::info.name,
-                                                      RawVeloPixels::info.name, RawUt::info.name,
-                                                      RawSciFi::info.name,      RawMuon::info.name};
+constexpr std::array<std::string_view, 7> table_names{
+    RawOdin::info.name,  RawVeloClusters::info.name, RawVeloPixels::info.name, RawUt::info.name,
+    RawSciFi::info.name, RawMuon::info.name,         RawEcal::info.name};
 
-Destination destination_of(BankType type) {
-  switch (type) {
+Destination destination_of(const RawBank& bank) {
+  switch (bank.type) {
     case BankType::odin:
       return odin;
     case BankType::velo_clusters:
@@ -30,13 +30,19 @@ Destination destination_of(BankType type) {
     case BankType::muon:
     case BankType::muon_error:
       return muon;
+    case BankType::ecal_packed:
+      return ecal;
+    case BankType::calorimeter:
+      return bank.source >> 11 == ecal_sources ? ecal : unused;
     case BankType::velo_error:
     case BankType::ut_error:
     case BankType::scifi_error:
+    case BankType::ecal_error:
+    case BankType::calorimeter_error:
       return error;
     default:
       // The errors that the read-out boards of any detector can send.
-      const auto number = static_cast<int>(type);
+      const auto number = static_cast<int>(bank.type);
       return (number >= 89 && number <= 96) || number == 100 || number == 101 ? error : unused;
   }
 }
@@ -85,7 +91,7 @@ void BankPacker::sort_banks(const RawEvent& event) {
   error_banks_ = 0;
   for (auto& list : banks_) list.clear();
   for (const RawBank& bank : event.banks) {
-    const Destination destination = destination_of(bank.type);
+    const Destination destination = destination_of(bank);
     if (destination < banks_.size()) banks_[destination].push_back(&bank);
     if (destination == error) ++error_banks_;
   }

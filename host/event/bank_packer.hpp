@@ -18,7 +18,7 @@ private:
   void sort_banks(const RawEvent& event);
 
   /// For each raw table that lists banks. They are kept from event to event, so that nothing allocates.
-  std::array<std::vector<const RawBank*>, 6> banks_;
+  std::array<std::vector<const RawBank*>, 7> banks_;
   std::vector<size_t> words_;
   uint32_t repeated_banks_ = 0;
   uint32_t error_banks_ = 0;

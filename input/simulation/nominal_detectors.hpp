@@ -10,6 +10,7 @@ namespace blau {
 void add_nominal_velo(GeometryFiles& files);
 void add_nominal_ut(GeometryFiles& files);
 void add_nominal_scifi(GeometryFiles& files);
+void add_nominal_ecal(GeometryFiles& files);
 void add_nominal_muon(GeometryFiles& files);
 
 /// The UT and the SciFi each repeat four layers, whose strips or fibres lean by 0, +5, -5 and 0 degrees.
@@ -18,10 +19,10 @@ inline SineAndCosine stereo_angle(uint32_t layer) {
   return sin_cos(degrees[layer % 4] * pi / 180);
 }
 
-/// Appends the 64-bit number of items, and then the items.
-template <class T>
+/// Appends the number of items, and then the items.
+template <class Count = uint64_t, class T>
 void append_list(std::vector<std::byte>& file, const std::vector<T>& items) {
-  append_values(file, uint64_t{items.size()});
+  append_values(file, static_cast<Count>(items.size()));
   const Bytes bytes = std::as_bytes(std::span(items));
   file.insert(file.end(), bytes.begin(), bytes.end());
 }

@@ -9,6 +9,7 @@ GeometryFiles nominal_geometry_files(float polarity) {
   add_nominal_velo(files);
   add_nominal_ut(files);
   add_nominal_scifi(files);
+  add_nominal_ecal(files);
   add_nominal_muon(files);
   append_values(files["beamline.bin"], 0.F, 0.F);
   append_values(files["polarity.bin"], polarity);

@@ -5,7 +5,8 @@
 namespace blau {
 
 /// An ideal detector with LHCb's dimensions and channel numbers, as files in LHCb's formats. It has no field map, so
-/// the model of the dipole is used. Its SciFi banks are of versions 4 to 6, and its muon banks of version 2.
+/// the model of the dipole is used. Its SciFi banks are of versions 4 to 6, its ECAL banks packed, and its muon banks
+/// of version 2.
 GeometryFiles nominal_geometry_files(float polarity = -1);
 
 /// Those files, parsed.

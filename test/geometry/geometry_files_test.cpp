@@ -81,6 +81,17 @@ TEST(GeometryFiles, MissingOnesAreNamed) {
   expect_message(folder.path(), "magfield.bin");
 }
 
+TEST(GeometryFiles, TheEcalMayBeLeftOut) {
+  const test::TemporaryFolder folder;
+  write_geometry_files(clean_files(), folder.path());
+  EXPECT_TRUE(load_geometry(folder.path())->ecal.exists());
+  std::filesystem::remove(folder / "ecal_geometry.bin");
+  const auto without = load_geometry(folder.path());
+  EXPECT_FALSE(without->ecal.exists());
+  EXPECT_TRUE(clean().fits(without->hash));
+  EXPECT_FALSE(without->fits(clean().hash));
+}
+
 TEST(GeometryFiles, WrongSizesAreRefused) {
   for (const auto& [name, whole] : clean_files()) {
     for (const size_t size : {size_t{0}, size_t{3}, whole.size() / 3, whole.size() - 1}) {
@@ -95,6 +106,7 @@ TEST(GeometryFiles, WrongSizesAreRefused) {
 TEST(GeometryFiles, UnknownVersionsAreRefused) {
   expect_refusal("ut_geometry.bin", 2, uint16_t{2}, "version 2 is unknown");
   expect_refusal("scifi_geometry.bin", scifi_version_offset, 4, "version 4 is unknown");
+  expect_refusal("ecal_geometry.bin", 0, 6, "version 6 is unknown");
   expect_refusal("muon_tables.bin", 0, 4, "version 4 is unknown");
   expect_refusal("muon_geometry.bin", 0, 4, "version 4 is unknown");
   expect_refusal("beamline.bin", with_value(File(48), 0, 3), "version 3 is unknown");
@@ -109,6 +121,9 @@ TEST(GeometryFiles, ImpossibleValuesAreRefused) {
   expect_refusal("ut_boards.bin", 0, 1000, "1000 boards");
   expect_refusal("ut_boards.bin", 8 + 4 * 240 + 3 * 24 * 240, 8, "lane 0 of board 0");
   expect_refusal("scifi_geometry.bin", scifi_version_offset + 4, 0x40001, "middle of a photodetector");
+  expect_refusal("ecal_geometry.bin", 4, 400, "card codes");
+  expect_refusal("ecal_geometry.bin", 20, 1 << 20, "whole cards");
+  expect_refusal("ecal_geometry.bin", 24, uint16_t{5}, "cell 5 is on two channels");
   expect_refusal("muon_tables.bin", 12, 64, "64 by 8");
   expect_refusal("muon_geometry.bin", 12, uint64_t{1} << 62, "addresses");
   expect_refusal("muon_geometry.bin", 20, MuonTile::at(0, 0, 0, 48, 1, 0, 0), "does not have");

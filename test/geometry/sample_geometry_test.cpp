@@ -67,6 +67,7 @@ TEST(LhcbGeometry, OlderLayoutsDescribeTheSameDetector) {
   const auto older = load_geometry(test::sample("lhcb/events/older/geometry"));
   EXPECT_TRUE(same_bytes(older->velo, lhcb().velo));
   EXPECT_TRUE(same_bytes(older->scifi, lhcb().scifi));
+  EXPECT_TRUE(same_bytes(older->ecal, lhcb().ecal));
   EXPECT_TRUE(same_bytes(older->muon, lhcb().muon));
   for (uint32_t board = 0; board < UtGeometry::max_boards; ++board) {
     for (uint32_t lane = 0; lane < UtGeometry::lane_slots; ++lane) {
@@ -117,6 +118,23 @@ TEST(NominalGeometry, SciFiHasTheLinksOfLhcbAndFibresNearItsOwn) {
       ASSERT_NEAR(nominal().scifi.ends(channel, 0).y_outer, lhcb().scifi.ends(channel, 0).y_outer, 1) << channel;
     }
   }
+}
+
+TEST(NominalGeometry, EcalHasTheCellsNeighboursAndGainsOfLhcb) {
+  SKIP_WITHOUT_SAMPLES();
+  const EcalGeometry &ours = nominal().ecal, &theirs = lhcb().ecal;
+  for (uint32_t cell = 0; cell < EcalGeometry::cell_count; ++cell) {
+    const auto [x, y] = theirs.centres[cell];
+    ASSERT_EQ(theirs.cell_at(x, y, theirs.shower_maximum.z0 + theirs.shower_maximum.dzdy * y), cell);
+    ASSERT_EQ(ours.cell_at(x, y, ours.shower_maximum.z0), cell);
+    ASSERT_LT(std::hypot(ours.centres[cell].x - x, ours.centres[cell].y - y), 1) << cell;
+    ASSERT_NEAR(ours.gains[cell], theirs.gains[cell], 0.01 * theirs.gains[cell]) << cell;
+    ASSERT_TRUE(std::ranges::is_permutation(ours.neighbours[cell], theirs.neighbours[cell])) << cell;
+  }
+  EXPECT_NEAR(ours.front.z0, theirs.front.z0, 0.1);
+  EXPECT_NEAR(ours.back.z0, theirs.back.z0, 0.1);
+  EXPECT_EQ(theirs.cell_at(0, 0, 12650), EcalGeometry::none);
+  EXPECT_EQ(theirs.cell_at(3901, 0, 12650), EcalGeometry::none);
 }
 
 TEST(NominalGeometry, MuonHasTheTilesOfLhcbAndPadsNearItsOwn) {

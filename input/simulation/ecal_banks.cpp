@@ -1,0 +1,82 @@
+#include "input/simulation/ecal_banks.hpp"
+
+namespace blau::simulated {
+namespace {
+
+constexpr uint32_t channels = EcalGeometry::channels_per_card;
+using Card = std::array<int16_t, channels>;
+
+void append_packed_card(std::vector<uint32_t>& words, uint32_t code, const Card& card) {
+  const size_t header = words.size();
+  words.resize(header + 2);
+  uint32_t pattern = 0, filled = 0;
+  uint64_t bits = 0;
+  for (uint32_t channel = 0; channel < channels; ++channel) {
+    const uint32_t is_long = card[channel] < -8 || card[channel] > 7 ? 1 : 0;
+    pattern |= is_long << channel;
+    bits |= uint64_t{card[channel] + 8 + 248 * is_long} << filled;
+    filled += 4 + 8 * is_long;
+    if (filled < 32) continue;
+    words.push_back(static_cast<uint32_t>(bits));
+    bits >>= 32;
+    filled -= 32;
+  }
+  if (filled > 0) words.push_back(static_cast<uint32_t>(bits));
+  words[header] = code << 14 | 4 * (words.size() - header - 1) << 7;
+  words[header + 1] = pattern;
+}
+
+/// A bank holds the cards of eight codes. They have no data for the old hardware trigger.
+void add_packed_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards) {
+  constexpr uint32_t codes_per_bank = 8;
+  std::vector<uint32_t> words;
+  uint16_t source = 0;
+  for (uint32_t code = 0; code < geometry.address_count; ++code) {
+    const uint32_t card = geometry.card_at_address[code];
+    if (card != EcalGeometry::none) append_packed_card(words, code, cards[card]);
+    if ((code + 1) % codes_per_bank != 0 || words.empty()) continue;
+    event.add(BankType::ecal_packed, 2, source++, words);
+    words.clear();
+  }
+}
+
+void append_run_3_card(std::vector<uint32_t>& words, const Card& card) {
+  uint32_t filled = 0;
+  uint64_t bits = 0;
+  for (const int16_t count : card) {
+    bits = bits << 12 | static_cast<uint32_t>(count + 256);
+    filled += 12;
+    if (filled < 32) continue;
+    filled -= 32;
+    words.push_back(static_cast<uint32_t>(bits >> filled));
+  }
+}
+
+void add_run_3_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards) {
+  constexpr uint32_t slots = EcalGeometry::slots_per_bank;
+  for (uint32_t bank = 0; bank * slots < geometry.address_count; ++bank) {
+    std::vector<uint32_t> words(slots);  // The trigger's words.
+    bool has_card = false;
+    for (uint32_t slot = 0; slot < slots; ++slot) {
+      const uint32_t card = geometry.card_at_address[bank * slots + slot];
+      has_card |= card != EcalGeometry::none;
+      append_run_3_card(words, card == EcalGeometry::none ? Card{} : cards[card]);
+    }
+    if (has_card) event.add(BankType::calorimeter, 5, ecal_sources << 11 | bank, words);
+  }
+}
+
+}  // namespace
+
+void add_ecal_banks(EventBuilder& event, const EcalGeometry& geometry, std::span<const int32_t> counts) {
+  std::vector<Card> cards(EcalGeometry::max_cards);
+  for (uint32_t cell = 0; cell < EcalGeometry::cell_count; ++cell) {
+    const uint32_t input = geometry.channel_of_cell[cell];
+    if (input == EcalGeometry::none) continue;
+    cards[input / channels][input % channels] =
+        static_cast<int16_t>(clamp(counts[cell], EcalGeometry::lowest_count, EcalGeometry::highest_count));
+  }
+  geometry.has_packed_banks() ? add_packed_banks(event, geometry, cards) : add_run_3_banks(event, geometry, cards);
+}
+
+}  // namespace blau::simulated
