@@ -1,8 +1,10 @@
 #pragma once
 
-// SciFi hits, ordered by zone and then by x, with an index that lets a search look them up. A zone is half a layer.
+// SciFi hits, in order of their bins, with an index that lets a search look them up.
+//
+// A bin is one die, which is 16 mm wide. The bins go by zone, which is half a layer, and within a zone towards +x. The
+// hits of one bin keep the order of the read-out.
 
-#include "device/event/units.hpp"
 #include "device/scifi/scifi_geometry.hpp"
 #include "stream/table.hpp"
 
@@ -21,21 +23,44 @@ struct SciFiHits : Table<SciFiHit> {
   static constexpr TableInfo info{.name = "scifi_hits", .typical_rows = 7000, .max_rows = 60000};
 };
 
-inline constexpr uint32_t scifi_bins_per_zone = 160;
-inline constexpr uint32_t scifi_bins = SciFiGeometry::zone_count * scifi_bins_per_zone;
+/// host/conditions/scifi_bins.cpp derives this from the geometry.
+struct SciFiBins {
+  static constexpr const char* name = "scifi_bins";
+  /// Six modules on either side of the beam.
+  static constexpr uint32_t per_zone = 384;
+  static constexpr uint32_t count = SciFiGeometry::zone_count * per_zone;
+  static constexpr uint32_t not_connected = ~0U;
 
-/// The first hit of each scifi_bin, and then the number of hits.
-struct SciFiHitIndex : Table<uint16_t> {
-  static constexpr TableInfo info{
-      .name = "scifi_hit_index", .typical_rows = scifi_bins + 1, .max_rows = scifi_bins + 1};
+  /// The bins of a layer lie nearly evenly in x: a hit is in or beside the bin x0 * per_mm + at_beam.
+  struct alignas(16) Ruler {
+    float per_mm, at_beam;
+    /// The furthest that a die reaches out of its even share.
+    float overhang;
+  };
+
+  /// The bins from `begin` to before `end`, counted from a zone's first.
+  struct Window {
+    uint32_t begin, end;
+  };
+
+  /// By bank and link, the bin of the link's first die, and in the high half that of its second. No two have the same.
+  /// One more link stands for all that are beyond the last.
+  std::array<std::array<uint32_t, SciFiGeometry::links_per_bank + 1>, SciFiGeometry::max_banks> of_link;
+  std::array<uint32_t, count> first_channel;
+  std::array<Ruler, SciFiGeometry::layer_count> rulers;
+
+  /// It has all hits within `reach` of x0, and some more.
+  BLAU_DEVICE Window window(uint32_t layer, float x0, float reach) const {
+    const Ruler ruler = rulers[layer];
+    const auto bin = [&](float x) { return to_bin(fma(x, ruler.per_mm, ruler.at_beam), per_zone); };
+    return {bin(x0 - (reach + ruler.overhang)), bin(x0 + (reach + ruler.overhang)) + 1};
+  }
 };
 
-/// Bins are narrow near the beam, where most hits are.
-BLAU_DEVICE uint32_t scifi_bin(uint32_t zone, float x0) {
-  constexpr float inner_edge = 800 * mm, inner_width = 16 * mm, outer_width = 80 * mm;
-  const float coarse = fma(x0, 1 / outer_width, scifi_bins_per_zone / 2.F);
-  const float place = fma(clamp(x0, -inner_edge, inner_edge), 1 / inner_width - 1 / outer_width, coarse);
-  return zone * scifi_bins_per_zone + to_bin(place, scifi_bins_per_zone);
-}
+/// The first hit of each bin, and then the number of hits.
+struct SciFiHitIndex : Table<uint16_t> {
+  static constexpr TableInfo info{
+      .name = "scifi_hit_index", .typical_rows = SciFiBins::count + 1, .max_rows = SciFiBins::count + 1};
+};
 
 }  // namespace blau

@@ -7,7 +7,14 @@
 
 namespace blau {
 
+/// As it lies in a bank's 32-bit words.
+struct [[gnu::may_alias]] StoredSciFiWord {
+  uint16_t bits;
+};
+
 struct SciFiWord {
+  /// After a bank's last word. No word has this link.
+  static constexpr uint32_t absent = 1U << 16;
   uint32_t bits;
 
   BLAU_DEVICE bool is_large() const { return (bits & 1) != 0; }
@@ -29,6 +36,8 @@ struct SciFiClusterHits {
   int32_t last = -1;
   int32_t first_piece = 0;
   uint32_t pieces = 0;
+
+  BLAU_DEVICE uint32_t piece(uint32_t index) const { return first_piece + index * piece_step; }
 };
 
 /// Whether a word that starts a cluster takes the next one with it.
@@ -42,19 +51,17 @@ BLAU_DEVICE bool takes_next(SciFiWord word, SciFiWord next, uint32_t version) {
 /// The cluster of two words for which takes_next holds.
 BLAU_DEVICE SciFiClusterHits pair_cluster(SciFiWord first, SciFiWord second, uint32_t version) {
   // The first word names the cluster's second cell.
-  const auto middle = [](int32_t second_cell, int32_t width) { return 2 * second_cell + width - 3; };
   const int32_t distance = second.cell() - first.cell();
   if (version == 5) {
-    // The second word is the middle of the last piece.
-    if (distance <= 4) return {middle(first.cell(), 2 * distance - 1 + static_cast<int32_t>(second.fraction()))};
-    return {second.half_cell(), first.half_cell() + SciFiClusterHits::piece_step,
-            static_cast<uint32_t>(distance - 1) / 4};
+    // The second word is the middle of the last piece. If that is the second piece, the two make one hit.
+    const uint32_t pieces = static_cast<uint32_t>(distance - 1) / 4;
+    return {second.half_cell() - (pieces == 0 ? 4 : 0), first.half_cell() + SciFiClusterHits::piece_step, pieces};
   }
   // The second word is the last cell.
   if (distance <= 0 || !second.is_large() || (version != 7 && second.fraction() != 0)) return {};
-  const int32_t width = distance + 2;
-  const int32_t pieces = width <= 8 ? 0 : (width - 1) / 4;
-  return {middle(first.cell() + 4 * pieces, width - 4 * pieces), 2 * first.cell() + 1, static_cast<uint32_t>(pieces)};
+  const uint32_t width = distance + 2;
+  const uint32_t pieces = width <= 8 ? 0 : (width - 1) / 4;
+  return {first.cell() - 1 + static_cast<int32_t>(4 * pieces) + second.cell(), 2 * first.cell() + 1, pieces};
 }
 
 /// No fewer than the pieces of these words' cluster, in any version.

@@ -11,6 +11,12 @@
 
 namespace blau {
 
+struct alignas(16) ForwardLayer {
+  float dz, dxdy;
+  /// 1 / how far a path moves in this layer when its shift grows by 1.
+  float shift_per_x;
+};
+
 /// A track in the SciFi, as a function of the distance dz from its middle. The layers lean, and dz is that of a layer's
 /// foot at y = 0.
 struct SciFiPath {
@@ -19,6 +25,10 @@ struct SciFiPath {
 
   BLAU_DEVICE float x_at(float dz) const { return polynomial(dz, x, tx, x_square, x_cube); }
   BLAU_DEVICE float y_at(float dz) const { return polynomial(dz, y, ty, y_square); }
+  /// The x0 of the fibre that it crosses.
+  BLAU_DEVICE float stereo_at(const ForwardLayer& layer) const {
+    return fma(-layer.dxdy, y_at(layer.dz), x_at(layer.dz));
+  }
   BLAU_DEVICE float tx_at(float dz) const { return polynomial(dz, tx, 2 * x_square, 3 * x_cube); }
   BLAU_DEVICE float ty_at(float dz) const { return polynomial(dz, ty, 2 * y_square); }
 };
@@ -102,12 +112,6 @@ struct MagnetCrossing {
   float shift_per_slope;
 };
 
-struct ForwardLayer {
-  float dz, dxdy;
-  /// 1 / how far a path moves in this layer when its shift grows by 1.
-  float shift_per_x;
-};
-
 struct ForwardModel {
   static constexpr const char* name = "forward_model";
   /// The model holds within these.
@@ -125,6 +129,8 @@ struct ForwardModel {
   Spread ut_offset;
   float ut_y_variance;
   Spread hit;
+  /// Of a hit about a line through two others, when the field's curvature is taken out.
+  Spread hit_about_line;
   /// From the origin to the magnet.
   float energy_loss;
   /// Without a field there are no momenta, and so no long tracks.

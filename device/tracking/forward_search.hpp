@@ -13,7 +13,8 @@ struct ForwardSearch {
 
   ForwardLine line;
   Bend<ShiftSeries> bend;
-  float first_shift, last_shift;
+  /// The search goes `shift_range` to either side.
+  float middle_shift, shift_range;
   uint16_t velo_track, ut_track;
   /// The halves of the layers to look in: 0 below y = 0, and 1 above.
   uint16_t first_half, last_half;

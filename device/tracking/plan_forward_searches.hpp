@@ -15,6 +15,7 @@ struct PlanForwardSearches : Algorithm {
   static constexpr const char* name = "plan_forward_searches";
   static constexpr const char* purpose = "Says where in the SciFi to look for each VELO track";
   static constexpr uint32_t threads = 64;
+  static constexpr uint32_t groups_per_multiprocessor = 12;
   static constexpr uint32_t scratch_bytes = 4 << 10;
 
   Input<VeloBeamStates> beam_states;
@@ -108,8 +109,8 @@ struct PlanForwardSearches : Algorithm {
       const float guess = clamp(q_over_p * search.bend.stiffness.per_shift(0), -widest, widest);
       return clamp(q_over_p * search.bend.stiffness.per_shift(guess), -widest - search.line.x, widest - search.line.x);
     };
-    search.first_shift = min(shift_of(range.low), shift_of(range.high));
-    search.last_shift = max(shift_of(range.low), shift_of(range.high));
+    search.middle_shift = (shift_of(range.low) + shift_of(range.high)) / 2;
+    search.shift_range = abs(shift_of(range.low) - shift_of(range.high)) / 2;
 
     const uint16_t half = search.line.y > 0 ? 1 : 0;
     search.first_half = needs_both_halves(velo) ? 0 : half;

@@ -1,100 +1,89 @@
 #pragma once
 
-// Collects the SciFi hits of a seed, with a Kalman filter that starts from the seed's path and from how far scattering
-// may have taken a true track from it. The filter takes the nearest hit of one layer after another, from the middle
-// outwards, so that each hit narrows the search for the next. The x layers correct x, its slope and its curvature. The
-// stereo layers then correct y and its slope.
+// Collects and fits the SciFi hits of a seed, first in the x layers and then in the stereo layers.
+//
+// Near the beam, the hit nearest to the seed's path is often another track's. So each layer offers its two nearest, and
+// a few of those propose a line. The line that passes the most hits closely chooses them, and they correct the path.
 
 #include "device/scifi/scifi_hits.hpp"
 #include "device/tracking/forward_search.hpp"
+#include "device/tracking/path_filter.hpp"
 
 namespace blau {
 
-/// The correction to a path in one projection, as a polynomial in dz with `size` coefficients.
-template <uint32_t size>
-class PathFilter {
-public:
-  using Vector = std::array<float, size>;
+/// A hit's distance from a path, with the hit's index in place of its last digits, so that one register holds both.
+struct NearHit {
+  float residual;
 
-  Vector correction{};
-  /// Only the lower triangle is used.
-  std::array<Vector, size> covariance{};
+  BLAU_DEVICE static NearHit of(float residual, uint32_t hit) {
+    return {bit_cast<float>((bit_cast<uint32_t>(residual) & 0xFFFF0000U) | hit)};
+  }
+  BLAU_DEVICE static NearHit none() { return of(1000 * mm, no_hit); }
+  BLAU_DEVICE uint16_t hit() const { return static_cast<uint16_t>(bit_cast<uint32_t>(residual)); }
+};
 
-  /// What the filter expects of a measurement of `scale` times the correction at dz.
-  struct Prediction {
-    float value, variance;
-    Vector covariance;
-  };
+/// Those of one layer, the nearest first.
+struct NearHits {
+  std::array<NearHit, 2> hits;
 
-  BLAU_DEVICE Prediction predict(float dz, float scale, float hit_variance) const {
-    Vector weights{scale};
+  BLAU_DEVICE void add(NearHit other) {
     BLAU_UNROLL
-    for (uint32_t row = 1; row < size; ++row) weights[row] = weights[row - 1] * dz;
-    Prediction prediction{0, hit_variance, {}};
-    BLAU_UNROLL
-    for (uint32_t row = 0; row < size; ++row) {
-      float sum = covariance[row][0] * weights[0];
-      BLAU_UNROLL
-      for (uint32_t column = 1; column < size; ++column) {
-        sum = fma(covariance[max(row, column)][min(row, column)], weights[column], sum);
-      }
-      prediction.covariance[row] = sum;
-      prediction.variance = fma(sum, weights[row], prediction.variance);
-      prediction.value = fma(correction[row], weights[row], prediction.value);
+    for (NearHit& hit : hits) {
+      const NearHit held = hit;
+      const bool is_nearer = abs(other.residual) < abs(held.residual);
+      hit = is_nearer ? other : held;
+      other = is_nearer ? held : other;
     }
-    return prediction;
   }
 
-  /// Returns the hit's chi2.
-  BLAU_DEVICE float update(const Prediction& prediction, float residual) {
-    const float weight = fast_reciprocal(prediction.variance);
+  BLAU_DEVICE float distance_from(float residual) const {
+    float distance = abs(hits[0].residual - residual);
     BLAU_UNROLL
-    for (uint32_t row = 0; row < size; ++row) {
-      const float gain = prediction.covariance[row] * weight;
-      correction[row] = fma(gain, residual, correction[row]);
-      BLAU_UNROLL
-      for (uint32_t column = 0; column <= row; ++column) {
-        covariance[row][column] = fma(-gain, prediction.covariance[column], covariance[row][column]);
-      }
+    for (uint32_t place = 1; place < hits.size(); ++place)
+      distance = min(distance, abs(hits[place].residual - residual));
+    return distance;
+  }
+
+  /// no_hit if there is none within `reach`.
+  BLAU_DEVICE uint16_t nearest_to(float residual, float reach) const {
+    uint16_t nearest = no_hit;
+    BLAU_UNROLL
+    for (const NearHit hit : hits) {
+      if (abs(hit.residual - residual) < reach) nearest = hit.hit();
+      reach = min(reach, abs(hit.residual - residual));
     }
-    return residual * residual * weight;
+    return nearest;
   }
 };
 
 struct SciFiLookup {
+  const SciFiBins& bins;
   Rows<SciFiHit> hits;
   Rows<uint16_t> index;
 
-  struct Nearest {
-    uint16_t hit;
-    float residual;
-  };
-
-  /// The hit nearest to x0, if the square of its distance is below `limit`.
-  BLAU_DEVICE Nearest nearest(uint32_t first_zone, uint32_t last_zone, float x0, float limit) const {
-    // Never less than the square root of the limit.
-    const float reach = fma(limit, 0.25F, 1.F);
-    Nearest best{no_hit, 0};
+  /// Looks at least as far as `reach`, in one half of a layer or in both.
+  BLAU_DEVICE NearHits near(uint32_t layer, uint32_t first_half, uint32_t last_half, float x0, float reach) const {
+    NearHits found{};
+    BLAU_UNROLL
+    for (NearHit& hit : found.hits) hit = NearHit::none();
+    const SciFiBins::Window window = bins.window(layer, x0, reach);
     BLAU_NO_UNROLL
-    for (uint32_t zone = first_zone; zone <= last_zone; ++zone) {
-      const uint32_t end = index[scifi_bin(zone, x0 + reach) + 1];
+    for (uint32_t zone = 2 * layer + first_half; zone <= 2 * layer + last_half; ++zone) {
+      const uint32_t end = index[zone * SciFiBins::per_zone + window.end];
       BLAU_NO_UNROLL
-      for (uint32_t hit = index[scifi_bin(zone, x0 - reach)]; hit < end; ++hit) {
-        const float residual = hits[hit].x0 - x0;
-        if (residual * residual < limit) {
-          limit = residual * residual;
-          best = {static_cast<uint16_t>(hit), residual};
-        }
+      for (uint32_t hit = index[zone * SciFiBins::per_zone + window.begin]; hit < end; ++hit) {
+        found.add(NearHit::of(hits[hit].x0 - x0, hit));
       }
     }
-    return best;
+    return found;
   }
 
   /// Hits per mm around x0.
-  BLAU_DEVICE float density(uint32_t zone, float x0) const {
+  BLAU_DEVICE float density(uint32_t layer, uint32_t half, float x0) const {
     constexpr float reach = 120 * mm;
-    const uint32_t count = index[scifi_bin(zone, x0 + reach) + 1] - index[scifi_bin(zone, x0 - reach)];
-    return static_cast<float>(count) * (0.5F / reach);
+    const SciFiBins::Window window = bins.window(layer, x0, reach);
+    const uint32_t first_bin = (2 * layer + half) * SciFiBins::per_zone;
+    return static_cast<float>(index[first_bin + window.end] - index[first_bin + window.begin]) * (0.5F / reach);
   }
 };
 
@@ -110,65 +99,184 @@ struct SciFiFit {
   float q_over_p;
 };
 
-/// A hit is taken if its chi2 is below `max_hit_chi2`.
-BLAU_DEVICE SciFiFit fit_in_scifi(const ForwardModel& model, const SciFiLookup& lookup, const ForwardSearch& search,
-                                  float shift, float max_hit_chi2) {
-  // The seed's shift is only good to a step of the search.
-  constexpr float seed_variance = 0.5F * mm * mm;
-  // Scattering has long tails, so the filter starts with wider errors than the model's.
-  constexpr float tail_factor = 2;
+class SciFiFitter {
+public:
+  /// A hit is taken if it is within `hit_window` standard deviations of the best line.
+  BLAU_DEVICE SciFiFitter(const ForwardModel& model, const SciFiLookup& lookup, const ForwardSearch& search,
+                          float shift, float hit_window)
+      : model_(model),
+        crossing_(model.crossings[search.has_ut() ? 1 : 0]),
+        lookup_(lookup),
+        search_(search),
+        shift_(shift),
+        q_over_p_(search.q_over_p(shift)),
+        line_variance_(model.hit_about_line.at(q_over_p_)),
+        hit_reach_(hit_window * sqrt(line_variance_)),
+        fit_{.path = search.path(shift, model.dzdy)} {}
 
-  const MagnetCrossing& crossing = model.crossings[search.has_ut() ? 1 : 0];
-  const float q_over_p = search.q_over_p(shift);
-  const float hit_variance = model.hit.at(q_over_p);
-  SciFiFit fit{.path = search.path(shift, model.dzdy)};
-  SciFiPath& path = fit.path;
+  BLAU_DEVICE SciFiFit fit() {
+    fit_x();
+    fit_y();
+    return fit_;
+  }
 
-  const auto add_layer = [&](auto& filter, uint32_t layer, float scale, float variance) {
-    const ForwardLayer& plane = model.layers[layer];
-    const auto prediction = filter.predict(plane.dz, scale, variance);
-    float x0 = path.x_at(plane.dz) + prediction.value;
-    if (ForwardModel::is_stereo(layer)) x0 = fma(-plane.dxdy, path.y_at(plane.dz), x0);
-    const auto found = lookup.nearest(2 * layer + search.first_half, 2 * layer + search.last_half, x0,
-                                      max_hit_chi2 * prediction.variance);
-    fit.hits[layer] = found.hit;
-    if (found.hit == no_hit) return 0U;
-    const float off_plane = lookup.hits[found.hit].z0 - model.scifi_z - plane.dz;
-    fit.hit_chi2 += filter.update(prediction, fma(-path.tx, off_plane, found.residual));
-    return 1U;
+private:
+  /// The seed's shift is only good to a step of the search.
+  static constexpr float seed_variance = 1 * mm * mm;
+  /// Scattering has long tails, so the fit starts with wider errors than the model's.
+  static constexpr float tail_factor = 2;
+  static constexpr float look_up_reach = 4 * mm;
+
+  /// Of the six x layers, or of the six stereo layers.
+  using Projection = std::array<NearHits, 6>;
+
+  /// A correction to the path in x or y, and how badly it fits, in mm^2.
+  struct Line {
+    float position = 0, slope = 0, cost = infinity;
   };
 
-  PathFilter<3> in_x;
-  const float tx_variance = crossing.tx.at(q_over_p), square_variance = crossing.x_square.at(q_over_p);
-  in_x.covariance = {{{seed_variance}, {0, tail_factor * tx_variance}, {0, 0, tail_factor * square_variance}}};
-  BLAU_UNROLL
-  for (const uint32_t layer : {4, 7, 8, 11, 3, 0}) fit.x_hits += add_layer(in_x, layer, 1, hit_variance);
-  const auto [dx, dtx, dx_square] = in_x.correction;
-  // The magnet would have given a track with this x a slightly different slope.
-  const float mismatch = fma(-dx, search.bend.tx.per_shift(shift), dtx);
-  fit.x_match_chi2 = square(mismatch) * fast_reciprocal(tx_variance);
-  fit.q_over_p = search.q_over_p(fma(mismatch, crossing.shift_per_slope, shift + dx));
-  path.x += dx;
-  path.tx += dtx;
-  path.x_square += dx_square;
-
-  PathFilter<2> in_y;
-  const float yy = crossing.y.at(q_over_p), y_ty = crossing.y_ty.at(q_over_p), ty_ty = crossing.ty.at(q_over_p);
-  in_y.covariance = {{{tail_factor * yy}, {tail_factor * y_ty, tail_factor * ty_ty}}};
-  BLAU_UNROLL
-  for (const uint32_t layer : {5, 6, 9, 10, 2, 1}) {
-    // The error of the path in x adds to the hit's.
-    fit.stereo_hits += add_layer(in_y, layer, -model.layers[layer].dxdy, 1.5F * hit_variance);
+  template <bool stereo>
+  BLAU_DEVICE static constexpr uint32_t layer_of(uint32_t place) {
+    return place / 2 * 4 + (stereo ? 1 + place % 2 : 3 * (place % 2));
   }
-  const auto [dy, dty] = in_y.correction;
-  fit.y_match_chi2 =
-      (dy * dy * ty_ty - 2 * dy * dty * y_ty + dty * dty * yy) * fast_reciprocal(yy * ty_ty - y_ty * y_ty);
-  path.y += dy;
-  path.ty += dty;
 
-  // The filter's chi2 holds the pull of its starting point too.
-  fit.hit_chi2 -= dx * dx * (1 / seed_variance) + (fit.x_match_chi2 + fit.y_match_chi2) * (1 / tail_factor);
-  return fit;
-}
+  template <bool stereo>
+  BLAU_DEVICE float x0_in(const ForwardLayer& layer) const {
+    return stereo ? fit_.path.stereo_at(layer) : fit_.path.x_at(layer.dz);
+  }
+
+  template <bool stereo>
+  BLAU_DEVICE static float residual_of(const Line& line, const ForwardLayer& layer) {
+    const float correction = fma(line.slope, layer.dz, line.position);
+    return stereo ? -layer.dxdy * correction : correction;
+  }
+
+  template <bool stereo>
+  BLAU_DEVICE Projection look_up() const {
+    Projection near{};
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < near.size(); ++place) {
+      const uint32_t layer = layer_of<stereo>(place);
+      near[place] = lookup_.near(layer, search_.first_half, search_.last_half, x0_in<stereo>(model_.layers[layer]),
+                                 look_up_reach);
+    }
+    return near;
+  }
+
+  /// The line comes with the cost of its distance from the path.
+  template <bool stereo>
+  BLAU_DEVICE void propose(Line line, const Projection& near, Line& best) const {
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < near.size(); ++place) {
+      const float residual = residual_of<stereo>(line, model_.layers[layer_of<stereo>(place)]);
+      const float distance = min(hit_reach_, near[place].distance_from(residual));
+      line.cost = fma(distance, distance, line.cost);
+    }
+    if (line.cost < best.cost) best = line;
+  }
+
+  /// Lines from a hit of the first station to one of the last.
+  BLAU_DEVICE Line best_line_in_x(const Projection& near, float tx_variance) const {
+    const float position_cost = line_variance_ * (1 / seed_variance);
+    const float slope_cost = line_variance_ * fast_reciprocal(tail_factor * tx_variance);
+    Line best;
+    BLAU_UNROLL
+    for (uint32_t pair = 0; pair < 4; ++pair) {
+      const uint32_t first = pair / 2, last = 4 + pair % 2;
+      const float first_dz = model_.layers[layer_of<false>(first)].dz;
+      const float per_dz = fast_reciprocal(model_.layers[layer_of<false>(last)].dz - first_dz);
+      BLAU_UNROLL
+      for (uint32_t hits = 0; hits < 4; ++hits) {
+        const float start = near[first].hits[hits / 2].residual;
+        const float slope = (near[last].hits[hits % 2].residual - start) * per_dz;
+        const float position = fma(-slope, first_dz, start);
+        propose<false>({position, slope, fma(square(position), position_cost, square(slope) * slope_cost)}, near, best);
+      }
+    }
+    return best;
+  }
+
+  /// Lines through one hit, with the slope that most likely comes with its y.
+  BLAU_DEVICE Line best_line_in_y(const Projection& near, float y_variance, float y_ty_covariance) const {
+    const float y_weight = fast_reciprocal(y_variance);
+    const float position_cost = line_variance_ * y_weight * (1 / tail_factor);
+    const float slope_per_y = y_ty_covariance * y_weight;
+    Line best;
+    BLAU_UNROLL
+    for (uint32_t place = 1; place < 5; ++place) {
+      const float y_per_residual =
+          fast_reciprocal(residual_of<true>({1, slope_per_y}, model_.layers[layer_of<true>(place)]));
+      BLAU_UNROLL
+      for (uint32_t hit = 0; hit < 2; ++hit) {
+        const float position = near[place].hits[hit].residual * y_per_residual;
+        propose<true>({position, position * slope_per_y, square(position) * position_cost}, near, best);
+      }
+    }
+    return best;
+  }
+
+  /// Gives the filter the hits along a line, and returns their number.
+  template <bool stereo>
+  BLAU_DEVICE uint32_t take_hits(const Line& line, const Projection& near, auto& filter, float variance) {
+    uint32_t count = 0;
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < near.size(); ++place) {
+      const ForwardLayer layer = model_.layers[layer_of<stereo>(place)];
+      const uint16_t index = near[place].nearest_to(residual_of<stereo>(line, layer), hit_reach_);
+      fit_.hits[layer_of<stereo>(place)] = index;
+      if (index == no_hit) continue;
+      const SciFiHit hit = lookup_.hits[index];
+      const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
+      const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
+      fit_.hit_chi2 +=
+          filter.update(prediction, hit.x0 - fma(fit_.path.tx, off_plane, x0_in<stereo>(layer)) - prediction.value);
+      ++count;
+    }
+    return count;
+  }
+
+  BLAU_DEVICE void fit_x() {
+    const float tx_variance = crossing_.tx.at(q_over_p_), square_variance = crossing_.x_square.at(q_over_p_);
+    const Projection near = look_up<false>();
+    PathFilter<3> filter;
+    filter.covariance = {{{seed_variance}, {0, tail_factor * tx_variance}, {0, 0, tail_factor * square_variance}}};
+    fit_.x_hits = take_hits<false>(best_line_in_x(near, tx_variance), near, filter, model_.hit.at(q_over_p_));
+
+    const auto [dx, dtx, dx_square] = filter.correction;
+    // The magnet would have given a track with this x a slightly different slope.
+    const float mismatch = fma(-dx, search_.bend.tx.per_shift(shift_), dtx);
+    fit_.x_match_chi2 = square(mismatch) * fast_reciprocal(tx_variance);
+    fit_.q_over_p = search_.q_over_p(fma(mismatch, crossing_.shift_per_slope, shift_ + dx));
+    // The filter's chi2 holds the pull of its starting point too.
+    fit_.hit_chi2 -= fma(dx * dx, 1 / seed_variance, dtx * dtx * fast_reciprocal(tail_factor * tx_variance));
+    fit_.path.x += dx;
+    fit_.path.tx += dtx;
+    fit_.path.x_square += dx_square;
+  }
+
+  BLAU_DEVICE void fit_y() {
+    const float yy = crossing_.y.at(q_over_p_), y_ty = crossing_.y_ty.at(q_over_p_), ty_ty = crossing_.ty.at(q_over_p_);
+    const Projection near = look_up<true>();
+    PathFilter<2> filter;
+    filter.covariance = {{{tail_factor * yy}, {tail_factor * y_ty, tail_factor * ty_ty}}};
+    // The error of the path in x adds to the hit's.
+    const float variance = 1.5F * model_.hit.at(q_over_p_);
+    fit_.stereo_hits = take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
+
+    const auto [dy, dty] = filter.correction;
+    fit_.y_match_chi2 =
+        (dy * dy * ty_ty - 2 * dy * dty * y_ty + dty * dty * yy) * fast_reciprocal(yy * ty_ty - y_ty * y_ty);
+    fit_.hit_chi2 -= fit_.y_match_chi2 * (1 / tail_factor);
+    fit_.path.y += dy;
+    fit_.path.ty += dty;
+  }
+
+  const ForwardModel& model_;
+  const MagnetCrossing& crossing_;
+  const SciFiLookup& lookup_;
+  const ForwardSearch& search_;
+  float shift_, q_over_p_, line_variance_, hit_reach_;
+  SciFiFit fit_;
+};
 
 }  // namespace blau

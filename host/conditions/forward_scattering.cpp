@@ -110,6 +110,8 @@ void add_scattering(ForwardModel& model) {
   const double station_depth = model.layers[3].dz - model.layers[0].dz;
   model.hit = {static_cast<float>(square(scattering_constant * station_depth) * scifi_layer_thickness),
                square(scifi_hit_error)};
+  const float bow = square(model.layers[0].dz);
+  model.hit_about_line = {model.crossings[0].x_square.at_unit_momentum * square(bow), 2 * square(scifi_hit_error)};
   model.energy_loss = 16 * MeV;
 }
 

@@ -15,7 +15,7 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 
 /// A VELO track's line is the tangent to its path about here.
-constexpr double velo_z = 300 * mm;
+constexpr double velo_z = 500 * mm;
 constexpr double max_step = 400 * mm;
 /// A weaker field measures no momentum that is worth having.
 constexpr double least_kick = 100 * MeV;

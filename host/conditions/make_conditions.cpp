@@ -2,6 +2,7 @@
 
 #include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
+#include "host/conditions/scifi_bins.hpp"
 
 namespace blau {
 
@@ -20,6 +21,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   const auto derive = [&]<class Tables>(std::shared_ptr<Tables> (*make)(const Geometry&)) {
     if (sequence.uses(Tables::name)) conditions.add(make(*geometry));
   };
+  derive(make_scifi_bins);
   derive(make_forward_model);
   derive(make_muon_cells);
   derive(make_muon_search);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "host/conditions/scifi_bins.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/scifi_banks.hpp"
@@ -33,24 +34,27 @@ struct Decoded {
   }
 };
 
-void expect_sorted_and_indexed(const Rows<SciFiHit>& hits, const Rows<uint16_t>& index) {
-  ASSERT_EQ(index.size(), scifi_bins + 1);
-  ASSERT_EQ(index[scifi_bins], hits.size());
+/// A window of no width at a hit's x must have that hit, and few others.
+void expect_indexed(const SciFiBins& bins, const Rows<SciFiHit>& hits, const Rows<uint16_t>& index) {
+  ASSERT_EQ(index.size(), SciFiBins::count + 1);
+  ASSERT_EQ(index[SciFiBins::count], hits.size());
   for (uint32_t row = 0; row < hits.size(); ++row) {
     const SciFiHit hit = hits[row];
-    const uint32_t bin = scifi_bin(hit.zone(), hit.x0);
-    ASSERT_TRUE(index[bin] <= row && row < index[bin + 1]) << "hit " << row;
-    ASSERT_TRUE(row == 0 || hits[row - 1].zone() < hit.zone() || hits[row - 1].x0 <= hit.x0) << "hit " << row;
+    const auto [begin, end] = bins.window(hit.zone() / 2, hit.x0, 0);
+    const uint32_t first_bin = hit.zone() * SciFiBins::per_zone;
+    ASSERT_TRUE(index[first_bin + begin] <= row && row < index[first_bin + end]) << "hit " << row;
+    ASSERT_LE(end - begin, 2) << "hit " << row;
   }
 }
 
 Decoded decode(const std::vector<RawEvent>& events, const GeometryPointer& geometry, bool word_by_word = false) {
   Sequence sequence = checked_sequence<decoding>("decoding");
   if (word_by_word) sequence.set("decode_scifi.word_by_word=true");
+  const auto bins = make_scifi_bins(*geometry);
   Decoded decoded;
   decoded.totals = test::run_sequence(sequence, geometry, events, [&](const Results& results, uint32_t event, size_t) {
     const auto rows = results.rows<SciFiHits>(event);
-    expect_sorted_and_indexed(rows, results.rows<SciFiHitIndex>(event));
+    expect_indexed(*bins, rows, results.rows<SciFiHitIndex>(event));
     auto& hits = decoded.hits.emplace_back();
     for (uint32_t hit = 0; hit < rows.size(); ++hit) hits.push_back(rows[hit]);
     std::stable_sort(hits.begin(), hits.end(), [](const SciFiHit& a, const SciFiHit& b) { return a.id < b.id; });
@@ -149,6 +153,8 @@ TEST(SciFiDecoding, NamesEachKindOfDamage) {
   expect(decode_bank(5, {good}, 240), "scifi_source_unknown", 0);
   expect(decode_bank(5, Words(744, good)), "scifi_bank_oversized", 0);
   expect(decode_bank(5, {good, word(24, 0, 0, 0)}), "scifi_channel_unknown", 1);
+  expect(decode_bank(5, {good, word(16, 0, 0, 0)}), "scifi_channel_unknown", 1);
+  expect(decode_bank(5, Words(65, good)), "scifi_die_overfull", 64);
   expect(decode_bank(6, {good, word(0, 5, 0, 0)}), "scifi_link_order", 1);
   expect(decode_bank(8, {word(0, 9, 1, 1), word(0, 8, 0, 1), good}), "scifi_pair_damaged", 1);
   expect(decode_bank(8, {word(0, 9, 0, 1), word(0, 30, 0, 0), good}), "scifi_pair_damaged", 2);
@@ -168,7 +174,7 @@ TEST(SciFiDecoding, RubbishInOneLayerLeavesTheOthersAlone) {
     std::vector<RawEvent> events;
     for (int count = 0; count < 20; ++count) {
       EventBuilder event;
-      for (uint16_t source = 0; source < 19; ++source) {
+      for (uint16_t source = 0; source < 20; ++source) {
         Words words(random.below(100));
         const uint32_t links = random.chance(0.5) ? 2 : 128;
         for (uint16_t& bits : words) bits = random.below(links << 9);
