@@ -117,6 +117,7 @@ struct EventView {
 
   /// The length of the table that holds the candidates of a type.
   BLAU_DEVICE uint32_t rows_of(CandidateType type) const {
+    if (type == CandidateType::event) return 0;
     if (type == CandidateType::velo_track) return velo_states.size();
     return type == CandidateType::track ? particles.size() : pairs.size();
   }

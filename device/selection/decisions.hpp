@@ -20,7 +20,7 @@ struct alignas(8) ReportedLine {
   uint32_t passed;
 };
 
-/// One row for each line that fired, in the menu's order.
+/// One row for each line that fired, by type of candidate and then in the menu's order.
 struct ReportedLines : Table<ReportedLine> {
   static constexpr TableInfo info{.name = "reported_lines", .typical_rows = 8, .max_rows = max_lines};
 };

@@ -90,6 +90,10 @@ struct alignas(16) LineSet {
   BLAU_DEVICE LineSet operator~() const { return {~low, ~high}; }
   BLAU_DEVICE bool is_empty() const { return (low | high) == 0; }
   BLAU_DEVICE bool has(uint32_t slot) const { return ((slot < 64 ? low : high) >> slot % 64 & 1) != 0; }
+
+  struct Union {
+    BLAU_DEVICE LineSet operator()(const LineSet& left, const LineSet& right) const { return left | right; }
+  };
 };
 
 /// A value that lines cut on. Their constants divide its range into bins, of which the first is for NaN.
@@ -119,10 +123,6 @@ struct alignas(16) LineScales {
   uint32_t prescale_limit, postscale_limit;
 };
 
-struct LinePlace {
-  uint16_t block, slot;
-};
-
 struct MenuProgram {
   static constexpr const char* name = "menu_program";
   /// An observable has two bins, and each of its terms adds at most two.
@@ -130,7 +130,7 @@ struct MenuProgram {
 
   uint32_t line_count, block_count;
   std::array<LineScales, max_lines> scales;
-  std::array<LinePlace, max_lines> places;
+  std::array<CandidateType, max_lines> types;
   std::array<LineBlock, max_lines / LineSet::slots + candidate_types> blocks;
   std::array<Observable, max_menu_terms> observables;
   std::array<float, max_bins> lower_edges;

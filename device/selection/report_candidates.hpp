@@ -23,6 +23,8 @@ struct ReportCandidates : Algorithm {
   static constexpr const char* name = "report_candidates";
   static constexpr const char* purpose = "Lists the candidates that fired each line, for the output file";
   static constexpr uint32_t threads = 32;
+  static constexpr uint32_t scratch_bytes = 3 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 24;
   static constexpr bool sees_stopped_events = true;
 
   Condition<MenuProgram> menu;
@@ -51,7 +53,17 @@ struct ReportCandidates : Algorithm {
     CandidateType type;
     uint32_t row;
   };
-  using ChosenList = std::array<Chosen, ReportedCandidates::info.max_rows>;
+
+  struct Work {
+    /// Of one block at a time: the slots of the lines that fired, and which of those each row passes.
+    Span<uint8_t> fired_slots;
+    Span<LineSet> passed;
+    Span<Chosen> chosen;
+  };
+
+  BLAU_DEVICE static bool has_fired(const Rows<uint32_t>& fired, uint32_t line) {
+    return bit_field(fired[line / 32], line % 32, 1) != 0;
+  }
 
   BLAU_DEVICE void run(auto& group) const {
     const auto fired = decisions.of(group);
@@ -61,8 +73,69 @@ struct ReportCandidates : Algorithm {
     if (!lines) return;
 
     const EventView event = view_event(*this, group);
-    ChosenList& chosen = group.fixed_scratch(Type<ChosenList>{});
-    const uint32_t count = choose(group, event, lines, chosen);
+    const auto rows_needed = [&](uint32_t line) {
+      return has_fired(fired, line) ? event.rows_of(menu->types[line]) : 0;
+    };
+    const auto larger = [](uint32_t left, uint32_t right) { return max(left, right); };
+    const uint32_t most_rows = group.reduce(menu->line_count, 0U, rows_needed, larger);
+    const auto layout = [&](Scratch& scratch) {
+      return Work{scratch.take<uint8_t>(LineSet::slots), scratch.take<LineSet>(most_rows),
+                  scratch.take<Chosen>(ReportedCandidates::info.max_rows)};
+    };
+    group.with_scratch(layout, [&](const auto& work) {
+      describe(group, event, work.chosen.part(0, choose(group, event, lines, work)));
+    });
+  }
+
+  /// Fills `work.fired_slots` and `work.passed`, and returns how many of the block's lines fired.
+  BLAU_DEVICE uint32_t try_again(auto& group, const EventView& event, const LineBlock& block, const Work& work) const {
+    const auto fired = decisions.of(group);
+    const uint32_t count = group.append(
+        block.line_count, [&](uint32_t slot) { return has_fired(fired, block.line_numbers[slot]); },
+        [&](uint32_t slot, uint32_t place) { work.fired_slots[place] = static_cast<uint8_t>(slot); });
+    if (count == 0 || block.type == CandidateType::event) return count;
+    const LineSet lines = group.reduce(
+        count, LineSet{}, [&](uint32_t place) { return LineSet::only(work.fired_slots[place]); }, LineSet::Union{});
+    group.for_each(event.rows_of(block.type), [&](uint32_t row) {
+      work.passed[row] =
+          lines_passed_by(*menu, block, event.is_candidate(block.type, row) ? lines : LineSet{}, event, row);
+    });
+    return count;
+  }
+
+  /// Fills `lines` and `work.chosen`, and returns the number chosen. Each line leaves room for one candidate of every
+  /// later line, if it can.
+  BLAU_DEVICE uint32_t choose(auto& group, const EventView& event, const ClaimedRows<ReportedLine>& lines,
+                              const Work& work) const {
+    uint32_t count = 0;
+    uint32_t lines_done = 0;
+    for (uint32_t index = 0; lines_done < lines.size(); ++index) {
+      const LineBlock& block = menu->blocks[index];
+      const CandidateType type = block.type;
+      const uint32_t fired = try_again(group, event, block, work);
+      for (uint32_t place = 0; place < fired; ++place, ++lines_done) {
+        const uint32_t slot = work.fired_slots[place];
+        const uint32_t free = candidates_that_fit(lines.size()) - count;
+        const uint32_t later_lines = lines.size() - lines_done - 1;
+        const uint32_t room = free > later_lines ? free - later_lines : min(free, 1U);
+        const uint32_t passed = group.append(
+            event.rows_of(type), [&](uint32_t row) { return work.passed[row].has(slot); },
+            [&](uint32_t row, uint32_t rank) {
+              if (rank < room) work.chosen[count + rank] = {type, row};
+            });
+        const auto reported = static_cast<uint16_t>(min(passed, room));
+        group.once([&] {
+          lines.set(lines_done, {block.line_numbers[slot], reported, max(passed, 1U)});
+          left_out.raise(group, passed - reported);
+        });
+        count += reported;
+      }
+    }
+    return count;
+  }
+
+  BLAU_DEVICE void describe(auto& group, const EventView& event, Span<Chosen> chosen) const {
+    const uint32_t count = chosen.size();
     const auto candidates = reported_candidates.claim(group, count);
     if (!candidates) return;
 
@@ -82,44 +155,6 @@ struct ReportCandidates : Algorithm {
       tracks.for_each_id(candidate.tracks[0].key, store);
       if (candidate.track_count == 2) tracks.for_each_id(candidate.tracks[1].key, store);
     });
-  }
-
-  /// Fills `lines` and `chosen`, and returns the number chosen. Each line leaves room for one candidate of every later
-  /// line, if it can.
-  BLAU_DEVICE uint32_t choose(auto& group, const EventView& event, const ClaimedRows<ReportedLine>& lines,
-                              ChosenList& chosen) const {
-    const auto fired = decisions.of(group);
-    uint32_t count = 0;
-    uint32_t lines_done = 0;
-    for (uint32_t word = 0; word < fired.size(); ++word) {
-      for (uint32_t bits = fired[word]; bits != 0; bits &= bits - 1, ++lines_done) {
-        const auto number = static_cast<uint16_t>(32 * word + lowest_bit(bits));
-        const LinePlace place = menu->places[number];
-        const LineBlock& block = menu->blocks[place.block];
-        const CandidateType type = block.type;
-        if (type == CandidateType::event) {
-          group.once([&] { lines.set(lines_done, {number, 0, 1}); });
-          continue;
-        }
-        const uint32_t free = candidates_that_fit(lines.size()) - count;
-        const uint32_t later_lines = lines.size() - lines_done - 1;
-        const uint32_t room = free > later_lines ? free - later_lines : min(free, 1U);
-        const auto passes = [&](uint32_t row) {
-          return event.is_candidate(type, row) &&
-                 !lines_passed_by(*menu, block, LineSet::only(place.slot), event, row).is_empty();
-        };
-        const uint32_t passed = group.append(event.rows_of(type), passes, [&](uint32_t row, uint32_t slot) {
-          if (slot < room) chosen[count + slot] = {type, row};
-        });
-        const auto reported = static_cast<uint16_t>(min(passed, room));
-        group.once([&] {
-          lines.set(lines_done, {number, reported, passed});
-          left_out.raise(group, passed - reported);
-        });
-        count += reported;
-      }
-    }
-    return count;
   }
 
   struct Tracks {

@@ -59,7 +59,7 @@ struct SelectEvents : Algorithm {
       passed = tile.reduce(
           count, passed,
           [&](uint32_t slot) { return lines_passed_by(*menu, block, lines, event, first + candidates[slot]); },
-          [](const LineSet& left, const LineSet& right) { return left | right; });
+          LineSet::Union{});
     }
     return passed;
   }

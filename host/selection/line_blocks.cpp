@@ -72,16 +72,15 @@ public:
     for (size_t line = 0; line < cuts_.size(); ++line) {
       if (cuts_[line].type != type) continue;
       if (lines++ % LineSet::slots == 0) program_.blocks.at(program_.block_count++).type = type;
-      add_line(program_.block_count - 1, line);
+      add_line(program_.blocks[program_.block_count - 1], line);
     }
     for (uint32_t block = first_block; block < program_.block_count; ++block) add_observables(program_.blocks[block]);
   }
 
 private:
-  void add_line(uint16_t block_number, uint16_t line) {
-    LineBlock& block = program_.blocks[block_number];
-    const auto slot = static_cast<uint16_t>(block.line_count++);
-    program_.places.at(line) = {block_number, slot};
+  void add_line(LineBlock& block, uint16_t line) {
+    const uint32_t slot = block.line_count++;
+    program_.types.at(line) = block.type;
     block.line_numbers.at(slot) = line;
     block.lines = block.lines | LineSet::only(slot);
     if (cuts_[line].needs_reconstruction) return;

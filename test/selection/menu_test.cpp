@@ -1,4 +1,4 @@
-// The shipped menu, on decays made by hand. Each event must fire exactly the lines that are meant for it.
+// The shipped menu, on constructed decays. Each event must fire exactly the lines that are meant for it.
 
 #include <gmock/gmock.h>
 

@@ -76,23 +76,24 @@ TEST(Output, ListsEachCandidateOnce) {
                     .hits_per_track = 3};
   const std::vector<DecodedObject> objects = record_of(menu, scene).objects;
   ASSERT_EQ(objects.size(), 5 + 1 + 3);
-  for (uint32_t line = 0; line < 5; ++line) {
-    EXPECT_EQ(objects[line].class_id, line_class);
-    EXPECT_THAT(objects[line].values, ElementsAre(line + 1));
-    ASSERT_EQ(objects[line].links.size(), line == 4 ? 0 : 1);
+  std::map<float, Words> candidates_of;
+  for (const DecodedObject& object : objects) {
+    if (object.class_id == line_class) candidates_of[object.values.at(0)] = object.links;
   }
-  EXPECT_EQ(objects[0].links, objects[1].links);
+  const auto one = testing::SizeIs(1);
+  ASSERT_THAT(candidates_of, ElementsAre(Pair(1, one), Pair(2, one), Pair(3, one), Pair(4, one), Pair(5, Words{})));
+  EXPECT_EQ(candidates_of[1], candidates_of[2]);
 
-  const DecodedObject& vertex = objects[objects[0].links[0]];
+  const DecodedObject& vertex = objects[candidates_of[1][0]];
   EXPECT_EQ(vertex.class_id, vertex_class);
   EXPECT_THAT(vertex.values, ElementsAre(0.5, -1, 10, 3));
-  ASSERT_THAT(vertex.links, ElementsAre(objects[2].links[0], testing::_));
+  ASSERT_THAT(vertex.links, ElementsAre(candidates_of[3][0], testing::_));
   EXPECT_THAT(objects[vertex.links[0]].hit_ids, ElementsAre(7002, 7003, 7004));
   const DecodedObject& second = objects[vertex.links[1]];
   EXPECT_EQ(second.class_id, track_class);
   EXPECT_THAT(second.values, ElementsAre(3, 1, 2, 4, 5, -0.5, 1.5, 4));
   EXPECT_THAT(second.hit_ids, ElementsAre(7001, 7002, 7003));
-  const DecodedObject& velo = objects[objects[3].links[0]];
+  const DecodedObject& velo = objects[candidates_of[4][0]];
   EXPECT_THAT(velo.values, ElementsAre(8, 6, 7, 0.5, 0.75, 0, 0.5, 2));
   EXPECT_THAT(velo.hit_ids, ElementsAre(7000, 7001, 7002));
 }

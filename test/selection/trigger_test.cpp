@@ -75,6 +75,16 @@ TEST(Trigger, ReportsTheHitsOfTheTracksThatFired) {
   EXPECT_GT(tracks, 10);
 }
 
+TEST(Trigger, ScalesEventsWithoutOdinOneByOne) {
+  const auto geometry = nominal_geometry();
+  std::vector<RawEvent> events = simulate_events(*geometry, 16);
+  for (RawEvent& event : events) {
+    std::erase_if(event.banks, [](const RawBank& bank) { return bank.type == BankType::odin; });
+  }
+  auto counts = Trigger(geometry, {{"Half", CandidateType::event, "not has_odin", 0.5}}).count(events);
+  EXPECT_NEAR(counts["Half"], 8, 7);
+}
+
 TEST(Trigger, RunsOnEveryLhcbFileWithWhatItHas) {
   SKIP_WITHOUT_SAMPLES();
   const Trigger trigger(load_geometry(sample("lhcb/geometry")), {{"Velo", CandidateType::velo_track},
