@@ -11,8 +11,10 @@
 #include "device/selection/select_events.hpp"
 #include "device/tracking/choose_long_tracks.hpp"
 #include "device/tracking/find_forward_seeds.hpp"
+#include "device/tracking/find_ut_tracks.hpp"
 #include "device/tracking/fit_forward_seeds.hpp"
 #include "device/tracking/plan_forward_searches.hpp"
+#include "device/ut/decode_ut.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
 #include "device/velo/sort_velo_clusters.hpp"
@@ -42,6 +44,10 @@ constexpr auto velo_from_pixels = steps(
 
 constexpr auto pv = steps(velo, step<FindPrimaryVertices>());
 
+constexpr auto ut_tracking = steps(step<DecodeUt>(), step<FindUtTracks>());
+
+constexpr auto velo_ut = steps(velo, ut_tracking);
+
 constexpr auto forward_tracking = steps(
     step<DecodeSciFi>(),
     step<PlanForwardSearches>(),
@@ -49,11 +55,12 @@ constexpr auto forward_tracking = steps(
     step<FitForwardSeeds>(),
     step<ChooseLongTracks>());
 
-constexpr auto forward = steps(velo, forward_tracking);
+constexpr auto forward = steps(velo_ut, forward_tracking);
 
 constexpr auto hlt1_pp_forward = steps(
     step<GlobalEventCut>(),
     pv,
+    ut_tracking,
     forward_tracking,
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
@@ -66,6 +73,7 @@ constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
     {"veloSP", "VELO tracks from super-pixels, even where there are Retina clusters", checked_sequence<velo_from_pixels>},
     {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
+    {"veloUT", "VELO tracks with UT hits and a rough momentum", checked_sequence<velo_ut>},
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},
     {"hlt1_pp_default", "The same as hlt1_pp_forward", checked_sequence<hlt1_pp_forward>},

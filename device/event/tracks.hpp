@@ -78,6 +78,8 @@ struct UtTrack {
   float chi2;
   /// The fitted line in the middle of the UT.
   TrackState state;
+  /// The logarithm of the odds that the hits are the track's own, and not there by chance.
+  float log_odds;
 };
 
 /// At most one for each VELO track, in their order.

@@ -113,8 +113,7 @@ struct DecodeUt : Algorithm {
       return BinSort::skip;
     }
     const UtHit hit = make_hit(cluster, lane);
-    const float along_strips = along_ut_strips(hit.x0, hit.y_middle, geometry->layer_dxdy[hit.layer]);
-    return ut_bin(hit.layer, ut_band(along_strips), ut_bin_in_band(hit.x0));
+    return ut_bin(hit.layer, ut_band(hit.y_middle), ut_bin_in_band(hit.x0));
   }
 
   BLAU_DEVICE void store(auto& group, const Work& work) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// UT hits, ordered so that a search can look them up: by layer, by band along the strips, and by bin across them.
+// UT hits, ordered so that a search can look them up: by layer, by band in y, and by bin in x0.
 
 #include "device/event/units.hpp"
 #include "device/ut/ut_geometry.hpp"
@@ -38,14 +38,8 @@ struct UtHitIndex : Table<uint16_t> {
   static constexpr TableInfo info{.name = "ut_hit_index", .typical_rows = ut_bins + 1, .max_rows = ut_bins + 1};
 };
 
-/// The distance along the strips of the point at y on the strip x0. Stereo layers are turned whole, rows and all.
-BLAU_DEVICE float along_ut_strips(float x0, float y, float dxdy) {
-  return fma(y, fma(0.5F * dxdy, dxdy, 1), dxdy * x0);
-}
-
-BLAU_DEVICE uint32_t ut_band(float along_strips) {
-  return to_bin(fma(along_strips, 1 / ut_band_height, 0.5F * ut_bands), ut_bands);
-}
+/// A hit is in the band of its y_middle.
+BLAU_DEVICE uint32_t ut_band(float y) { return to_bin(fma(y, 1 / ut_band_height, 0.5F * ut_bands), ut_bands); }
 
 /// Bins widen from 7 mm at the beam to 100 mm at the edge, as the hits thin out.
 BLAU_DEVICE uint32_t ut_bin_in_band(float x0) {
@@ -62,14 +56,13 @@ BLAU_DEVICE uint32_t ut_bin(uint32_t layer, uint32_t band, uint32_t bin_in_band)
 /// The hits of a layer in the bins that a rectangle touches. They lie in one run of rows, or in two.
 class UtWindow {
 public:
-  /// `reach` is the distance along the strips to either side. At most half a band counts.
-  BLAU_DEVICE UtWindow(const Rows<uint16_t>& index, uint32_t layer, float x0, float half_width, float along_strips,
-                       float reach) {
+  /// `reach` is the distance in y to either side. At most half a band counts.
+  BLAU_DEVICE UtWindow(const Rows<uint16_t>& index, uint32_t layer, float x0, float half_width, float y, float reach) {
     reach = min(reach, 0.499F * ut_band_height);
     const uint32_t left = ut_bin_in_band(x0 - half_width);
     const uint32_t right = max(left, ut_bin_in_band(x0 + half_width)) + 1;
-    const uint32_t lower = ut_bin(layer, ut_band(along_strips - reach), 0);
-    const uint32_t upper = ut_bin(layer, ut_band(along_strips + reach), 0);
+    const uint32_t lower = ut_bin(layer, ut_band(y - reach), 0);
+    const uint32_t upper = ut_bin(layer, ut_band(y + reach), 0);
     begin_ = index[lower + left];
     in_lower_band_ = size_ = index[lower + right] - begin_;
     if (upper == lower) return;

@@ -231,13 +231,10 @@ TEST(UtDecoding, AWindowHoldsEveryHitWhoseMiddleIsInIt) {
   size_t inside = 0;
   const auto visit = [&](const Results& results, uint32_t event, size_t) {
     const auto hits = results.rows<UtHits>(event);
-    const auto along = [&](const UtHit& hit) {
-      return along_ut_strips(hit.x0, hit.y_middle, geometry->ut.layer_dxdy[hit.layer]);
-    };
     for (uint32_t trial = 0; trial < 100; ++trial) {
       const UtHit near = hits[random.below(hits.size())];
       const float x0 = near.x0 + static_cast<float>(random.below(40)) - 20;
-      const float centre = along(near) + static_cast<float>(random.below(80)) - 40;
+      const float centre = near.y_middle + static_cast<float>(random.below(80)) - 40;
       const auto half_width = static_cast<float>(random.below(60)), reach = static_cast<float>(random.below(48));
       const UtWindow window(results.rows<UtHitIndex>(event), near.layer, x0, half_width, centre, reach);
       std::set<uint32_t> found;
@@ -248,7 +245,7 @@ TEST(UtDecoding, AWindowHoldsEveryHitWhoseMiddleIsInIt) {
       EXPECT_LT(found.size(), hits.size() / 8);
       for (uint32_t row = 0; row < hits.size(); ++row) {
         const UtHit hit = hits[row];
-        if (hit.layer != near.layer || abs(hit.x0 - x0) >= half_width || abs(along(hit) - centre) >= reach) continue;
+        if (hit.layer != near.layer || abs(hit.x0 - x0) >= half_width || abs(hit.y_middle - centre) >= reach) continue;
         EXPECT_TRUE(found.contains(row));
         ++inside;
       }

@@ -1,0 +1,189 @@
+#pragma once
+
+// Finds the UT hits of VELO tracks, and a first momentum from the weak field before the UT.
+//
+// Each pair of hits in the two outer layers that suits a track gives a momentum, and so narrow windows in the inner
+// layers. The candidate whose hits are least likely to be there by chance is the track's. Tracks that get no good one
+// try again from pairs in the inner layers. Where tracks want the same hits, all but the likeliest pay for them.
+//
+// The number of hits to try differs much from track to track, so each step hands its finds to the next through a queue,
+// which all threads then share.
+
+#include "device/tracking/ut_search.hpp"
+#include "device/tracking/ut_track_fit.hpp"
+#include "stream/algorithm.hpp"
+
+namespace blau {
+
+struct FindUtTracks : Algorithm {
+  static constexpr const char* name = "find_ut_tracks";
+  static constexpr const char* purpose = "Adds UT hits and a rough momentum to VELO tracks";
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t scratch_bytes = 26 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 8;
+
+  Input<VeloBeamStates> beam_states;
+  Input<VeloEndStates> end_states;
+  Input<UtHits> ut_hits;
+  Input<UtHitIndex> ut_hit_index;
+  Condition<UtTrackingTables> tables;
+  Output<UtTracks> ut_tracks;
+
+  Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "the lowest momentum to look for", 300, 1e5F};
+  Parameter<float> min_pt{"min_pt", 80 * MeV, "MeV", "the lowest transverse momentum to look for", 1, 1e4F};
+  Parameter<float> window{"window", 3.5F, "", "the half width of a search, in standard deviations", 0.1F, 20};
+  Parameter<float> missing_hit_cost{
+      "missing_hit_cost", 2, "", "what a layer without a hit takes from a track's log odds", 0, 20};
+  Parameter<float> min_log_odds{
+      "min_log_odds", -3.5F, "", "the least logarithm of the odds that a track's hits are its own", -30, 30};
+  Parameter<float> sure_log_odds{
+      "sure_log_odds", 2, "", "with lower log odds from the outer layers, the inner ones are tried too", -30, 100};
+  Parameter<float> shared_hit_cost{
+      "shared_hit_cost", 4, "", "what a hit that a likelier track has too takes from the log odds", 0, 100};
+  Parameter<uint32_t> max_window_hits{"max_window_hits", 100, "", "a window with more hits is not searched", 1, 1000};
+
+  Counter crowded{"ut_windows_crowded", "a step of a UT search met more than max_window_hits"};
+
+  /// A target with its first hit, and with its second too.
+  struct Seed {
+    uint16_t target, first;
+  };
+  struct SeedPair {
+    Seed seed;
+    uint16_t second;
+  };
+
+  struct Work {
+    Span<UtTarget> targets;
+    /// For each target.
+    Span<UtCandidate> best;
+    /// A word for each hit. The search queues its seeds here. Then it is the rank and number of the hit's best target.
+    Span<uint32_t> words;
+    Span<SeedPair> pairs;
+    /// How many seeds and pairs have been offered to the queues.
+    Span<uint32_t> offered;
+  };
+
+  BLAU_DEVICE bool reaches_ut(const TrackState& state) const {
+    constexpr float beam_hole = 28 * mm;
+    const float x = state.x_at(tables->middle_z), y = state.y_at(tables->middle_z);
+    return abs(x) < tables->half_width && abs(y) < tables->half_height && fma(x, x, y * y) > square(beam_hole);
+  }
+
+  BLAU_DEVICE UtTarget make_target(const TrackState& state, uint32_t velo_track, uint32_t hit_count) const {
+    // Hits thin out as 1/r^2, except in the core, where the beam hole and the shorter strips make up for it.
+    constexpr float typical_pt = 250 * MeV;
+    constexpr float core = 120 * mm, density_per_hit = 1.5F * mm;
+    const float x = state.x_at(tables->middle_z), y = state.y_at(tables->middle_z);
+    const float squared_radius = fma(x, x, y * y);
+    const float angle = sqrt(squared_radius) * fast_reciprocal(tables->middle_z);
+    const float density =
+        static_cast<float>(hit_count) * density_per_hit * fast_reciprocal(squared_radius + square(core));
+    return {.x = x,
+            .y = y,
+            .tx = state.tx,
+            .ty = state.ty,
+            .max_q_over_p = angle * fast_reciprocal(max(min_p * angle, *min_pt)),
+            .typical_q_over_p = angle * (1 / typical_pt),
+            .log_density = rough_log(density),
+            .direction = static_cast<uint16_t>(UtTrackingTables::direction_of(state.tx, state.ty)),
+            .velo_track = static_cast<uint16_t>(velo_track)};
+  }
+
+  BLAU_DEVICE void try_pair(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
+                            SeedPair pair) const {
+    const auto keep = [&](float cost, const std::array<uint32_t, 4>& hits) {
+      if (-cost > min_log_odds) work.best[pair.seed.target].improve_atomically(UtCandidate::of(cost, pairing, hits));
+    };
+    if (!search.complete(work.targets[pair.seed.target], pair.seed.first, pair.second, keep)) crowded.raise(group);
+  }
+
+  /// What does not fit in a queue is done at once, which is slower and gives the same result.
+  BLAU_DEVICE void try_seed(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
+                            Seed seed) const {
+    const auto offer = [&](uint32_t second) {
+      const SeedPair pair{seed, static_cast<uint16_t>(second)};
+      const uint32_t slot = atomic_add(work.offered[1], 1);
+      if (slot >= work.pairs.size()) return try_pair(group, work, search, pairing, pair);
+      work.pairs[slot] = pair;
+    };
+    if (!search.for_each_second_hit(work.targets[seed.target], seed.first, offer)) crowded.raise(group);
+  }
+
+  BLAU_DEVICE void try_target(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
+                              uint32_t target) const {
+    const auto offer = [&](uint32_t first) {
+      const Seed seed{static_cast<uint16_t>(target), static_cast<uint16_t>(first)};
+      const uint32_t slot = atomic_add(work.offered[0], 1);
+      if (slot >= work.words.size()) return try_seed(group, work, search, pairing, seed);
+      work.words[slot] = bit_cast<uint32_t>(seed);
+    };
+    if (!search.for_each_first_hit(work.targets[target], offer)) crowded.raise(group);
+  }
+
+  BLAU_DEVICE void search_from(auto& group, const Work& work, uint32_t pairing) const {
+    const UtSearch search(ut_hits.of(group), ut_hit_index.of(group), *tables, pairing,
+                          {window, missing_hit_cost, max_window_hits});
+    group.fill(work.offered, 0);
+    group.for_each(work.targets.size(), [&](uint32_t target) {
+      if (-work.best[target].cost() < sure_log_odds) try_target(group, work, search, pairing, target);
+    });
+    group.for_each(min(work.offered[0], work.words.size()),
+                   [&](uint32_t seed) { try_seed(group, work, search, pairing, bit_cast<Seed>(work.words[seed])); });
+    group.for_each(min(work.offered[1], work.pairs.size()),
+                   [&](uint32_t pair) { try_pair(group, work, search, pairing, work.pairs[pair]); });
+  }
+
+  BLAU_DEVICE void store_winners(auto& group, const Work& work) const {
+    const auto for_each_bid = [&](uint32_t target, auto&& visit) {
+      const UtCandidate candidate = work.best[target];
+      BLAU_UNROLL
+      for (const uint16_t hit : candidate.hits()) {
+        if (hit != no_hit) visit(work.words[hit], candidate.rank() << 16 | target);
+      }
+    };
+    group.fill(work.words, ~0U);
+    group.for_each(work.best.size(), [&](uint32_t target) {
+      for_each_bid(target, [](uint32_t& owner, uint32_t bid) { atomic_min(owner, bid); });
+    });
+    const auto log_odds = [&](uint32_t target) {
+      float cost = work.best[target].cost();
+      for_each_bid(target, [&](uint32_t owner, uint32_t bid) { cost += owner != bid ? *shared_hit_cost : 0; });
+      return -cost;
+    };
+    const auto wins = [&](uint32_t target) { return log_odds(target) > min_log_odds; };
+    const auto tracks = ut_tracks.claim(group, group.count(work.best.size(), wins));
+    if (!tracks) return;
+    group.append(work.best.size(), wins, [&](uint32_t target, uint32_t slot) {
+      UtTrack track = fit_ut_track(work.targets[target], work.best[target].hits(), ut_hits.of(group), *tables);
+      track.log_odds = log_odds(target);
+      tracks.set(slot, track);
+    });
+  }
+
+  BLAU_DEVICE void run(auto& group) const {
+    const uint32_t hit_count = ut_hits.of(group).size();
+    if (hit_count == 0) return;
+    const auto at_beam = beam_states.of(group);
+    const auto states = end_states.of(group);
+    const auto is_target = [&](uint32_t track) { return at_beam[track].is_backward == 0 && reaches_ut(states[track]); };
+    const uint32_t targets = group.count(states.size(), is_target);
+
+    const auto layout = [&](Scratch& scratch) {
+      return Work{scratch.take<UtTarget>(targets), scratch.take<UtCandidate>(targets),
+                  scratch.take<uint32_t>(hit_count), scratch.take<SeedPair>(hit_count / 2), scratch.take<uint32_t>(2)};
+    };
+    group.with_scratch(layout, [&](const auto& work) {
+      group.append(states.size(), is_target, [&](uint32_t track, uint32_t slot) {
+        work.targets[slot] = make_target(states[track], track, hit_count);
+        work.best[slot] = UtCandidate::none();
+      });
+      BLAU_NO_UNROLL
+      for (uint32_t pairing = 0; pairing < UtTrackingTables::pairing_count; ++pairing)
+        search_from(group, work, pairing);
+      store_winners(group, work);
+    });
+  }
+};
+
+}  // namespace blau
