@@ -21,3 +21,7 @@ foreach(folder IN LISTS folders)
   blau_algorithms(test_${folder} BASE ${CMAKE_CURRENT_SOURCE_DIR} HEADERS ${headers})
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+# For scripts/compare-simulation.
+add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
+target_link_libraries(hit_tables PRIVATE blau_test_support)

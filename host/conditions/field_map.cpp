@@ -40,35 +40,35 @@ FieldMap FieldMap::parse(Bytes bytes, const std::string& path) {
 }
 
 FieldVector FieldMap::at(float x, float y, float z) const {
-  const std::array<float, 3> position = {mirrored_ ? abs(x) : x, mirrored_ ? abs(y) : y, z};
-  std::array<size_t, 3> cell;
-  std::array<float, 3> fraction;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const float place = (position[axis] - first_node_[axis]) * nodes_per_mm_[axis];
-    if (!(place >= 0 && place < static_cast<float>(node_counts_[axis] - 1))) return {};
-    const auto whole = static_cast<int32_t>(place);
-    cell[axis] = whole;
-    fraction[axis] = place - static_cast<float>(whole);
-  }
+  using Floats = float __attribute__((vector_size(sizeof(Node))));
+  using Integers = int32_t __attribute__((vector_size(sizeof(Node))));
+  const Floats position{mirrored_ ? abs(x) : x, mirrored_ ? abs(y) : y, z};
+  const Floats place = (position - Floats{first_node_[0], first_node_[1], first_node_[2]}) *
+                       Floats{nodes_per_mm_[0], nodes_per_mm_[1], nodes_per_mm_[2]};
+  const Integers last = Integers{node_counts_[0], node_counts_[1], node_counts_[2], 2} - 1;
+  const auto inside = bit_cast<std::array<int64_t, 2>>((place >= 0) & (place < __builtin_convertvector(last, Floats)));
+  if ((inside[0] & inside[1]) != -1) return {};
+  const Integers cell = __builtin_convertvector(place, Integers);
+  const Floats fraction = place - __builtin_convertvector(cell, Floats);
 
-  const auto blend = [](const Node& low, const Node& high, float part) {
-    Node node;
-    for (size_t index = 0; index < node.size(); ++index) node[index] = fma(part, high[index] - low[index], low[index]);
-    return node;
-  };
   const size_t row = node_counts_[0];
   const size_t plane = row * node_counts_[1];
-  const auto in_plane = [&](const Node* corner) {
-    return blend(blend(corner[0], corner[1], fraction[0]), blend(corner[row], corner[row + 1], fraction[0]),
-                 fraction[1]);
+  const size_t corner = cell[2] * plane + cell[1] * row + cell[0];
+  const auto blend = [](Floats low, Floats high, float part) { return low + part * (high - low); };
+  const auto in_row = [&](size_t node) {
+    return blend(bit_cast<Floats>(nodes_[node]), bit_cast<Floats>(nodes_[node + 1]), fraction[0]);
   };
-  const Node* corner = &nodes_[cell[2] * plane + cell[1] * row + cell[0]];
-  const Node field = blend(in_plane(corner), in_plane(corner + plane), fraction[2]);
+  const auto in_plane = [&](size_t node) { return blend(in_row(node), in_row(node + row), fraction[1]); };
+  Floats field = blend(in_plane(corner), in_plane(corner + plane), fraction[2]);
+
+  // The map is larger than the cache, and particles go downstream.
+  for (const size_t ahead : {3 * plane, 3 * plane + row, 4 * plane, 4 * plane + row}) {
+    __builtin_prefetch(&nodes_[min(corner + ahead, nodes_.size() - 1)], 0, 2);
+  }
 
   // A dipole's x component is odd in x and in y, and its z component is odd in y.
-  const float x_sign = mirrored_ ? copy_sign(1, x) : 1;
-  const float y_sign = mirrored_ ? copy_sign(1, y) : 1;
-  return {x_sign * y_sign * field[0], field[1], y_sign * field[2]};
+  if (mirrored_) field *= Floats{copy_sign(1, x) * copy_sign(1, y), 1, copy_sign(1, y)};
+  return {field[0], field[1], field[2]};
 }
 
 }  // namespace blau

@@ -6,6 +6,9 @@
 
 namespace blau::simulated {
 
+/// In place of a particle, for noise and spill-over.
+inline constexpr uint32_t no_particle = ~0U;
+
 /// A charged particle passing through a sensitive plane.
 struct Crossing {
   /// Its place in the event's list of particles.
@@ -16,11 +19,24 @@ struct Crossing {
   /// Of length 1.
   Vector direction;
 
-  Vector at(double z) const { return position + ((z - position.z) / direction.z) * direction; }
+  Vector at(double z) const { return along_line(position, direction, z); }
+};
+
+/// A particle, charged or not, that reaches the front of the calorimeters.
+struct Impact {
+  int32_t pdg_code;
+  double mass;
+  double momentum;
+  Vector position;
+  /// Of length 1.
+  Vector direction;
+
+  Vector at(double z) const { return along_line(position, direction, z); }
 };
 
 struct Crossings {
   std::vector<Crossing> velo, ut, scifi, muon;
+  std::vector<Impact> ecal;
 };
 
 /// Says that a particle contributed to a hit.

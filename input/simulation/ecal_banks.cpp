@@ -6,9 +6,27 @@ namespace {
 constexpr uint32_t channels = EcalGeometry::channels_per_card;
 using Card = std::array<int16_t, channels>;
 
+/// For the old hardware trigger: a pattern of the channels with a signal, and a byte for each. Returns their bytes.
+uint32_t append_trigger_data(std::vector<uint32_t>& words, const Card& card) {
+  const size_t pattern = words.size();
+  words.push_back(0);
+  uint32_t bytes = 0;
+  for (uint32_t channel = 0; channel < channels; ++channel) {
+    const int32_t coarse = min((card[channel] + 4) / 7, 255);
+    if (coarse <= 0) continue;
+    if (bytes % 4 == 0) words.push_back(0);
+    words[pattern] |= 1U << channel;
+    words.back() |= static_cast<uint32_t>(coarse) << 8 * (bytes++ % 4);
+  }
+  return 4 + bytes;
+}
+
 void append_packed_card(std::vector<uint32_t>& words, uint32_t code, const Card& card) {
   const size_t header = words.size();
-  words.resize(header + 2);
+  words.push_back(code << 14);
+  const uint32_t trigger_bytes = append_trigger_data(words, card);
+  const size_t start = words.size();
+  words.push_back(0);
   uint32_t pattern = 0, filled = 0;
   uint64_t bits = 0;
   for (uint32_t channel = 0; channel < channels; ++channel) {
@@ -22,11 +40,11 @@ void append_packed_card(std::vector<uint32_t>& words, uint32_t code, const Card&
     filled -= 32;
   }
   if (filled > 0) words.push_back(static_cast<uint32_t>(bits));
-  words[header] = code << 14 | 4 * (words.size() - header - 1) << 7;
-  words[header + 1] = pattern;
+  words[header] |= 4 * (words.size() - start) << 7 | trigger_bytes;
+  words[start] = pattern;
 }
 
-/// A bank holds the cards of eight codes. They have no data for the old hardware trigger.
+/// A bank holds the cards of eight codes.
 void add_packed_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards) {
   constexpr uint32_t codes_per_bank = 8;
   std::vector<uint32_t> words;

@@ -19,17 +19,19 @@ struct Flight {
   Vector position;
   /// Of length 1.
   Vector direction;
-  /// The field, in tesla, where it was last looked up.
-  Vector field;
-  Vector field_position{0, 0, infinity};
+  /// The path that is left until it decays.
+  double to_decay = infinity;
+  /// The field where it was last looked up, and the z of that place.
+  FieldVector field;
+  float field_z = infinity;
 
   double energy() const { return sqrt(square(momentum) + square(mass)); }
 };
 
-/// The longest step that `advance` takes accurately from here.
-double longest_step(Flight& flight, const FieldMap& field);
+enum class Arrival { arrived, decayed, turned_back, trapped };
 
-/// Moves the particle by `step` along its path, through the field alone.
-void advance(Flight& flight, const FieldMap& field, double step);
+/// Moves the particle through the field alone to `z`, which lies ahead of it, or as far as it gets. Within the magnet,
+/// the result is good to 0.05% of the bend if `z` is at most 400 mm away.
+Arrival fly_to(Flight& flight, const FieldMap& field, double z);
 
 }  // namespace blau::simulated

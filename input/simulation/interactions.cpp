@@ -84,8 +84,9 @@ void shower(const Flight& hadron, std::vector<Particle>& particles, Random& rand
 
 /// By a Gaussian angle of this width in each projection.
 void deflect(Flight& flight, double width, Random& random) {
-  const Random::Pair angles = random.two_normals();
-  flight.direction = unit(around(flight.direction, 1, width * angles.first, width * angles.second));
+  const Random::Pair angles = random.quick_normals();
+  const double first = width * angles.first, second = width * angles.second;
+  flight.direction = (1 / sqrt(1 + square(first) + square(second))) * around(flight.direction, 1, first, second);
 }
 
 }  // namespace

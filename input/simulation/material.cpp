@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "device/event/units.hpp"
-#include "input/simulation/vector.hpp"
 
 namespace blau::simulated {
 namespace {
@@ -34,7 +33,7 @@ std::vector<Plane> passive_planes() {
                             // The pipe narrows before the UT.
                             {2270 * mm, Kind::passive, 4 * beryllium, 25 * mm, 57 * mm}};
   for (const PipeSection& section : pipe) {
-    if (section.z_end < infinity) planes.push_back({section.z_end, Kind::pipe_joint});
+    if (section.z_end < infinity) planes.push_back({section.z_end, Kind::waypoint});
   }
   // Flanges and bellows stand at both ends of the magnet, and are thick enough for showers.
   for (const double z : {2750 * mm, 2850 * mm, 3000 * mm, 3100 * mm}) {
@@ -47,24 +46,32 @@ std::vector<Plane> passive_planes() {
   for (const double z : {1100 * mm, 1500 * mm, 1900 * mm, 2150 * mm}) {
     planes.push_back({z, Kind::passive, 1.35 * air, 0.025 * z});
   }
-  for (const double z : {3200 * mm, 4200 * mm, 5200 * mm, 6200 * mm, 7200 * mm}) {
-    planes.push_back({z, Kind::passive, 0.55 * air, 0.01 * z});
+  // The air in the magnet.
+  for (const double z : {3480 * mm, 4240 * mm, 5000 * mm, 5760 * mm, 6520 * mm, 7450 * mm}) {
+    planes.push_back({z, Kind::passive, 0.46 * air, 0.01 * z});
   }
+  for (const double z : {3100 * mm, 3860 * mm, 4620 * mm, 5380 * mm, 6140 * mm, 6950 * mm})
+    planes.push_back({z, Kind::waypoint});
+  // RICH2.
+  planes.push_back({10900 * mm, Kind::passive, {0.15, 0.04, 0}, 0.012 * 10900 * mm});
   return planes;
 }
 
-/// That of the furthest corner of the module's sensors, with room for the tracks' slopes.
-double outer_radius(const VeloGeometry& velo, uint32_t module) {
-  double radius = 0;
+/// Its bounds are those of its sensors' corners, with room for the tracks' slopes.
+Plane velo_module(const VeloGeometry& velo, uint32_t module) {
+  constexpr double margin = 1.5 * mm;
+  Plane plane{velo.module_z[module], Kind::velo, velo_sensor, foil_radius, 0, module, infinity, -infinity};
   for (uint32_t k = 0; k < VeloGeometry::sensors_per_module; ++k) {
     for (const uint32_t column : {0U, VeloGeometry::column_count - 1}) {
       for (const float row : {0.F, VeloGeometry::row_count - 1.F}) {
         const VeloPoint corner = velo.position(module * VeloGeometry::sensors_per_module + k, column, 0, row);
-        radius = max(radius, transverse({corner.x, corner.y}));
+        plane.outer_radius = max(plane.outer_radius, transverse({corner.x, corner.y}) + margin);
+        plane.lowest_x = min(plane.lowest_x, corner.x - margin);
+        plane.highest_x = max(plane.highest_x, corner.x + margin);
       }
     }
   }
-  return radius + 1 * mm;
+  return plane;
 }
 
 }  // namespace
@@ -73,8 +80,7 @@ std::vector<Plane> make_planes(const Geometry& geometry) {
   std::vector<Plane> planes = passive_planes();
   for (uint32_t module = 0; module < VeloGeometry::module_count; ++module) {
     if (bit_field(geometry.velo.absent_module_pairs, module / 2, 1) != 0) continue;
-    planes.push_back({geometry.velo.module_z[module], Kind::velo, velo_sensor, foil_radius,
-                      outer_radius(geometry.velo, module), module});
+    planes.push_back(velo_module(geometry.velo, module));
   }
   for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
     planes.push_back({geometry.ut.layer_z[layer], Kind::ut, ut_layer, 27 * mm, 1200 * mm, layer});
@@ -83,7 +89,8 @@ std::vector<Plane> make_planes(const Geometry& geometry) {
     planes.push_back({geometry.scifi.layer_z[layer], Kind::scifi, scifi_layer, 100 * mm, 4100 * mm, layer});
   }
   const auto& station_z = geometry.muon.station_z;
-  planes.push_back({station_z[0] - 1600 * mm, Kind::calorimeter, {100}});
+  planes.push_back({geometry.ecal.exists() ? geometry.ecal.front.z0 : station_z[0] - 2670 * mm, Kind::ecal});
+  planes.push_back({station_z[0] - 1600 * mm, Kind::hcal, {100}});
   for (uint32_t station = 0; station < MuonGeometry::station_count; ++station) {
     if (station > 0) planes.push_back({(station_z[station - 1] + station_z[station]) / 2, Kind::iron, {45}});
     planes.push_back({station_z[station], Kind::muon, {}, 0, infinity, station});

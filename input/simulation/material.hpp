@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "host/conditions/geometry.hpp"
+#include "input/simulation/vector.hpp"
 
 namespace blau::simulated {
 
@@ -21,8 +22,8 @@ inline Material operator*(double factor, const Material& material) {
 
 /// A ring around the beam at one z, in which all of something's material is taken to lie.
 struct Plane {
-  /// A step must end at a pipe_joint, which has no material, because the beam pipe changes its shape there.
-  enum class Kind { passive, pipe_joint, velo, ut, scifi, calorimeter, iron, muon };
+  /// A waypoint has no material. It ends a step where the beam pipe changes its shape, or where the field is strong.
+  enum class Kind { passive, waypoint, velo, ut, scifi, ecal, hcal, iron, muon };
 
   double z;
   Kind kind;
@@ -31,6 +32,18 @@ struct Plane {
   double outer_radius = infinity;
   /// The VELO module, the UT or SciFi layer, or the muon station.
   uint32_t index = 0;
+  /// A VELO module lies between these.
+  double lowest_x = -infinity, highest_x = infinity;
+
+  bool is_small() const { return outer_radius < 200; }
+
+  /// Whether the point lies in it, or within `margin` of that.
+  bool covers(const Vector& point, double margin) const {
+    const double radius_squared = square(point.x) + square(point.y);
+    const double inside =
+        min(radius_squared - square(max(inner_radius - margin, 0.)), square(outer_radius + margin) - radius_squared);
+    return min(inside, min(point.x - lowest_x, highest_x - point.x) + margin) >= 0;
+  }
 };
 
 /// In order of z. The sensitive ones stand where the geometry has them, and the others where LHCb does.
@@ -44,6 +57,16 @@ struct PipeSection {
   Material wall;
   /// The longest way through the wall, in thicknesses.
   double longest_path;
+
+  double radius_at(double z) const { return radius_at_origin + slope * z; }
+  bool contains(const Vector& point) const { return square(point.x) + square(point.y) < square(radius_at(point.z)); }
+  /// Negative inside.
+  double distance_to(const Vector& point) const { return transverse(point) - radius_at(point.z); }
+
+  Material material_met(const Vector& point, const Vector& direction) const {
+    const double incidence = abs(dot(direction, unit({point.x, point.y, -slope * transverse(point)})));
+    return min(longest_path, 1 / incidence) * wall;
+  }
 };
 
 const PipeSection& pipe_at(double z);

@@ -9,10 +9,14 @@ namespace {
 /// By channel.
 using Times = std::map<uint32_t, uint32_t>;
 
-void add_version_2(EventBuilder& event, const Times& times) {
+void add_version_2(EventBuilder& event, const Times& times, double trigger_pads_per_channel) {
   constexpr uint32_t groups = 4, addresses = MuonGeometry::addresses_per_board;
   for (uint16_t board = 0; board < MuonGeometry::board_count; ++board) {
-    std::vector<uint16_t> words{0, 0};  // Nothing for the old hardware trigger.
+    const auto channels =
+        std::distance(times.lower_bound(board * addresses), times.lower_bound((board + 1) * addresses));
+    const auto pads = static_cast<uint16_t>(trigger_pads_per_channel * static_cast<double>(channels));
+    std::vector<uint16_t> words((pads + 3) / 2 * 2);
+    words[0] = pads;
     for (uint32_t group = 0; group < groups; ++group) {
       const uint32_t first = board * addresses + group * addresses / groups;
       const auto begin = times.lower_bound(first), end = times.lower_bound(first + addresses / groups);
@@ -55,14 +59,15 @@ void add_version_3(EventBuilder& event, const MuonGeometry& geometry, const Time
 
 }  // namespace
 
-void add_muon_banks(EventBuilder& event, const MuonGeometry& geometry, std::span<const MuonSignal> signals) {
+void add_muon_banks(EventBuilder& event, const MuonGeometry& geometry, std::span<const MuonSignal> signals,
+                    double trigger_pads_per_channel) {
   Times times;
   for (const MuonSignal& signal : signals) {
     uint32_t& time = times.try_emplace(signal.channel, signal.time).first->second;
     time = min(time, signal.time);
   }
   if (geometry.bank_version == 2) {
-    add_version_2(event, times);
+    add_version_2(event, times, trigger_pads_per_channel);
   } else {
     add_version_3(event, geometry, times);
   }

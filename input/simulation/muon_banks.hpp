@@ -16,6 +16,8 @@ struct MuonSignal {
 };
 
 /// Adds every bank, in the version that the cabling is for. A channel that fired twice keeps its earlier time.
-void add_muon_banks(EventBuilder& event, const MuonGeometry& geometry, std::span<const MuonSignal> signals);
+/// Version 2 also lists pads for the old hardware trigger. Nothing reads them, so they are zeros of the given number.
+void add_muon_banks(EventBuilder& event, const MuonGeometry& geometry, std::span<const MuonSignal> signals,
+                    double trigger_pads_per_channel = 0);
 
 }  // namespace blau::simulated

@@ -16,10 +16,14 @@ constexpr std::array<std::array<double, MuonGeometry::region_count>, MuonGeometr
 constexpr std::array<double, MuonGeometry::station_count> another_particle{0.78, 0.72, 0.6, 0.55};
 constexpr double next_station = 0.08;
 constexpr double burst_size = 55 * mm;
+constexpr double trigger_pads_per_channel = 0.86;
+/// What reaches the calorimeters. The hardest particles count for less, since they are in the beam pipe.
+constexpr double momentum_of_average_collision = 550 * GeV, most_momentum = 50 * GeV;
 
 }  // namespace
 
 MuonResponse::MuonResponse(const MuonGeometry& geometry) : geometry_(geometry) {
+  std::array<std::vector<PartIndex::Part>, MuonGeometry::station_count> stations;
   for (uint32_t channel = 0; channel < geometry.cabling.size(); ++channel) {
     const MuonTile tile = geometry.cabling[channel];
     if (tile.id == 0) continue;
@@ -28,21 +32,25 @@ MuonResponse::MuonResponse(const MuonGeometry& geometry) : geometry_(geometry) {
     const MuonPlace centre = geometry.place(is_x_strip ? region.x_strips : region.y_strips, tile);
     const MuonHalfSize half_size = geometry.half_sizes[centre.size];
     // Chambers stand before and behind the station's plane, so a sloping track meets them to one side.
-    const double margin = 30 * mm + 0.02 * abs(centre.x);
-    stations_[tile.station()].add(tiles_.size(), centre.x - half_size.x, centre.x + half_size.x, margin);
+    const auto range = [](double middle, double half) {
+      return PartIndex::Range::around(middle - half, middle + half, 30 * mm + 0.02 * abs(middle));
+    };
+    stations[tile.station()].push_back(
+        {range(centre.x, half_size.x), range(centre.y, half_size.y), static_cast<uint32_t>(tiles_.size())});
     tiles_.push_back({channel, centre, half_size});
   }
+  index_ = PartIndex(stations);
 }
 
 void MuonResponse::fire(const Crossing& crossing, double efficiency, uint32_t time, Random& random,
                         std::vector<MuonSignal>& signals) const {
   const Vector slopes = (1 / crossing.direction.z) * crossing.direction;
-  for (const uint32_t index : stations_[crossing.plane].near(crossing.position.x)) {
+  index_.for_each_near(crossing.plane, crossing.position.x, crossing.position.y, [&](uint32_t index) {
     const Tile& tile = tiles_[index];
     const Vector point = crossing.position + (tile.centre.z - crossing.position.z) * slopes;
-    if (abs(point.y - tile.centre.y) > tile.half_size.y || abs(point.x - tile.centre.x) > tile.half_size.x) continue;
+    if (abs(point.y - tile.centre.y) > tile.half_size.y || abs(point.x - tile.centre.x) > tile.half_size.x) return;
     if (random.chance(efficiency)) signals.push_back({tile.channel, time});
-  }
+  });
 }
 
 void MuonResponse::add_burst(uint32_t station, uint32_t region, Random& random,
@@ -57,7 +65,7 @@ void MuonResponse::add_burst(uint32_t station, uint32_t region, Random& random,
   const Vector direction = unit(choices[transverse(choices[0]) < transverse(choices[1]) ? 0 : 1]);
   do {
     do {
-      const Random::Pair offset = random.two_normals();
+      const Random::Pair offset = random.quick_normals();
       const Vector position = (geometry_.station_z[station] / direction.z) * direction +
                               burst_size * Vector{offset.first, offset.second, 0};
       const uint32_t time = random.chance(0.5) ? 5 + random.below(6) : 2 + random.below(14);
@@ -66,13 +74,15 @@ void MuonResponse::add_burst(uint32_t station, uint32_t region, Random& random,
   } while (++station < MuonGeometry::station_count && random.chance(next_station));
 }
 
-void MuonResponse::digitise(const std::vector<Crossing>& crossings, double activity, Random& random,
+void MuonResponse::digitise(const std::vector<Crossing>& crossings, const std::vector<Impact>& impacts, Random& random,
                             EventBuilder& event) const {
   std::vector<MuonSignal> signals;
   for (const Crossing& crossing : crossings) {
-    const uint32_t time = to_bin(static_cast<float>(7.5 + 2 * random.normal()), 16);
+    const uint32_t time = to_bin(static_cast<float>(7.5 + 2 * random.quick_normals().first), 16);
     fire(crossing, particle_efficiency, time, random, signals);
   }
+  double activity = 0;
+  for (const Impact& impact : impacts) activity += min(impact.momentum, most_momentum) / momentum_of_average_collision;
   for (uint32_t station = 0; station < MuonGeometry::station_count; ++station) {
     for (uint32_t region = 0; region < MuonGeometry::region_count; ++region) {
       for (uint32_t left = random.poisson(activity * bursts[station][region]); left > 0; --left) {
@@ -80,7 +90,7 @@ void MuonResponse::digitise(const std::vector<Crossing>& crossings, double activ
       }
     }
   }
-  add_muon_banks(event, geometry_, signals);
+  add_muon_banks(event, geometry_, signals, trigger_pads_per_channel);
 }
 
 }  // namespace blau::simulated

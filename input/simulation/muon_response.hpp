@@ -3,8 +3,8 @@
 #include "device/muon/muon_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
-#include "input/simulation/interval_index.hpp"
 #include "input/simulation/muon_banks.hpp"
+#include "input/simulation/part_index.hpp"
 #include "input/simulation/random.hpp"
 
 namespace blau::simulated {
@@ -14,8 +14,9 @@ class MuonResponse {
 public:
   explicit MuonResponse(const MuonGeometry& geometry);
 
-  /// Adds the muon banks. Their background grows with `activity`, which is 1 for an average collision.
-  void digitise(const std::vector<Crossing>& crossings, double activity, Random& random, EventBuilder& event) const;
+  /// Adds the muon banks. Their background grows with the energy that reaches the calorimeters.
+  void digitise(const std::vector<Crossing>& crossings, const std::vector<Impact>& impacts, Random& random,
+                EventBuilder& event) const;
 
 private:
   struct Tile {
@@ -30,7 +31,7 @@ private:
 
   const MuonGeometry& geometry_;
   std::vector<Tile> tiles_;
-  std::array<IntervalIndex, MuonGeometry::station_count> stations_;
+  PartIndex index_;
 };
 
 }  // namespace blau::simulated

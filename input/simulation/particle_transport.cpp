@@ -1,6 +1,10 @@
+// All the particles that go one way are moved together, from plane to plane. That keeps one slice of the field and one
+// layer of the detector in the cache, and is several times faster than following each particle to its end.
+
 #include "input/simulation/particle_transport.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "device/event/units.hpp"
 #include "input/simulation/interactions.hpp"
@@ -10,10 +14,8 @@
 namespace blau::simulated {
 namespace {
 
-/// These end the flight of a particle that spirals. One that crosses the whole detector takes about 100 steps.
-constexpr int most_steps = 300, most_turns = 2;
-/// A particle this near to a plane has arrived.
-constexpr double arrival_distance = 0.05 * mm;
+/// Downstream and upstream in turn. What is still going after these is a soft spiral.
+constexpr int most_sweeps = 4;
 /// No sensor is further from the beam, even with the VELO open.
 constexpr double velo_radius = 80 * mm;
 constexpr double velo_end = 790 * mm;
@@ -29,30 +31,29 @@ bool has_left(const Flight& flight) {
   // Between the trackers, a particle that circles tightly is trapped.
   constexpr double trapped_momentum = 70 * MeV;  // per tesla
   const bool between_trackers = at.z > 2700 * mm && at.z < 7500 * mm;
-  if (between_trackers && square(flight.momentum / trapped_momentum) < dot(flight.field, flight.field)) return true;
+  if (between_trackers && flight.momentum < trapped_momentum * abs(flight.field.y)) return true;
   const bool in_magnet = at.z > 3000 * mm && at.z < 7500 * mm;
   return abs(at.y) > (in_magnet ? 100 * mm + 0.25 * at.z : 0.5 * at.z) || abs(at.x) > 0.55 * at.z;
 }
 
-/// Along a straight line.
-double distance_to(const Plane& plane, const Flight& flight) {
-  return (plane.z - flight.position.z) / flight.direction.z;
+/// Whether it goes down the beam pipe, either way, even after the magnet's kick.
+bool stays_in_pipe(const Flight& flight) {
+  constexpr double safe_angle = 0.004, magnet_kick = 1.3 * GeV;
+  const double kick = flight.charge != 0 && flight.direction.z > 0 ? magnet_kick / flight.momentum : 0;
+  return flight.to_decay > 12000 * mm && transverse(flight.position) < 0.5 * mm &&
+         transverse(flight.direction) + kick < safe_angle;
 }
 
-/// Whether the particle is sure to pass inside or outside the plane's ring, so that it need not stop there.
-bool will_miss(const Flight& flight, const Plane& plane) {
-  const double distance = distance_to(plane, flight);
+/// Whether the particle is sure to pass beside a small plane, with nothing happening on the way, so that it need not
+/// stop.
+bool will_miss(const Flight& flight, const Plane& plane, const PipeSection& pipe) {
+  const double distance = (plane.z - flight.position.z) / flight.direction.z;
+  // Over that distance the field, in tesla, does not grow beyond this.
+  const double strongest = flight.charge == 0 ? 0 : 2 * abs(flight.field.y) + 0.03;
+  const double sagitta = curvature_per_tesla / 2 * strongest / flight.momentum * square(distance);
   const Vector point = flight.position + distance * flight.direction;
-  double margin = 0.5 * mm;
-  if (flight.charge != 0) {
-    if (distance > 600 * mm) return false;
-    // Over that distance the field, in tesla, does not grow beyond this.
-    const double strongest = 3 * abs(flight.field.y) + 0.02;
-    margin += curvature_per_tesla * strongest / flight.momentum * square(distance);
-  }
-  const double radius_squared = square(point.x) + square(point.y);
-  return radius_squared > square(plane.outer_radius + margin) ||
-         (plane.inner_radius > margin && radius_squared < square(plane.inner_radius - margin));
+  return !plane.covers(point, sagitta) && distance < flight.to_decay && sagitta < 10 * mm &&
+         pipe.contains(flight.position) == pipe.contains(point);
 }
 
 class Transport {
@@ -62,99 +63,112 @@ public:
       : geometry_(geometry), planes_(planes), particles_(particles), random_(random) {}
 
   Crossings run() {
-    for (uint32_t index = 0; index < particles_.size(); ++index) {
-      if (particles_[index].decayed || abs(particles_[index].pdg_code) == pdg::neutrino) continue;
-      follow(index);
+    // Secondaries outnumber the generator's particles several times.
+    particles_.reserve(5 * particles_.size());
+    for (auto* list : {&crossings_.velo, &crossings_.ut, &crossings_.scifi}) list->reserve(particles_.capacity());
+    while (launched_ < particles_.size()) {
+      const std::optional<Flight> flight = launch(launched_++);
+      if (flight) waiting(flight->direction.z).push_back(*flight);
     }
+    for (int count = 0; count < most_sweeps; ++count) sweep(count % 2 == 0 ? 1 : -1);
     return std::move(crossings_);
   }
 
 private:
-  void follow(uint32_t index) {
-    const Particle start = particles_[index];
+  std::vector<Flight>& waiting(double heading) { return waiting_[heading > 0 ? 0 : 1]; }
+
+  std::optional<Flight> launch(uint32_t index) {
+    const Particle& start = particles_[index];
+    if (start.decayed || abs(start.pdg_code) == pdg::neutrino || start.momentum.z == 0) return std::nullopt;
     const double momentum = length(start.momentum);
-    Flight flight{index,    start.pdg_code, charge(start.pdg_code), start.mass,
-                  momentum, start.origin,   unit(start.momentum)};
+    Flight flight{index,    start.pdg_code, charge(start.pdg_code),         start.mass,
+                  momentum, start.origin,   (1 / momentum) * start.momentum};
     const Species& kind = species(start.pdg_code);
-    double to_decay = kind.modes.empty() ? infinity : kind.decay_length * random_.exponential() * momentum / start.mass;
-    bool forward = flight.direction.z > 0;
-    ptrdiff_t next = next_plane(flight);
+    if (!kind.modes.empty()) flight.to_decay = kind.decay_length * random_.exponential() * momentum / start.mass;
+    if (stays_in_pipe(flight)) return std::nullopt;
+    return flight;
+  }
 
-    for (int steps = 0, turns = 0; steps < most_steps && !has_left(flight); ++steps) {
-      if (to_decay <= 0) return decay_in_flight(flight, particles_, random_);
-      if (forward != (flight.direction.z > 0)) {
-        if (++turns > most_turns) return;
-        forward = !forward;
-        next = next_plane(flight);
+  /// Particles that were just born join this sweep, or wait for the next.
+  void launch_newborn(double heading) {
+    while (launched_ < particles_.size()) {
+      const std::optional<Flight> flight = launch(launched_++);
+      if (flight) (flight->direction.z * heading > 0 ? flying_ : waiting(-heading)).push_back(*flight);
+    }
+  }
+
+  /// `heading` is 1 to go downstream, and -1 to go upstream.
+  void sweep(double heading) {
+    std::vector<Flight> queue = std::exchange(waiting(heading), {});
+    std::ranges::stable_sort(queue, {}, [&](const Flight& flight) { return heading * flight.position.z; });
+    auto next = queue.begin();
+    for (size_t count = 0; count < planes_.size(); ++count) {
+      const Plane& plane = planes_[heading > 0 ? count : planes_.size() - 1 - count];
+      while (next != queue.end() && heading * (plane.z - next->position.z) > 0) flying_.push_back(*next++);
+
+      const PipeSection& pipe = pipe_at(plane.z - heading * um);
+      for (size_t index = 0; index < flying_.size();) {
+        Flight& flight = flying_[index];
+        (plane.is_small() && will_miss(flight, plane, pipe)) || reach(flight, plane.z, pipe) ? void(++index)
+                                                                                             : remove(index);
+        launch_newborn(heading);
       }
-      const double longest = min(longest_step(flight, geometry_.field), to_decay);
-      const auto is_plane = [&] { return next >= 0 && next < std::ssize(planes_); };
-      while (is_plane() && will_miss(flight, planes_[next])) next += forward ? 1 : -1;
-      if (!is_plane()) return;
-      const Plane& plane = planes_[next];
-
-      // A curved path may overshoot the plane, and then takes a short step back.
-      double step = clamp(distance_to(plane, flight), -longest, longest);
-      if (!move(flight, step)) return;
-      to_decay -= step;
-
-      const double rest = distance_to(plane, flight);
-      if (!(abs(rest) < arrival_distance)) continue;
-      flight.position = flight.position + rest * flight.direction;
-      flight.position.z = plane.z;
-      next += forward ? 1 : -1;
-      if (!cross_plane(flight, plane)) return;
+      if (plane.kind == Plane::Kind::waypoint) continue;
+      for (size_t index = 0; index < flying_.size();)
+        cross_plane(flying_[index], plane) ? void(++index) : remove(index);
+      launch_newborn(heading);
     }
+    flying_.clear();
   }
 
-  /// The first that lies ahead, which is one past the end of the list if there is none.
-  ptrdiff_t next_plane(const Flight& flight) const {
-    const double z = flight.position.z;
-    const bool forward = flight.direction.z > 0;
-    const auto is_before = [&](const Plane& plane) { return forward ? plane.z <= z : plane.z < z; };
-    return std::partition_point(planes_.begin(), planes_.end(), is_before) - planes_.begin() - (forward ? 0 : 1);
+  void remove(size_t index) {
+    flying_[index] = flying_.back();
+    flying_.pop_back();
   }
 
-  /// Takes the step, or shortens it to end in the wall of the beam pipe. False if the flight ends there.
-  bool move(Flight& flight, double& step) {
-    const PipeSection& pipe = pipe_at(flight.position.z + step / 2 * flight.direction.z);
-    const auto radius_at = [&](const Vector& point) { return pipe.radius_at_origin + pipe.slope * point.z; };
-    const auto is_inside = [&](const Vector& point) {
-      return square(point.x) + square(point.y) < square(radius_at(point));
-    };
-    const Vector start = flight.position;
-    advance(flight, geometry_.field, step);
-    if (is_inside(start) == is_inside(flight.position)) return true;
-
-    // Step back to just beyond the wall. Interpolation is rough, and must not put the particle before it.
-    const double before = transverse(start) - radius_at(start);
-    const double after = transverse(flight.position) - radius_at(flight.position);
-    for (const double share : {0.98, 0.8, 0.4}) {
-      const double back = share * step * after / (after - before);
-      Flight at_wall = flight;
-      advance(at_wall, geometry_.field, -back);
-      if (is_inside(at_wall.position) == is_inside(start)) continue;
-      flight = at_wall;
-      step -= back;
-      break;
+  /// Moves the particle to z, by way of the beam pipe's wall if it meets that. False if it leaves this sweep.
+  bool reach(Flight& flight, double z, const PipeSection& pipe) {
+    const Flight start = flight;
+    Arrival arrival = fly_to(flight, geometry_.field, z);
+    if (pipe.contains(start.position) != pipe.contains(flight.position)) {
+      const double before = pipe.distance_to(start.position), after = pipe.distance_to(flight.position);
+      const double wall_z = start.position.z + before / (before - after) * (flight.position.z - start.position.z);
+      Flight at_wall = start;
+      if (fly_to(at_wall, geometry_.field, wall_z) == Arrival::arrived) {
+        flight = at_wall;
+        if (!pass_through(flight, pipe.material_met(flight.position, flight.direction), particles_, random_))
+          return false;
+        const bool goes_on = flight.direction.z * start.direction.z > 0;
+        arrival = goes_on ? fly_to(flight, geometry_.field, z) : Arrival::turned_back;
+      }
     }
-    const Vector& at = flight.position;
-    const double incidence = abs(dot(flight.direction, unit({at.x, at.y, -pipe.slope * transverse(at)})));
-    return pass_through(flight, min(pipe.longest_path, 1 / incidence) * pipe.wall, particles_, random_);
+    if (arrival == Arrival::trapped || has_left(flight)) return false;
+    if (arrival == Arrival::decayed) decay_in_flight(flight, particles_, random_);
+    if (arrival == Arrival::turned_back) waiting(flight.direction.z).push_back(flight);
+    return arrival == Arrival::arrived;
+  }
+
+  /// False if the particle leaves this sweep.
+  bool cross_plane(Flight& flight, const Plane& plane) {
+    if (flight.position.z != plane.z || !plane.covers(flight.position, 0)) return true;
+    const double heading = flight.direction.z;
+    if (!interact(flight, plane)) return false;
+    if (flight.direction.z * heading > 0) return true;
+    waiting(flight.direction.z).push_back(flight);
+    return false;
   }
 
   /// False if the flight ends.
-  bool cross_plane(Flight& flight, const Plane& plane) {
-    const double radius_squared = square(flight.position.x) + square(flight.position.y);
-    if (radius_squared < square(plane.inner_radius) || radius_squared >= square(plane.outer_radius)) return true;
+  bool interact(Flight& flight, const Plane& plane) {
     switch (plane.kind) {
       case Plane::Kind::velo:
         return cross_module(flight, plane);
-      case Plane::Kind::pipe_joint:
-        return true;
-      case Plane::Kind::calorimeter:
+      case Plane::Kind::ecal:
+        crossings_.ecal.push_back({flight.pdg_code, flight.mass, flight.momentum, flight.position, flight.direction});
         if (is_hadron(flight.pdg_code)) punch_through(flight);
-        return abs(flight.pdg_code) == pdg::muon && cross_absorber(flight, plane, loss_in_calorimeters);
+        return abs(flight.pdg_code) == pdg::muon;
+      case Plane::Kind::hcal:
+        return cross_absorber(flight, plane, loss_in_calorimeters);
       case Plane::Kind::iron:
         return cross_absorber(flight, plane, loss_in_iron);
       case Plane::Kind::muon:
@@ -167,6 +181,7 @@ private:
         record(crossings_.scifi, flight, plane.index, flight.position);
         break;
       case Plane::Kind::passive:
+      case Plane::Kind::waypoint:
         break;
     }
     return pass_through(flight, (1 / max(abs(flight.direction.z), 0.2)) * plane.material, particles_, random_);
@@ -220,6 +235,11 @@ private:
   std::vector<Particle>& particles_;
   Random& random_;
   Crossings crossings_;
+  /// Those of this sweep, and those that wait to go downstream and upstream.
+  std::vector<Flight> flying_;
+  std::array<std::vector<Flight>, 2> waiting_;
+  /// The particles before this one have been given a flight, if they need one.
+  uint32_t launched_ = 0;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "input/simulation/sort_by_key.hpp"
+
 namespace blau::simulated {
 namespace {
 
@@ -51,33 +53,34 @@ std::vector<Input> find_inputs(const SciFiGeometry& geometry) {
 
 uint32_t scifi_bank_version(const SciFiGeometry& geometry) { return geometry.last_bank_version >= 8 ? 8 : 5; }
 
-std::vector<uint32_t> decoded_channels(const SciFiCluster& cluster, uint32_t bank_version) {
+void decode_channels(const SciFiCluster& cluster, uint32_t bank_version, std::vector<uint32_t>& channels) {
+  channels.clear();
   const uint32_t first = cluster.first_channel;
-  if (cluster.width <= piece_width) return {first + cluster.centre / 2};
-  if (cluster.width <= 2 * piece_width) return {first + (cluster.width - 1) / 2};
-  std::vector<uint32_t> channels;
+  if (cluster.width <= piece_width) return channels.push_back(first + cluster.centre / 2);
+  if (cluster.width <= 2 * piece_width) return channels.push_back(first + (cluster.width - 1) / 2);
   // Version 5 gives no hit for the first piece.
   for (uint32_t start = bank_version == 5 ? piece_width : 0; start < before_last_piece(cluster); start += piece_width) {
     channels.push_back(first + start + 1);
   }
   channels.push_back(first + centre_of_last_piece(cluster) / 2);
-  return channels;
 }
 
 void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters) {
   const std::vector<Input> inputs = find_inputs(geometry);
   const auto input_of = [&](const SciFiCluster& cluster) { return inputs.at(photodetector_of(cluster.first_channel)); };
-  std::array<std::vector<SciFiCluster>, SciFiGeometry::max_banks> banks;
-  for (const SciFiCluster& cluster : clusters) banks.at(input_of(cluster).bank).push_back(cluster);
+  std::vector<SciFiCluster> sorted(clusters.begin(), clusters.end());
+  sort_by_key(sorted, [&](const SciFiCluster& cluster) {
+    const Input input = input_of(cluster);
+    return uint32_t{input.bank} << 12 | uint32_t{input.link} << 7 |
+           cluster.first_channel % SciFiGeometry::cells_per_link;
+  });
 
   const uint32_t version = scifi_bank_version(geometry);
   std::vector<uint16_t> words;
   for (uint32_t source = 0; source < geometry.bank_of_source.size(); ++source) {
     if (geometry.bank_of_source[source] == SciFiGeometry::unknown_bank) continue;
-    std::vector<SciFiCluster>& bank = banks[geometry.bank_of_source[source]];
-    std::sort(bank.begin(), bank.end(), [&](const SciFiCluster& a, const SciFiCluster& b) {
-      return std::pair(input_of(a).link, a.first_channel) < std::pair(input_of(b).link, b.first_channel);
-    });
+    const auto bank = std::ranges::equal_range(sorted, geometry.bank_of_source[source], {},
+                                               [&](const SciFiCluster& cluster) { return input_of(cluster).bank; });
     words = {0, 0};  // The header.
     for (const SciFiCluster& cluster : bank) append_words(words, input_of(cluster).link, cluster, version);
     if (words.size() % 2 != 0) words.push_back(0);

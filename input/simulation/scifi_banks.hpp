@@ -21,8 +21,8 @@ struct SciFiCluster {
 /// 5, or 8 for the cabling of Run 3.
 uint32_t scifi_bank_version(const SciFiGeometry& geometry);
 
-/// The channels of the hits that a decoder makes of the cluster: several if it is more than eight cells wide.
-std::vector<uint32_t> decoded_channels(const SciFiCluster& cluster, uint32_t bank_version);
+/// Lists the channels of the hits that a decoder makes of the cluster: several if it is more than eight cells wide.
+void decode_channels(const SciFiCluster& cluster, uint32_t bank_version, std::vector<uint32_t>& channels);
 
 /// Adds every bank that the geometry knows. Clusters may come in any order, but must not overlap.
 void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters);

@@ -3,7 +3,7 @@
 #include "device/scifi/scifi_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
-#include "input/simulation/interval_index.hpp"
+#include "input/simulation/part_index.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/strip_signals.hpp"
 
@@ -15,7 +15,7 @@ public:
   explicit SciFiResponse(const SciFiGeometry& geometry);
 
   /// Adds the SciFi's banks, noise included.
-  std::vector<TrueHit> digitise(const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) const;
+  std::vector<TrueHit> digitise(std::vector<Crossing> crossings, Random& random, EventBuilder& event) const;
 
 private:
   void collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const;
@@ -24,7 +24,7 @@ private:
   /// The first channel of each die that is read out.
   std::vector<uint32_t> dies_;
   /// The same, by x at y = 0.
-  std::array<IntervalIndex, SciFiGeometry::layer_count> layers_;
+  PartIndex index_;
 };
 
 }  // namespace blau::simulated

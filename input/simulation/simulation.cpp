@@ -4,14 +4,8 @@
 #include "host/conditions/geometry.hpp"
 #include "host/event/bytes.hpp"
 #include "host/event/odin_bank.hpp"
-#include "host/event/truth_banks.hpp"
+#include "input/simulation/detector.hpp"
 #include "input/simulation/generator.hpp"
-#include "input/simulation/muon_response.hpp"
-#include "input/simulation/particle_transport.hpp"
-#include "input/simulation/scifi_response.hpp"
-#include "input/simulation/true_particles.hpp"
-#include "input/simulation/ut_response.hpp"
-#include "input/simulation/velo_response.hpp"
 
 namespace blau {
 namespace {
@@ -21,8 +15,6 @@ using namespace simulated;
 constexpr double highest_pileup = 100;
 /// Standard deviations of the luminous region.
 constexpr double beam_width = 30 * um, beam_length = 60 * mm;
-/// Resonances and their daughters included.
-constexpr double particles_in_average_collision = 150;
 /// The simulation bank of this version is the geometry's hash, as a u64.
 constexpr uint8_t simulation_bank_version = 1;
 
@@ -75,16 +67,13 @@ Odin make_odin(uint64_t seed, uint64_t event_number, Random& random) {
 }  // namespace
 
 struct Simulation::Setup {
-  Setup(const Geometry& detector, const SimulationSettings& chosen)
-      : settings(chosen), sample(find_sample(chosen.sample)), geometry(detector) {}
+  Setup(const Geometry& given, const SimulationSettings& chosen)
+      : settings(chosen), sample(find_sample(chosen.sample)), geometry(given) {}
 
   SimulationSettings settings;
   const Sample& sample;
   Geometry geometry;
-  std::vector<Plane> planes = make_planes(geometry);
-  UtResponse ut{geometry.ut};
-  SciFiResponse scifi{geometry.scifi};
-  MuonResponse muon{geometry.muon};
+  Detector detector{geometry, settings.pileup, generate_minimum_bias};
 };
 
 std::vector<SimulationSample> simulation_samples() {
@@ -117,14 +106,7 @@ RawEvent Simulation::simulate(uint64_t event_number) const {
   for (uint32_t left = random.poisson(setup.settings.pileup); left > 0; --left) {
     collisions.add(generate_minimum_bias(random), geometry.beam_line, random);
   }
-  const double activity = static_cast<double>(collisions.particles.size()) / particles_in_average_collision;
-
-  const Crossings crossings = transport_particles(geometry, setup.planes, collisions.particles, random);
-  TrueHits hits{digitise_velo(geometry.velo, crossings.velo, random, event),
-                setup.ut.digitise(crossings.ut, random, event), setup.scifi.digitise(crossings.scifi, random, event)};
-  setup.muon.digitise(crossings.muon, activity, random, event);
-
-  add_truth_banks(event, make_truth(collisions.particles, collisions.points, std::move(hits)));
+  setup.detector.record(std::move(collisions.particles), collisions.points, random, event);
   event.add(BankType::simulation, simulation_bank_version, 0, std::as_bytes(std::span(&geometry.hash, 1)));
   return event.finish();
 }

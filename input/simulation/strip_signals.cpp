@@ -1,7 +1,6 @@
 #include "input/simulation/strip_signals.hpp"
 
-#include <algorithm>
-#include <tuple>
+#include "input/simulation/sort_by_key.hpp"
 
 namespace blau::simulated {
 
@@ -11,18 +10,18 @@ void spread_signal(std::vector<StripSignal>& signals, StripRow row, uint32_t par
   const double low = max(centre + 0.5 - half_width, 0.);
   const double high = min<double>(centre + 0.5 + half_width, row.count);
   if (!(low < high)) return;
+  const double per_channel = size / (2 * half_width);
   for (auto channel = static_cast<uint32_t>(low); channel < high; ++channel) {
-    const double share = size * (min(high, channel + 1.) - max<double>(low, channel)) / (2 * half_width);
+    const double share = per_channel * (min(high, channel + 1.) - max<double>(low, channel));
     if (share > 1) signals.push_back({row.first_channel + channel, particle, static_cast<float>(share)});
   }
 }
 
 std::vector<StripCluster> find_clusters(std::vector<StripSignal>& signals, uint32_t channels_per_chip,
                                         uint32_t max_width) {
-  std::sort(signals.begin(), signals.end(), [](const StripSignal& a, const StripSignal& b) {
-    return std::tie(a.channel, a.particle, a.size) < std::tie(b.channel, b.particle, b.size);
-  });
+  sort_by_key(signals, [](const StripSignal& signal) { return signal.channel; });
   std::vector<StripCluster> clusters;
+  clusters.reserve(signals.size());
   for (auto begin = signals.begin(), end = begin; begin != signals.end(); begin = end) {
     const uint32_t first = begin->channel;
     const uint32_t limit = min(first + max_width, (first / channels_per_chip + 1) * channels_per_chip);

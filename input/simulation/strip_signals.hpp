@@ -3,14 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "stream/math.hpp"
+#include "input/simulation/crossing.hpp"
 
 namespace blau::simulated {
 
 /// The signal that one particle leaves in one channel of a row: a UT strip or a SciFi cell.
 struct StripSignal {
-  static constexpr uint32_t noise = ~0U;
-
   uint32_t channel;
   uint32_t particle;
   /// In units of the channel's threshold.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "device/event/units.hpp"
+#include "input/simulation/sort_by_key.hpp"
 #include "input/simulation/species.hpp"
 
 namespace blau::simulated {
@@ -14,14 +14,13 @@ namespace {
 class HitsByParticle {
 public:
   explicit HitsByParticle(std::vector<TrueHit> hits) : hits_(std::move(hits)) {
-    std::sort(hits_.begin(), hits_.end(), [](const TrueHit& a, const TrueHit& b) {
-      return std::tie(a.particle, a.plane, a.lhcb_id) < std::tie(b.particle, b.plane, b.lhcb_id);
-    });
+    sort_by_key(hits_, [](const TrueHit& hit) { return hit.particle; });
   }
 
   /// Fills `ids`. Returns a mask of the planes with a hit, of which only the first 32 fit, and their number.
   std::pair<uint32_t, uint32_t> take(uint32_t particle, std::vector<uint32_t>& ids) {
     uint32_t mask = 0, planes = 0;
+    if (next_ < hits_.size() && hits_[next_].particle == particle) ids.reserve(16);
     for (; next_ < hits_.size() && hits_[next_].particle == particle; ++next_) {
       const TrueHit& hit = hits_[next_];
       if (ids.empty() || hit.plane != hits_[next_ - 1].plane) ++planes;

@@ -8,7 +8,7 @@
 
 namespace blau::simulated {
 
-/// A pair of particle and hit may be there more than once.
+/// Hit by hit, in order of plane. A hit may name a particle more than once.
 struct TrueHits {
   std::vector<TrueHit> velo, ut, scifi;
 };

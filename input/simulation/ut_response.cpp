@@ -28,37 +28,38 @@ UtResponse::UtResponse(const UtGeometry& geometry) : geometry_(geometry) {
       if (input.connected()) readouts_[input.sector] = {board, lane, true};
     }
   }
+  std::array<std::vector<PartIndex::Part>, UtGeometry::layer_count> layers;
   for (uint32_t index = 0; index < UtGeometry::sector_count; ++index) {
     const UtSector& sector = geometry.sectors[index];
-    sectors_[sector.layer].add(index, sector.x0, sector.x0 + strips * sector.x_step, 10 * mm);
+    layers[sector.layer].push_back({PartIndex::Range::around(sector.x0, sector.x0 + strips * sector.x_step, 10 * mm),
+                                    PartIndex::Range::around(sector.y_begin, sector.y_begin + sector.height, 20 * mm),
+                                    index});
   }
+  sectors_ = PartIndex(layers);
 }
 
-void UtResponse::collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const {
-  const double x0 = crossing.position.x - geometry_.layer_dxdy[crossing.plane] * crossing.position.y;
+void UtResponse::collect(const Crossing& crossing, uint32_t index, Random& random,
+                         std::vector<StripSignal>& signals) const {
   const Vector slopes = (1 / crossing.direction.z) * crossing.direction;
-  for (const uint32_t index : sectors_[crossing.plane].near(x0)) {
-    const UtSector& sector = geometry_.sectors[index];
-    const auto strip_at = [&](const Vector& point) {
-      return (point.x - sector.dxdy * point.y - sector.x0) / sector.x_step;
-    };
-    if (abs(crossing.position.y - sector.y_begin) > abs(sector.height) + 30 * mm) continue;
-    const Vector point = crossing.at(sector.z + strip_at(crossing.at(sector.z)) * sector.z_step);
-    const double strip = strip_at(point);
-    const double along = (point.y - sector.y_begin - strip * sector.y_step) / sector.height;
-    if (along < 0 || along > 1 || strip < -0.5 || strip >= strips - 0.5 || transverse(point) < hole_radius) continue;
-    if (!random.chance(efficiency)) continue;
+  const UtSector& sector = geometry_.sectors[index];
+  const auto strip_at = [&](const Vector& point) {
+    return (point.x - sector.dxdy * point.y - sector.x0) / sector.x_step;
+  };
+  const Vector point = crossing.at(sector.z + strip_at(crossing.at(sector.z)) * sector.z_step);
+  const double strip = strip_at(point);
+  const double along = (point.y - sector.y_begin - strip * sector.y_step) / sector.height;
+  if (along < 0 || along > 1 || strip < -0.5 || strip >= strips - 0.5 || transverse(point) < hole_radius) return;
+  if (!random.chance(efficiency)) return;
 
-    const StripRow row{index * strips, strips};
-    const double half_width =
-        (thickness / 2 * min(abs(slopes.x - sector.dxdy * slopes.y), 5.) + diffusion) / sector.pitch;
-    const double size = typical_signal * (0.8 + 0.3 * random.exponential()) * length(slopes);
-    spread_signal(signals, row, crossing.particle, strip, half_width, size);
-    if (random.chance(knock_on_chance)) {
-      const double half_range = knock_on_range * random.exponential() / (2 * sector.pitch);
-      spread_signal(signals, row, crossing.particle, strip + random.sign() * half_range, half_range,
-                    typical_signal * half_range);
-    }
+  const StripRow row{index * strips, strips};
+  const double half_width =
+      (thickness / 2 * min(abs(slopes.x - sector.dxdy * slopes.y), 5.) + diffusion) / sector.pitch;
+  const double size = typical_signal * (0.8 + 0.3 * random.exponential()) * length(slopes);
+  spread_signal(signals, row, crossing.particle, strip, half_width, size);
+  if (random.chance(knock_on_chance)) {
+    const double half_range = knock_on_range * random.exponential() / (2 * sector.pitch);
+    spread_signal(signals, row, crossing.particle, strip + random.sign() * half_range, half_range,
+                  typical_signal * half_range);
   }
 }
 
@@ -66,9 +67,14 @@ std::vector<TrueHit> UtResponse::digitise(const std::vector<Crossing>& crossings
                                           EventBuilder& event) const {
   constexpr uint32_t channels = UtGeometry::sector_count * strips;
   std::vector<StripSignal> signals;
-  for (const Crossing& crossing : crossings) collect(crossing, random, signals);
+  signals.reserve(2 * crossings.size());
+  for (const Crossing& crossing : crossings) {
+    const Vector& at = crossing.position;
+    sectors_.for_each_near(crossing.plane, at.x - geometry_.layer_dxdy[crossing.plane] * at.y, at.y,
+                           [&](uint32_t sector) { collect(crossing, sector, random, signals); });
+  }
   for (uint32_t left = random.poisson(noise_per_strip * channels); left > 0; --left) {
-    signals.push_back({random.below(channels), StripSignal::noise, 1});
+    signals.push_back({random.below(channels), no_particle, 1});
   }
 
   std::vector<UtCluster> clusters;
@@ -80,8 +86,7 @@ std::vector<TrueHit> UtResponse::digitise(const std::vector<Crossing>& crossings
     clusters.push_back({readout.board, readout.lane, quarters, cluster.width});
     const UtLane lane = geometry_.lanes[readout.board][readout.lane];
     for (const StripSignal& signal : cluster.signals) {
-      if (signal.particle != StripSignal::noise)
-        hits.push_back({signal.particle, lane.layer, lane.first_id + quarters / 4});
+      if (signal.particle != no_particle) hits.push_back({signal.particle, lane.layer, lane.first_id + quarters / 4});
     }
   }
   add_ut_banks(event, geometry_, clusters);

@@ -3,7 +3,7 @@
 #include "device/ut/ut_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
-#include "input/simulation/interval_index.hpp"
+#include "input/simulation/part_index.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/strip_signals.hpp"
 
@@ -23,12 +23,12 @@ private:
     bool connected = false;
   };
 
-  void collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const;
+  void collect(const Crossing& crossing, uint32_t index, Random& random, std::vector<StripSignal>& signals) const;
 
   const UtGeometry& geometry_;
   std::array<Readout, UtGeometry::sector_count> readouts_;
   /// By x at y = 0.
-  std::array<IntervalIndex, UtGeometry::layer_count> sectors_;
+  PartIndex sectors_;
 };
 
 }  // namespace blau::simulated

@@ -20,6 +20,11 @@ inline Vector cross(const Vector& a, const Vector& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+/// Where a straight line meets the plane at z.
+inline Vector along_line(const Vector& point, const Vector& direction, double z) {
+  return point + ((z - point.z) / direction.z) * direction;
+}
+
 /// The vector with the given parts along the unit vector `axis` and in two directions at right angles to it.
 inline Vector around(const Vector& axis, double along, double first, double second) {
   const Vector across = unit(cross(abs(axis.y) < 0.9 ? Vector{0, 1, 0} : Vector{1, 0, 0}, axis));

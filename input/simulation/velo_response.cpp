@@ -1,9 +1,9 @@
 #include "input/simulation/velo_response.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "device/event/units.hpp"
+#include "input/simulation/sort_by_key.hpp"
 #include "input/simulation/velo_banks.hpp"
 
 namespace blau::simulated {
@@ -11,7 +11,7 @@ namespace {
 
 constexpr double thickness = 0.2 * mm;
 constexpr double pitch = VeloGeometry::row_pitch;
-/// Charge drifts to a square of this half-width.
+/// Charge drifts to the corners of a square of this half-width.
 constexpr double diffusion = 3 * um;
 /// The path in silicon that leaves just enough charge to fire a pixel.
 constexpr double threshold_path = thickness / 15;
@@ -36,16 +36,18 @@ bool is_active(const VeloGeometry& geometry, double u, double v) {
   return v >= 0 && v < VeloGeometry::row_count * pitch && u >= 0 && u < geometry.columns.back().centre + pitch / 2;
 }
 
-/// The column that covers u. Wide columns come in pairs, and the others are as wide as a row.
+/// Where a column ends. Wide columns come in pairs, and the others are as wide as a row.
+double end_of_column(const VeloGeometry& geometry, uint32_t column) {
+  const VeloColumn place = geometry.columns[column];
+  const double step = place.distance_to_next;
+  const bool between_chips = column % 256 == 255, is_wide = column % 256 == 0 && column > 0;
+  return place.centre + (between_chips ? step / 2 : is_wide ? step - pitch / 2 : pitch / 2);
+}
+
+/// The column that covers u, or the nearest.
 uint32_t column_at(const VeloGeometry& geometry, double u) {
-  uint32_t column = min(static_cast<uint32_t>(u / pitch), VeloGeometry::column_count - 1);
-  for (; column > 0; --column) {
-    const VeloColumn before = geometry.columns[column - 1];
-    const bool between_chips = column % 256 == 0, after_wide = column % 256 == 1 && column > 1;
-    const double step = before.distance_to_next;
-    const double half_of_before = between_chips ? step / 2 : after_wide ? step - pitch / 2 : pitch / 2;
-    if (u >= before.centre + half_of_before) break;
-  }
+  uint32_t column = to_bin(static_cast<float>(u * (1 / pitch)), VeloGeometry::column_count);
+  while (column > 0 && u < end_of_column(geometry, column - 1)) --column;
   return column;
 }
 
@@ -64,16 +66,23 @@ public:
 
   /// `start` and `path` are in the sensor's frame.
   void add_path(const Vector& start, const Vector& path, double ionisation) {
-    const int points = 3 + static_cast<int>(transverse(path) / (12 * um));
-    const double charge = ionisation * length(path) / (4 * points);
+    const int points = 4 + static_cast<int>(transverse(path) / (12 * um));
+    const double charge = ionisation * length(path) / (2 * points);
+    const Vector step = (1. / points) * path;
+    // Most points fall in the same column as the last.
+    uint32_t column = 0;
+    double begin = 0, end = 0;
     for (int point = 0; point < points; ++point) {
-      const Vector centre = start + ((point + 0.5) / points) * path;
-      for (const double u : {centre.x - diffusion, centre.x + diffusion}) {
-        if (!is_active(geometry_, u, 0)) continue;
-        const uint32_t column = column_at(geometry_, u);
-        for (const double v : {centre.y - diffusion, centre.y + diffusion}) {
-          if (is_active(geometry_, u, v)) add(column, static_cast<uint32_t>(v / pitch), charge);
+      const Vector centre = start + (point + 0.5) * step;
+      for (const double side : {-diffusion, diffusion}) {
+        const double u = centre.x + side, v = centre.y + (point % 2 == 0 ? side : -side);
+        if (!is_active(geometry_, u, v)) continue;
+        if (u < begin || u >= end) {
+          column = column_at(geometry_, u);
+          begin = column == 0 ? 0 : end_of_column(geometry_, column - 1);
+          end = end_of_column(geometry_, column);
         }
+        add(column, static_cast<uint32_t>(v * (1 / pitch)), charge);
       }
     }
   }
@@ -110,6 +119,7 @@ private:
 std::vector<FiredPixel> fire_pixels(const VeloGeometry& geometry, const std::vector<Crossing>& crossings,
                                     Random& random) {
   std::vector<FiredPixel> pixels;
+  pixels.reserve(3 * crossings.size());
   ChargeCollector collector(geometry);
   for (const Crossing& crossing : crossings) {
     if (!random.chance(efficiency)) continue;
@@ -124,9 +134,7 @@ std::vector<FiredPixel> fire_pixels(const VeloGeometry& geometry, const std::vec
     }
     collector.fire(crossing, pixels);
   }
-  std::sort(pixels.begin(), pixels.end(), [](const FiredPixel& a, const FiredPixel& b) {
-    return std::tie(a.id, a.particle) < std::tie(b.id, b.particle);
-  });
+  sort_by_key(pixels, [](const FiredPixel& pixel) { return pixel.id; });
   return pixels;
 }
 
@@ -169,7 +177,12 @@ RetinaCluster centre_of(const std::vector<FiredPixel>& members) {
 std::optional<Vector> meet_sensor(const VeloGeometry& geometry, uint32_t sensor, const Vector& position,
                                   const Vector& direction) {
   const VeloSensor& frame = geometry.sensors[sensor];
-  const Vector start = local_point(frame, position), heading = in_frame(frame, direction);
+  const Vector start = local_point(frame, position);
+  // Most sensors of a module are far from the line, even a steep one.
+  const double margin = 5 * abs(start.z), length = geometry.columns.back().centre + pitch;
+  if (min(min(start.x, length - start.x), min(start.y, VeloGeometry::row_count * pitch - start.y)) < -margin)
+    return std::nullopt;
+  const Vector heading = in_frame(frame, direction);
   const double distance = -start.z / heading.z;
   if (!is_active(geometry, start.x + distance * heading.x, start.y + distance * heading.y)) return std::nullopt;
   return position + distance * direction;
@@ -181,6 +194,8 @@ std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vect
   std::vector<VeloPixel> places;
   std::vector<RetinaCluster> clusters;
   std::vector<TrueHit> hits;
+  places.reserve(pixels.size());
+  hits.reserve(pixels.size());
   std::vector<bool> used(pixels.size());
   std::vector<FiredPixel> members;
   for (size_t seed = 0; seed < pixels.size(); ++seed) {

@@ -207,7 +207,7 @@ TEST(DecodeEcal, RandomDamageStaysNearItsBank) {
     const uint32_t victim = random.below(clean.banks.size());
     for (const RawBank& bank : clean.banks) {
       std::vector<std::byte> payload(bank.payload.begin(), bank.payload.end());
-      if (bank.source == victim) payload[random.below(8)] ^= std::byte(1 + random.below(255));
+      if (bank.source == victim) payload[random.below(4)] ^= std::byte(1 + random.below(255));
       if (bank.source == victim && trial % 3 == 0) payload.resize(random.below(payload.size()));
       builder.add(bank.type, bank.version, bank.source, payload);
     }

@@ -28,6 +28,12 @@ std::vector<uint32_t> words_of(const RawBank& bank) {
   return words;
 }
 
+std::vector<uint32_t> decoded_channels(const SciFiCluster& cluster, uint32_t version) {
+  std::vector<uint32_t> channels{0};
+  decode_channels(cluster, version, channels);
+  return channels;
+}
+
 TEST(SimulatedBanks, JoinVeloPixelsInBlocks) {
   EventBuilder builder;
   add_velo_pixel_banks(builder, std::vector<VeloPixel>{{3, 723, 214}, {3, 722, 214}, {3, 723, 213}, {3, 722, 214}});

@@ -82,8 +82,11 @@ TEST(Flight, AgreesWithTheReconstructionsIntegratorInBothPolarities) {
     for (int trial = 0; trial < 50; ++trial) {
       const Vector slopes{random.uniform(-0.1, 0.1), random.uniform(-0.2, 0.2), 1};
       Flight flight{0, pdg::muon, random.sign(), 105.7, random.uniform(3 * GeV, 30 * GeV), {}, unit(slopes)};
-      while (flight.position.z < 9000 * mm)
-        advance(flight, field, min(longest_step(flight, field), random.uniform(10, 700)));
+      while (flight.position.z < 9000 * mm) {
+        const double z = flight.position.z + random.uniform(10, 400);
+        ASSERT_EQ(fly_to(flight, field, z), Arrival::arrived);
+        ASSERT_EQ(flight.position.z, z);
+      }
       const Trajectory expected =
           propagate(field, {0, 0, 0, slopes.x, slopes.y, flight.charge / flight.momentum}, flight.position.z, 50);
       // That is 0.06% of the bend.
