@@ -57,6 +57,7 @@ TEST(Output, HoldsTheEventItsDecisionsAndItsRouting) {
   EXPECT_THAT(record.routing_bits, ElementsAre(0x80000002, 0, 0));
   EXPECT_THAT(record.trigger_mask, ElementsAre(0x80000002, 0, 0, 0xFFFFFFFF));
   std::vector<Words> labels;
+  labels.reserve(record.banks.size());
   for (const DecodedBank& bank : record.banks) labels.push_back({bank.type, bank.version, bank.source});
   EXPECT_EQ(labels, (std::vector<Words>{{16, 7, 0}, {9, 3, 42}, {17, 3, 0xF900}, {53, 0, 0xF900}, {54, 12, 0xF900}}));
   EXPECT_THAT(record.banks[1].payload, testing::ElementsAreArray(std::as_bytes(std::span(odd))));
@@ -102,8 +103,8 @@ TEST(Output, LeavesEachLineACandidateWhenThereAreTooMany) {
   Scene scene;
   scene.particles.resize(500);
   const DecodedRecord record = record_of(menu_of(4, Type::track), scene);
-  Words candidates;
-  for (uint32_t line = 0; line < 4; ++line) candidates.push_back(record.objects.at(line).links.size());
+  Words candidates(4);
+  for (uint32_t line = 0; line < 4; ++line) candidates[line] = record.objects.at(line).links.size();
   EXPECT_THAT(candidates, ElementsAre(125, 1, 1, 1));
 }
 
