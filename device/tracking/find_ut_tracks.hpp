@@ -19,7 +19,7 @@ struct FindUtTracks : Algorithm {
   static constexpr const char* name = "find_ut_tracks";
   static constexpr const char* purpose = "Adds UT hits and a rough momentum to VELO tracks";
   static constexpr uint32_t threads = 128;
-  static constexpr uint32_t scratch_bytes = 26 << 10;
+  static constexpr uint32_t scratch_bytes = 24 << 10;
   static constexpr uint32_t groups_per_multiprocessor = 8;
 
   Input<VeloBeamStates> beam_states;
@@ -42,26 +42,24 @@ struct FindUtTracks : Algorithm {
       "shared_hit_cost", 4, "", "what a hit that a likelier track has too takes from the log odds", 0, 100};
   Parameter<uint32_t> max_window_hits{"max_window_hits", 100, "", "a window with more hits is not searched", 1, 1000};
 
-  Counter crowded{"ut_windows_crowded", "a step of a UT search met more than max_window_hits"};
+  Counter crowded{"ut_windows_crowded", "an event had UT search windows with more than max_window_hits"};
 
-  /// A target with its first hit, and with its second too.
-  struct Seed {
-    uint16_t target, first;
-  };
-  struct SeedPair {
-    Seed seed;
-    uint16_t second;
+  struct Progress {
+    /// To the queue that is being filled.
+    uint32_t offered;
+    uint32_t is_crowded;
   };
 
   struct Work {
     Span<UtTarget> targets;
     /// For each target.
     Span<UtCandidate> best;
-    /// A word for each hit. The search queues its seeds here. Then it is the rank and number of the hit's best target.
+    /// One for each hit. The search queues its seeds here: a target and a first hit, in 16 bits each. Afterwards a word
+    /// is the rank and the number of the best target that has the hit.
     Span<uint32_t> words;
-    Span<SeedPair> pairs;
-    /// How many seeds and pairs have been offered to the queues.
-    Span<uint32_t> offered;
+    /// The place of a seed and a second hit, in 16 bits each.
+    Span<uint32_t> pairs;
+    Span<Progress> progress;
   };
 
   BLAU_DEVICE bool reaches_ut(const TrackState& state) const {
@@ -72,8 +70,8 @@ struct FindUtTracks : Algorithm {
 
   BLAU_DEVICE UtTarget make_target(const TrackState& state, uint32_t velo_track, uint32_t hit_count) const {
     // Hits thin out as 1/r^2, except in the core, where the beam hole and the shorter strips make up for it.
-    constexpr float typical_pt = 250 * MeV;
     constexpr float core = 120 * mm, density_per_hit = 1.5F * mm;
+    constexpr float typical_pt = 250 * MeV;
     const float x = state.x_at(tables->middle_z), y = state.y_at(tables->middle_z);
     const float squared_radius = fma(x, x, y * y);
     const float angle = sqrt(squared_radius) * fast_reciprocal(tables->middle_z);
@@ -90,48 +88,54 @@ struct FindUtTracks : Algorithm {
             .velo_track = static_cast<uint16_t>(velo_track)};
   }
 
-  BLAU_DEVICE void try_pair(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
-                            SeedPair pair) const {
-    const auto keep = [&](float cost, const std::array<uint32_t, 4>& hits) {
-      if (-cost > min_log_odds) work.best[pair.seed.target].improve_atomically(UtCandidate::of(cost, pairing, hits));
-    };
-    if (!search.complete(work.targets[pair.seed.target], pair.seed.first, pair.second, keep)) crowded.raise(group);
-  }
-
-  /// What does not fit in a queue is done at once, which is slower and gives the same result.
-  BLAU_DEVICE void try_seed(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
-                            Seed seed) const {
-    const auto offer = [&](uint32_t second) {
-      const SeedPair pair{seed, static_cast<uint16_t>(second)};
-      const uint32_t slot = atomic_add(work.offered[1], 1);
-      if (slot >= work.pairs.size()) return try_pair(group, work, search, pairing, pair);
-      work.pairs[slot] = pair;
-    };
-    if (!search.for_each_second_hit(work.targets[seed.target], seed.first, offer)) crowded.raise(group);
-  }
-
-  BLAU_DEVICE void try_target(const auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
-                              uint32_t target) const {
-    const auto offer = [&](uint32_t first) {
-      const Seed seed{static_cast<uint16_t>(target), static_cast<uint16_t>(first)};
-      const uint32_t slot = atomic_add(work.offered[0], 1);
-      if (slot >= work.words.size()) return try_seed(group, work, search, pairing, seed);
-      work.words[slot] = bit_cast<uint32_t>(seed);
-    };
-    if (!search.for_each_first_hit(work.targets[target], offer)) crowded.raise(group);
+  /// Fills a queue with list(item, add), and then calls drain(the number of entries). If they do not fit, it takes
+  /// fewer items at a time. Those of one item must fit.
+  BLAU_DEVICE static void through_queue(auto& group, const Work& work, Span<uint32_t> queue, uint32_t items,
+                                        auto&& list, auto&& drain) {
+    for (uint32_t done = 0, step = items; done < items;) {
+      group.once([&] { work.progress[0].offered = 0; });
+      group.for_each(step, [&](uint32_t item) {
+        const bool is_whole = list(done + item, [&](uint32_t entry) {
+          const uint32_t slot = atomic_add(work.progress[0].offered, 1);
+          if (slot < queue.size()) queue[slot] = entry;
+        });
+        if (!is_whole) atomic_or(work.progress[0].is_crowded, 1);
+      });
+      const uint32_t offered = work.progress[0].offered;
+      if (offered > queue.size()) {
+        step = (step + 1) / 2;
+        continue;
+      }
+      drain(offered);
+      done += step;
+      step = min(step, items - done);
+    }
   }
 
   BLAU_DEVICE void search_from(auto& group, const Work& work, uint32_t pairing) const {
     const UtSearch search(ut_hits.of(group), ut_hit_index.of(group), *tables, pairing,
                           {window, missing_hit_cost, max_window_hits});
-    group.fill(work.offered, 0);
-    group.for_each(work.targets.size(), [&](uint32_t target) {
-      if (-work.best[target].cost() < sure_log_odds) try_target(group, work, search, pairing, target);
+    const auto list_seeds = [&](uint32_t target, auto&& add) {
+      if (-work.best[target].cost() >= sure_log_odds) return true;
+      return search.for_each_first_hit(work.targets[target], [&](uint32_t first) { add(target << 16 | first); });
+    };
+    const auto list_pairs = [&](uint32_t slot, auto&& add) {
+      const uint32_t seed = work.words[slot];
+      return search.for_each_second_hit(work.targets[seed >> 16], seed & 0xFFFF,
+                                        [&](uint32_t second) { add(slot << 16 | second); });
+    };
+    const auto complete = [&](uint32_t slot) {
+      const uint32_t pair = work.pairs[slot], seed = work.words[pair >> 16], target = seed >> 16;
+      const auto keep = [&](float cost, const std::array<uint32_t, 4>& hits) {
+        if (-cost > min_log_odds) work.best[target].improve_atomically(UtCandidate::of(cost, pairing, hits));
+      };
+      if (!search.complete(work.targets[target], seed & 0xFFFF, pair & 0xFFFF, keep))
+        atomic_or(work.progress[0].is_crowded, 1);
+    };
+    through_queue(group, work, work.words, work.targets.size(), list_seeds, [&](uint32_t seeds) {
+      through_queue(group, work, work.pairs, seeds, list_pairs,
+                    [&](uint32_t pairs) { group.for_each(pairs, complete); });
     });
-    group.for_each(min(work.offered[0], work.words.size()),
-                   [&](uint32_t seed) { try_seed(group, work, search, pairing, bit_cast<Seed>(work.words[seed])); });
-    group.for_each(min(work.offered[1], work.pairs.size()),
-                   [&](uint32_t pair) { try_pair(group, work, search, pairing, work.pairs[pair]); });
   }
 
   BLAU_DEVICE void store_winners(auto& group, const Work& work) const {
@@ -171,16 +175,19 @@ struct FindUtTracks : Algorithm {
 
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<UtTarget>(targets), scratch.take<UtCandidate>(targets),
-                  scratch.take<uint32_t>(hit_count), scratch.take<SeedPair>(hit_count / 2), scratch.take<uint32_t>(2)};
+                  scratch.take<uint32_t>(hit_count), scratch.take<uint32_t>(max(hit_count / 2, *max_window_hits)),
+                  scratch.take<Progress>(1)};
     };
     group.with_scratch(layout, [&](const auto& work) {
       group.append(states.size(), is_target, [&](uint32_t track, uint32_t slot) {
         work.targets[slot] = make_target(states[track], track, hit_count);
         work.best[slot] = UtCandidate::none();
       });
+      group.once([&] { work.progress[0].is_crowded = 0; });
       BLAU_NO_UNROLL
       for (uint32_t pairing = 0; pairing < UtTrackingTables::pairing_count; ++pairing)
         search_from(group, work, pairing);
+      group.once([&] { crowded.raise(group, work.progress[0].is_crowded); });
       store_winners(group, work);
     });
   }

@@ -15,6 +15,7 @@ struct DecodeUt : Algorithm {
   static constexpr const char* purpose = "Makes UT hits from clusters or from single strips";
   static constexpr uint32_t threads = 192;
   static constexpr uint32_t scratch_bytes = 31 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 7;
 
   Input<RawUt> raw;
   Condition<UtGeometry> geometry;
@@ -26,7 +27,7 @@ struct DecodeUt : Algorithm {
 
   Fault truncated{"ut_bank_truncated", "a UT bank is shorter than its counts say"};
   Fault unknown_version{"ut_bank_version", "a UT bank has a version other than 3 and 4"};
-  Fault overflow{"ut_bank_overflow", "a lane of a UT bank has more strips than its count can hold"};
+  Fault overflow{"ut_bank_overflow", "a UT bank has more hits than its board can send"};
   Fault unknown_channel{"ut_channel_unknown", "a UT word comes from a board or lane that is not connected"};
   Counter dropped_runs{"ut_runs_dropped", "a run of UT strips has no charge, or is longer than max_cluster_strips"};
 

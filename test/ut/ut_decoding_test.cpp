@@ -122,6 +122,7 @@ TEST(UtDecoding, ReadsWhatTheSimulationEncodes) {
       by_id[id_of(cluster.board, cluster.lane, cluster.strip_quarters / 4)] = cluster;
     }
     std::vector<simulated::UtCluster> clusters;
+    clusters.reserve(by_id.size());
     for (const auto& [id, cluster] : by_id) clusters.push_back(cluster);
     EventBuilder event;
     simulated::add_ut_banks(event, geometry, clusters);
@@ -184,6 +185,7 @@ TEST(UtDecoding, CountsDamageByKind) {
   constexpr uint16_t good = 40, in_lane_7 = 7 << 11, absent_board = 50, impossible_board = 300;
   expect_fault(event_of(3, 0, {2, 0, good}), "ut_bank_truncated");
   expect_fault(event_of(3, 0, {0}), "ut_bank_truncated");
+  expect_fault(event_of(3, 0, std::vector<uint16_t>(4000, 6 * 512 + 1)), "ut_bank_overflow");
   expect_fault(event_of(5, 0, {1, 0, good}), "ut_bank_version");
   expect_fault(event_of(3, 0, {2, 0, good, in_lane_7}), "ut_channel_unknown", 1);
 

@@ -150,6 +150,23 @@ TEST(UtTracking, TracksAmongNoiseAreWellFormedAndRepeatable) {
   }
 }
 
+TEST(UtTracking, TheRoomInTheQueuesChangesNothing) {
+  const auto geometry = nominal_geometry();
+  const std::vector events{
+      with_ut_clusters(test::simulate_events(*geometry, 1).front(), geometry->ut, noise_near_beam(geometry->ut, 600))};
+  std::vector<std::string> found;
+  // No window is this full, but the queue of pairs has room for at least one that is.
+  for (const uint32_t max_window_hits : {150, 1000}) {
+    Sequence sequence = shipped_sequence("veloUT");
+    sequence.step_named("find_ut_tracks").set("max_window_hits", max_window_hits);
+    test::run_sequence(sequence, geometry, events, [&](const Results& results, uint32_t event, size_t) {
+      found.push_back(well_formed_tracks(results, event));
+    });
+  }
+  EXPECT_FALSE(found[0].empty());
+  EXPECT_EQ(found[0], found[1]);
+}
+
 TEST(UtTracking, TheFittedLinePassesThroughTheHits) {
   const auto geometry = nominal_geometry();
   std::vector<float> misses;
