@@ -14,7 +14,8 @@ namespace blau {
 struct DecodeMuon : Algorithm {
   static constexpr const char* name = "decode_muon";
   static constexpr const char* purpose = "Makes muon hits from pads and from the crossings of strips";
-  static constexpr uint32_t threads = 64;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t groups_per_multiprocessor = 10;
   static constexpr uint32_t scratch_bytes = 18 << 10;
 
   Input<RawMuon> raw;

@@ -1,27 +1,28 @@
 #pragma once
 
-#include "device/event/tracks.hpp"
-#include "device/event/units.hpp"
+// A track is continued in a straight line, and takes the nearest hit of each station within a window that follows from
+// its scattering (muon_path.hpp). It is a muon if those hits lie along one likely path, and if it has enough of them:
+//
+//   below 3 GeV: never        3 to 6 GeV: M2 and M3        from 6 GeV: any three stations
+//
+// M2 has two thirds of the hits, so it is searched last, by the few tracks that are left. Tracks announce themselves to
+// the sectors that they can reach, 32 at a time, and each hit then tries the tracks of its sector. That keeps more
+// threads busy than a few tracks that each try many hits.
+
 #include "device/muon/muon_hits.hpp"
+#include "device/muon/muon_path.hpp"
 #include "device/muon/muon_search.hpp"
 #include "stream/algorithm.hpp"
 #include "stream/atomic.hpp"
 
 namespace blau {
 
-/// LHCb's isMuon. A track is continued in a straight line, and must have a hit near it in each station that a muon of
-/// its momentum reaches:
-///
-///   below 3 GeV: never     3 to 6: M2 and M3     6 to 10: M2, M3, and M4 or M5     from 10: all four
-///
-/// The stations are searched from the back, where hits are few, so that few tracks are left for the crowded M2. The
-/// tracks announce themselves to the sectors that they can reach, 32 at a time, and each hit then tries the tracks of
-/// its sector. That keeps more threads busy than a few tracks that each try many hits.
 struct IdentifyMuons : Algorithm {
   static constexpr const char* name = "identify_muons";
-  static constexpr const char* purpose = "Tags the long tracks that have hits in the muon stations";
+  static constexpr const char* purpose = "Tags the long tracks that have a line of hits in the muon stations";
   static constexpr uint32_t threads = 32;
-  static constexpr uint32_t scratch_bytes = 1 << 10;
+  static constexpr uint32_t scratch_bytes = 3 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 32;
 
   Input<LongTracks> long_tracks;
   Input<MuonHits> muon_hits;
@@ -29,20 +30,30 @@ struct IdentifyMuons : Algorithm {
   Condition<MuonSearch> search;
   Output<MuonTags> muon_tags;
 
-  Parameter<float> window_scale{"window_scale", 1.2F, "", "scales the window around a track in every station", 0, 100};
+  Parameter<float> window{"window", 3.5F, "", "how far a hit's edge may be from the track, in widths of its scattering",
+                          0,        100};
+  Parameter<float> max_chi2{"max_chi2", 4, "", "of a muon's hits, per degree of freedom", 0};
 
-  enum Station : uint32_t { m2, m3, m4, m5 };
+  enum Station : uint32_t { m2, m3, m4, m5, stations };
 
-  /// What a track has yet to show. Bit n asks for a hit in station n.
-  enum Needs : uint8_t { nothing = 0, either_rear_station = 1 << 4, failed = 1 << 5 };
-
+  /// What a muon needs to reach M3, and M5.
+  static constexpr float least_momentum = 3 * GeV, penetrating_momentum = 6 * GeV;
   static constexpr uint32_t sectors_per_station = MuonGeometry::region_count * MuonGeometry::quarter_count;
   static constexpr uint32_t tracks_per_party = 32;
 
+  /// A hit's index in the low half, under the leading bits of its squared distance from the track.
+  using HitKey = uint32_t;
+  static constexpr HitKey nothing_near = ~0U, index_bits = 0xFFFF;
+  static_assert(MuonHits::info.max_rows <= index_bits);
+
   struct Work {
-    Span<uint8_t> needs;
-    /// The tracks that need a hit in the present station.
-    Span<uint16_t> searching;
+    /// By `stations * track + station`.
+    Span<HitKey> nearest;
+    /// The tracks that may still be muons.
+    Span<uint16_t> hopeful;
+
+    BLAU_DEVICE HitKey& key(uint32_t track, uint32_t station) const { return nearest[stations * track + station]; }
+    BLAU_DEVICE bool has_hit(uint32_t track, uint32_t station) const { return key(track, station) != nothing_near; }
   };
 
   /// A track, continued back to z = 0.
@@ -53,118 +64,130 @@ struct IdentifyMuons : Algorithm {
     BLAU_DEVICE float y_at(float z) const { return fma(ty, z, y0); }
   };
 
-  /// In half-sizes of a hit.
-  struct alignas(8) Window {
-    float x, y;
-  };
-
-  /// The tracks that search a station together. Each has a bit in the masks.
+  /// The tracks that search together. Each has a bit in the masks of `reaching`.
   struct Party {
     std::array<Line, tracks_per_party> lines;
-    std::array<std::array<Window, tracks_per_party>, MuonGeometry::region_count> windows;
-    std::array<uint32_t, sectors_per_station> reaching;
-    uint32_t found;
+    std::array<std::array<float, tracks_per_party>, stations> squared_windows;
+    std::array<uint32_t, MuonGeometry::sector_count> reaching;
   };
 
-  BLAU_DEVICE static float momentum_of(const LongTrack& track) { return 1 / abs(track.q_over_p); }
-
-  BLAU_DEVICE static uint8_t needs_at(float momentum) {
-    constexpr uint8_t front = 1 << m2 | 1 << m3;
-    if (momentum >= 10 * GeV) return front | 1 << m4 | 1 << m5;
-    if (momentum >= 6 * GeV) return front | 1 << m4 | 1 << m5 | either_rear_station;
-    return momentum >= 3 * GeV ? front : uint8_t{failed};
+  BLAU_DEVICE static float momentum_of(const LongTrack& track) {
+    constexpr float highest_momentum = 7000 * GeV;
+    return 1 / max(abs(track.q_over_p), 1 / highest_momentum);
   }
 
-  BLAU_DEVICE static uint8_t needs_after(uint8_t needs, uint32_t station, bool found) {
-    const uint8_t others = needs & ~(1 << station | either_rear_station);
-    if ((needs & either_rear_station) != 0) return found ? others & ~(1 << m4) : others;
-    return found ? others : uint8_t{failed};
-  }
-
-  /// Gives a member of the party its window in one region, and sets its bit in the sectors that may have a hit there.
-  BLAU_DEVICE void announce(const LongTrack& track, uint32_t member, uint32_t station, uint32_t ring,
-                            Party& party) const {
-    const MuonRegionSearch& region = search->regions[station * MuonGeometry::region_count + ring];
-    const Line line{track.end_state.x_at(0), track.end_state.y_at(0), track.end_state.tx, track.end_state.ty};
-    const float momentum_in_gev = momentum_of(track) * (1 / GeV);
-    const Window window{window_scale * region.x_window.at(momentum_in_gev),
-                        window_scale * region.y_window.at(momentum_in_gev)};
-    if (ring == 0) party.lines[member] = line;
-    party.windows[ring][member] = window;
-
-    const float x_reach = fma(window.x, region.largest.x, abs(line.tx) * region.half_depth);
-    const float y_reach = fma(window.y, region.largest.y, abs(line.ty) * region.half_depth);
+  /// Sets a member's bit in the sectors of a station that may have a hit within `radius` of it.
+  BLAU_DEVICE void announce(uint32_t member, const Line& line, uint32_t station, float radius, Party& party) const {
+    const MuonStationSearch& plane = search->stations[station];
+    const float x = line.x_at(plane.z), x_reach = fma(abs(line.tx), plane.half_depth, radius);
+    const float y = line.y_at(plane.z), y_reach = fma(abs(line.ty), plane.half_depth, radius);
     BLAU_UNROLL
-    for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
-      const MuonSectorBounds bounds = region.quarters[quarter];
-      if (abs(line.x_at(region.z) - bounds.x) < bounds.half_width + x_reach &&
-          abs(line.y_at(region.z) - bounds.y) < bounds.half_height + y_reach) {
-        atomic_or(party.reaching[ring * MuonGeometry::quarter_count + quarter], 1U << member);
+    for (uint32_t ring = 0; ring < MuonGeometry::region_count; ++ring) {
+      const MuonRegionSearch& region = plane.regions[ring];
+      if (abs(x) + x_reach < region.hole.x && abs(y) + y_reach < region.hole.y) continue;
+      BLAU_UNROLL
+      for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
+        const MuonSectorBounds bounds = region.quarters[quarter];
+        if (abs(x - bounds.x) < bounds.half_width + x_reach && abs(y - bounds.y) < bounds.half_height + y_reach) {
+          const uint32_t sector = station * sectors_per_station + ring * MuonGeometry::quarter_count + quarter;
+          atomic_or(party.reaching[sector], 1U << member);
+        }
       }
     }
   }
 
-  /// The mask of the members that have this hit in their window.
-  BLAU_DEVICE static uint32_t members_near(const MuonHit& hit, const Party& party) {
-    const auto& windows = party.windows[hit.tile.region()];
-    uint32_t near = 0;
-    for (uint32_t left = party.reaching[hit.tile.sector() % sectors_per_station]; left != 0; left &= left - 1) {
-      const uint32_t member = lowest_bit(left);
-      const Line line = party.lines[member];
-      const Window window = windows[member];
-      const bool near_in_x = abs(hit.x - line.x_at(hit.z)) < window.x * hit.half_width;
-      const bool near_in_y = abs(hit.y - line.y_at(hit.z)) < window.y * hit.half_height;
-      near |= near_in_x && near_in_y ? 1U << member : 0;
+  BLAU_DEVICE void join(uint32_t member, const LongTrack& track, Station first, Station end, Party& party) const {
+    const TrackState& state = track.end_state;
+    const Line line{state.x_at(0), state.y_at(0), state.tx, state.ty};
+    party.lines[member] = line;
+    MuonPath path(state.z, momentum_of(track));
+    BLAU_NO_UNROLL
+    for (uint32_t station = m2; station < end; ++station) {
+      path.go_to(station, search->stations[station].z);
+      if (station < first) continue;
+      const float squared_window = square(*window) * path.variance();
+      party.squared_windows[station][member] = squared_window;
+      announce(member, line, station, sqrt(squared_window), party);
     }
-    return near;
   }
 
-  /// `members` are indices of long tracks.
-  BLAU_DEVICE void search_station(auto& group, uint32_t station, Span<const uint16_t> members,
-                                  Span<uint8_t> needs) const {
+  BLAU_DEVICE static void offer(uint32_t index, const MuonHit& hit, const Party& party, Span<const uint16_t> members,
+                                const Work& work) {
+    const uint32_t station = hit.tile.station();
+    BLAU_NO_UNROLL
+    for (uint32_t left = party.reaching[hit.tile.sector()]; left != 0; left &= left - 1) {
+      const uint32_t member = lowest_bit(left);
+      const Line line = party.lines[member];
+      const float x = hit.x - line.x_at(hit.z), x_gap = max(abs(x) - hit.half_width, 0.F);
+      const float y = hit.y - line.y_at(hit.z), y_gap = max(abs(y) - hit.half_height, 0.F);
+      if (fma(x_gap, x_gap, y_gap * y_gap) >= party.squared_windows[station][member]) continue;
+      atomic_min(work.key(members[member], station), (bit_cast<HitKey>(fma(x, x, y * y)) & ~index_bits) | index);
+    }
+  }
+
+  /// Finds the nearest hits of the first `count` hopeful tracks, in the stations from `first` up to `end`.
+  BLAU_DEVICE void find_nearest(auto& group, const Work& work, uint32_t count, Station first, Station end) const {
     const auto tracks = long_tracks.of(group);
     const auto hits = muon_hits.of(group);
     const auto index = muon_hit_index.of(group);
-    const uint32_t first_hit = index[station * sectors_per_station];
+    const uint32_t first_hit = index[first * sectors_per_station], end_hit = index[end * sectors_per_station];
     Party& party = group.fixed_scratch(Type<Party>{});
-    group.fill(Span<uint32_t>(party.reaching.data(), sectors_per_station), 0);
-    group.once([&] { party.found = 0; });
-    group.for_each(members.size() * MuonGeometry::region_count, [&](uint32_t item) {
-      const uint32_t member = item / MuonGeometry::region_count;
-      announce(tracks[members[member]], member, station, item % MuonGeometry::region_count, party);
-    });
-    group.for_each(index[(station + 1) * sectors_per_station] - first_hit, [&](uint32_t hit) {
-      const uint32_t near = members_near(hits[first_hit + hit], party);
-      if (near != 0) atomic_or(party.found, near);
-    });
-    group.for_each(members.size(), [&](uint32_t member) {
-      needs[members[member]] = needs_after(needs[members[member]], station, (party.found >> member & 1) != 0);
-    });
+    for (uint32_t done = 0; done < count; done += tracks_per_party) {
+      const auto members = work.hopeful.part(done, min(count - done, uint32_t{tracks_per_party}));
+      group.fill(Span<uint32_t>(party.reaching.data(), MuonGeometry::sector_count), 0);
+      group.for_each(members.size(),
+                     [&](uint32_t member) { join(member, tracks[members[member]], first, end, party); });
+      group.for_each(end_hit - first_hit,
+                     [&](uint32_t hit) { offer(first_hit + hit, hits[first_hit + hit], party, members, work); });
+    }
+  }
+
+  BLAU_DEVICE static bool has_enough_hits(const Work& work, uint32_t track, float momentum, bool has_m2) {
+    if (momentum < penetrating_momentum) return has_m2 && work.has_hit(track, m3);
+    return has_m2 + work.has_hit(track, m3) + work.has_hit(track, m4) + work.has_hit(track, m5) >= 3;
+  }
+
+  BLAU_DEVICE bool is_muon(const Work& work, uint32_t index, const LongTrack& track, const Rows<MuonHit>& hits) const {
+    if (!has_enough_hits(work, index, momentum_of(track), work.has_hit(index, m2))) return false;
+    MuonPath x_path(track.end_state.z, momentum_of(track)), y_path = x_path;
+    float chi2 = 0, degrees_of_freedom = 0;
+    BLAU_UNROLL
+    for (uint32_t station = m2; station < stations; ++station) {
+      x_path.go_to(station, search->stations[station].z);
+      y_path.go_to(station, search->stations[station].z);
+      if (!work.has_hit(index, station)) continue;
+      const MuonHit hit = hits[work.key(index, station) & index_bits];
+      chi2 += x_path.add(hit.x - track.end_state.x_at(hit.z), hit.half_width);
+      chi2 += y_path.add(hit.y - track.end_state.y_at(hit.z), hit.half_height);
+      degrees_of_freedom += 2;
+    }
+    return chi2 < max_chi2 * degrees_of_freedom;
   }
 
   BLAU_DEVICE void run(auto& group) const {
     const auto tracks = long_tracks.of(group);
-    const bool has_hits = muon_hits.of(group).size() > 0;
+    const auto hits = muon_hits.of(group);
     const auto tags = muon_tags.claim(group, tracks.size());
     if (!tags) return;
+    group.for_each(tracks.size(), [&](uint32_t track) { tags.set(track, 0); });
+    if (hits.size() == 0) return;
     const auto layout = [&](Scratch& scratch) {
-      return Work{scratch.take<uint8_t>(tracks.size()), scratch.take<uint16_t>(tracks.size())};
+      return Work{scratch.take<HitKey>(stations * tracks.size()), scratch.take<uint16_t>(tracks.size())};
     };
     group.with_scratch(layout, [&](const auto& work) {
-      group.for_each(tracks.size(), [&](uint32_t track) {
-        work.needs[track] = has_hits ? needs_at(momentum_of(tracks[track])) : uint8_t{failed};
+      group.fill(work.nearest, +nothing_near);
+      const uint32_t fast = group.append(
+          tracks.size(), [&](uint32_t track) { return momentum_of(tracks[track]) >= least_momentum; },
+          [&](uint32_t track, uint32_t slot) { work.hopeful[slot] = track; });
+      find_nearest(group, work, fast, m3, stations);
+      const uint32_t left = group.keep_if(work.hopeful.part(0, fast), [&](uint16_t track) {
+        return has_enough_hits(work, track, momentum_of(tracks[track]), true);
       });
-      BLAU_NO_UNROLL
-      for (uint32_t station = MuonGeometry::station_count; station-- > 0;) {
-        const uint32_t count = group.append(
-            tracks.size(), [&](uint32_t track) { return bit_field(work.needs[track], station, 1) != 0; },
-            [&](uint32_t track, uint32_t slot) { work.searching[slot] = track; });
-        for (uint32_t first = 0; first < count; first += tracks_per_party) {
-          search_station(group, station, work.searching.part(first, min(count - first, uint32_t{tracks_per_party})),
-                         work.needs);
-        }
-      }
-      group.for_each(tracks.size(), [&](uint32_t track) { tags.set(track, work.needs[track] == nothing ? 1 : 0); });
+      find_nearest(group, work, left, m2, m3);
+      group.for_each(left, [&](uint32_t slot) {
+        const uint32_t track = work.hopeful[slot];
+        if (is_muon(work, track, tracks[track], hits)) tags.set(track, 1);
+      });
     });
   }
 };

@@ -1,26 +1,11 @@
 #include "host/conditions/muon_lookup.hpp"
 
+#include "device/event/units.hpp"
 #include "device/muon/muon_hits.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
 namespace {
-
-// These are part of LHCb's definition of isMuon. A line is a station, from its innermost region outwards.
-// clang-format off
-constexpr std::array<MuonWindow, 16> x_windows = {{
-    {5.2F, 31, 0.06F}, {3.6F, 28, 0.08F}, {2.4F, 21, 0.1F}, {2.4F, 17, 0.15F},
-    {5.7F, 30, 0.04F}, {4.4F, 31, 0.06F}, {2.8F, 27, 0.09F}, {2.3F, 22, 0.12F},
-    {5.1F, 28, 0.08F}, {3.1F, 33, 0.15F}, {2.3F, 35, 0.23F}, {2.1F, 47, 0.36F},
-    {5.8F, 31, 0.07F}, {3.4F, 39, 0.14F}, {2.6F, 56, 0.24F}, {2.8F, 151, 0.49F},
-}};
-constexpr std::array<MuonWindow, 16> y_windows = {{
-    {3.3F, 17, 0.13F}, {2.1F, 15, 0.19F}, {1.7F, 9, 0.19F}, {1.6F, 5, 0.24F},
-    {3.6F, 26, 0.11F}, {2.8F, 25, 0.19F}, {1.9F, 16, 0.21F}, {1.8F, 15, 0.32F},
-    {4.4F, 30, 0.1F}, {3.3F, 49, 0.22F}, {2.2F, 57, 0.3F}, {2.2F, 92, 0.52F},
-    {4.8F, 32, 0.08F}, {3.9F, 55, 0.2F}, {2.6F, 96, 0.34F}, {2.3F, 166, 0.52F},
-}};
-// clang-format on
 
 /// How a region is divided into cells, which form a grid as its tiles do.
 struct CellLayout {
@@ -50,38 +35,56 @@ uint32_t slot_in_region(MuonTile tile, const MuonRegion& region, const CellLayou
   return cell.index_in_region() * MuonCells::bits_per_cell + bit;
 }
 
-/// The smallest interval around some values, widened by more than a kernel's rounding errors.
+/// More than a kernel's rounding errors.
+constexpr float margin = 1 * mm;
+
+/// The smallest interval around some others, widened by the margin.
 struct Interval {
   float low = infinity;
   float high = -infinity;
 
-  void include(float value) {
-    low = min(low, value);
-    high = max(high, value);
+  void include(float centre, float half_size) {
+    low = min(low, centre - half_size);
+    high = max(high, centre + half_size);
   }
   float middle() const { return (low + high) / 2; }
-  float half_length() const { return (high - low) / 2 + 1; }
+  float half_length() const { return (high - low) / 2 + margin; }
 };
 
-void find_bounds(const MuonGeometry& muon, const MuonRegion& region, MuonRegionSearch& search) {
-  Interval z;
-  for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
-    Interval x;
-    Interval y;
-    for (const MuonGrid grid : {region.pads, region.x_strips, region.y_strips}) {
-      const uint32_t tiles = 3U * grid.columns * grid.rows;
-      for (const MuonPlace& place : std::span(muon.places).subspan(grid.first + quarter * tiles, tiles)) {
-        x.include(place.x);
-        y.include(place.y);
-        z.include(place.z);
-        const MuonHalfSize size = muon.half_sizes[place.size];
-        search.largest = {max(search.largest.x, size.x), max(search.largest.y, size.y)};
-      }
+/// Calls visit(quarter, place, half-size) for every pad and strip.
+void for_each_tile(const MuonGeometry& muon, const MuonRegion& region, auto&& visit) {
+  for (const MuonGrid grid : {region.pads, region.x_strips, region.y_strips}) {
+    const uint32_t per_quarter = 3U * grid.columns * grid.rows;
+    for (uint32_t tile = 0; tile < MuonGeometry::quarter_count * per_quarter; ++tile) {
+      const MuonPlace& place = muon.places[grid.first + tile];
+      visit(tile / per_quarter, place, muon.half_sizes[place.size]);
     }
-    search.quarters[quarter] = {x.middle(), y.middle(), x.half_length(), y.half_length()};
   }
-  search.z = z.middle();
-  search.half_depth = z.half_length();
+}
+
+/// Also widens `z` to hold the region.
+MuonRegionSearch find_bounds(const MuonGeometry& muon, const MuonRegion& region, Interval& z) {
+  std::array<Interval, MuonGeometry::quarter_count> x, y;
+  for_each_tile(muon, region, [&](uint32_t quarter, const MuonPlace& place, MuonHalfSize size) {
+    x[quarter].include(place.x, size.x);
+    y[quarter].include(place.y, size.y);
+    z.include(place.z, 0);
+  });
+  MuonRegionSearch bounds{.hole = {infinity, infinity}};
+  for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
+    bounds.quarters[quarter] = {x[quarter].middle(), y[quarter].middle(), x[quarter].half_length(),
+                                y[quarter].half_length()};
+  }
+  for_each_tile(muon, region, [&](uint32_t quarter, const MuonPlace& place, MuonHalfSize size) {
+    // A tile lies beside the hole, or above or below it.
+    const float x_edge = abs(place.x) - size.x - margin, y_edge = abs(place.y) - size.y - margin;
+    if (x_edge / x[quarter].half_length() > y_edge / y[quarter].half_length()) {
+      bounds.hole.x = min(bounds.hole.x, x_edge);
+    } else {
+      bounds.hole.y = min(bounds.hole.y, y_edge);
+    }
+  });
+  return bounds;
 }
 
 }  // namespace
@@ -120,10 +123,12 @@ std::shared_ptr<MuonCells> make_muon_cells(const Geometry& geometry) {
 
 std::shared_ptr<MuonSearch> make_muon_search(const Geometry& geometry) {
   auto search = std::make_shared<MuonSearch>();
-  for (size_t region = 0; region < search->regions.size(); ++region) {
-    search->regions[region].x_window = x_windows[region];
-    search->regions[region].y_window = y_windows[region];
-    find_bounds(geometry.muon, geometry.muon.regions[region], search->regions[region]);
+  const MuonRegion* region = geometry.muon.regions.data();
+  for (MuonStationSearch& station : search->stations) {
+    Interval z;
+    for (MuonRegionSearch& bounds : station.regions) bounds = find_bounds(geometry.muon, *region++, z);
+    station.z = z.middle();
+    station.half_depth = z.half_length();
   }
   return search;
 }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <Eigen/Cholesky>
+
 #include "device/muon/decode_muon.hpp"
 #include "host/conditions/muon_lookup.hpp"
 #include "input/simulation/muon_banks.hpp"
@@ -55,13 +57,13 @@ RawEvent event_with_muon(const MuonGeometry& muon, const TrackState& state, uint
 TEST(IdentifyMuons, MomentumDecidesWhichStationsAreNeeded) {
   const auto geometry = nominal_geometry();
   std::vector<LongTrack> tracks;
-  for (const float momentum : {2990.F, -3010.F, 5990.F, 6010.F, -9990.F, 10010.F, infinity}) {
+  for (const float momentum : {2990.F, -3010.F, 5990.F, -6010.F, infinity}) {
     tracks.push_back(track_of(momentum, 0.051F, -0.033F));
   }
   tracks.push_back(track_of(20 * GeV, -0.051F, -0.033F));
   const std::map<uint32_t, std::string> expected = {
-      {0b1111, "01111110"}, {0b0111, "01111000"}, {0b1011, "01111000"}, {0b0011, "01100000"},
-      {0b1110, "00000000"}, {0b1101, "00000000"}, {0b0000, "00000000"},
+      {0b1111, "011110"}, {0b0111, "011110"}, {0b1011, "011110"}, {0b0011, "011000"}, {0b1110, "000110"},
+      {0b1101, "000110"}, {0b1100, "000000"}, {0b0101, "000000"}, {0b0000, "000000"},
   };
   for (const auto& entry : expected) {
     std::string tags;
@@ -84,23 +86,62 @@ TEST(IdentifyMuons, TagsEveryTrackOfAnEventWithoutMuonBanks) {
   EXPECT_EQ(tags, std::vector{0});
 }
 
-/// Looks at every hit, in double precision.
-bool is_muon_by_definition(const LongTrack& track, const Rows<MuonHit>& hits, const MuonSearch& search) {
-  const double gev = 1e-3 / std::abs(track.q_over_p);
-  const auto window = [&](const MuonWindow& shape) {
-    return 1.2 * (shape.constant + shape.at_rest * std::exp(-shape.fall_per_gev * gev));
+/// The covariance of a muon's distances from its track, at the four stations.
+Eigen::MatrixXd scattering_of(const LongTrack& track, const MuonSearch& search) {
+  Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(4, 4);
+  const auto add_kink = [&](double z, double variance, double thickness) {
+    for (int row = 0; row < 4; ++row) {
+      for (int column = 0; column < 4; ++column) {
+        const double a = search.stations[row].z - z, b = search.stations[column].z - z;
+        if (a > 0 && b > 0) covariance(row, column) += variance * (a * b + square(thickness) / 12);
+      }
+    }
   };
-  std::array<bool, 4> found{};
+  add_kink(track.end_state.z, square(MuonPath::track_slope_error), 0);
+  for (uint32_t station = 0; station < 4; ++station) {
+    const MuonAbsorber absorber = MuonAbsorber::before(station);
+    add_kink(search.stations[station].z - absorber.distance, absorber.kink_variance(1 / abs(track.q_over_p)),
+             absorber.thickness);
+  }
+  return covariance;
+}
+
+/// Looks at every hit, and inverts the full covariance.
+bool is_muon_by_definition(const LongTrack& track, const Rows<MuonHit>& hits, const MuonSearch& search) {
+  const Eigen::MatrixXd scattering = scattering_of(track, search);
+  struct Nearest {
+    uint32_t rank = ~0U;
+    /// A station without a hit has one of no weight.
+    std::array<double, 2> miss{}, half_size{1e9, 1e9};
+  };
+  std::array<Nearest, 4> nearest;
   for (uint32_t row = 0; row < hits.size(); ++row) {
     const MuonHit hit = hits[row];
-    const MuonRegionSearch& region = search.regions[hit.tile.station_region()];
-    if (abs(hit.x - track.end_state.x_at(hit.z)) < hit.half_width * window(region.x_window) &&
-        abs(hit.y - track.end_state.y_at(hit.z)) < hit.half_height * window(region.y_window)) {
-      found[hit.tile.station()] = true;
+    const uint32_t station = hit.tile.station();
+    const float x = hit.x - track.end_state.x_at(hit.z), y = hit.y - track.end_state.y_at(hit.z);
+    const float gap = std::hypot(max(abs(x) - hit.half_width, 0.F), max(abs(y) - hit.half_height, 0.F));
+    // Squared distances are compared to 8 bits.
+    const uint32_t rank = bit_cast<uint32_t>(x * x + y * y) >> 16;
+    if (rank < nearest[station].rank && gap < 3.5 * std::sqrt(scattering(station, station))) {
+      nearest[station] = {rank, {x, y}, {hit.half_width, hit.half_height}};
     }
   }
-  if (gev < 3 || !found[0] || !found[1]) return false;
-  return gev < 6 || (gev < 10 ? found[2] || found[3] : found[2] && found[3]);
+  const auto is_found = [](const Nearest& hit) { return hit.rank != ~0U; };
+  const auto found = std::count_if(nearest.begin(), nearest.end(), is_found);
+  const double p = 1 / abs(track.q_over_p);
+  if (p < 3 * GeV || (p < 6 * GeV ? !is_found(nearest[0]) || !is_found(nearest[1]) : found < 3)) return false;
+
+  double chi2 = 0;
+  for (const int axis : {0, 1}) {
+    Eigen::MatrixXd covariance = scattering;
+    Eigen::VectorXd misses(4);
+    for (int station = 0; station < 4; ++station) {
+      covariance(station, station) += square(nearest[station].half_size[axis]) / 3;
+      misses(station) = nearest[station].miss[axis];
+    }
+    chi2 += misses.dot(covariance.llt().solve(misses));
+  }
+  return chi2 < 4 * 2 * static_cast<double>(found);
 }
 
 TEST(IdentifyMuons, LookingHitsUpFindsWhatScanningThemAllDoes) {
@@ -114,7 +155,7 @@ TEST(IdentifyMuons, LookingHitsUpFindsWhatScanningThemAllDoes) {
         track_of(static_cast<float>(random.sign() * (2000 + 8000 * random.exponential())), slope(), slope()));
   }
   std::vector<RawEvent> events;
-  for (const double occupancy : {0.003, 0.01, 0.03}) {
+  for (const double occupancy : {0.02, 0.1, 0.3}) {
     events.push_back(event_where(staggered->muon, [&](MuonTile /*tile*/) { return random.chance(occupancy); }));
   }
 
