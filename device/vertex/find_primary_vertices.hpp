@@ -22,9 +22,10 @@ namespace blau {
 struct FindPrimaryVertices : Algorithm {
   static constexpr const char* name = "find_primary_vertices";
   static constexpr const char* purpose = "Finds the collision points along the beam, and fits them to the VELO tracks";
-  static constexpr uint32_t threads = 64;
-  /// The histogram, and then about 400 tracks.
-  static constexpr uint32_t scratch_bytes = 17 << 10;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t groups_per_multiprocessor = 9;
+  /// The histogram, and then about 520 tracks.
+  static constexpr uint32_t scratch_bytes = 16 << 10;
 
   Input<VeloBeamStates> velo_beam_states;
   Condition<BeamLine> beam_line;
@@ -108,21 +109,19 @@ struct FindPrimaryVertices : Algorithm {
     return false;
   }
 
-  BLAU_DEVICE void store_vertices(auto& group, Span<const VertexMixture::Vertex> vertices) const {
-    auto& kept = group.fixed_scratch(Type<std::array<uint16_t, max_seeds>>{});
-    const auto is_kept = [&](uint32_t index) {
-      return vertices[index].own_tracks >= min_tracks && !is_like_decay(vertices[index], vertices);
-    };
-    const uint32_t count =
-        group.append(vertices.size(), is_kept, [&](uint32_t index, uint32_t slot) { kept[slot] = index; });
-    const auto rows = primary_vertices.claim(group, count);
+  BLAU_DEVICE void store_vertices(auto& group, const VertexMixture& mixture) const {
+    const auto vertices = mixture.vertices();
+    const auto kept = mixture.select(group, [&](const VertexMixture::Vertex& vertex) {
+      return vertex.own_tracks >= min_tracks && !is_like_decay(vertex, vertices);
+    });
+    const auto rows = primary_vertices.claim(group, kept.size());
     if (!rows) return;
-    group.for_each(count, [&](uint32_t slot) {
+    group.for_each(kept.size(), [&](uint32_t slot) {
       const VertexMixture::Vertex& vertex = vertices[kept[slot]];
       // The fit can move a vertex past its neighbour.
       uint32_t row = 0;
       BLAU_NO_UNROLL
-      for (uint32_t other = 0; other < count; ++other) {
+      for (uint32_t other = 0; other < kept.size(); ++other) {
         const float z = vertices[kept[other]].position.z;
         row += z < vertex.position.z || (z == vertex.position.z && other < slot) ? 1 : 0;
       }
@@ -148,7 +147,7 @@ struct FindPrimaryVertices : Algorithm {
           group, seed_z.part(0, seeds), [&](uint32_t index) { return beam_track(states[index]); },
           [&](const BeamTrack& track) { return beam_chi2(track) < max_beam_chi2; });
       mixture.fit(group);
-      store_vertices(group, mixture.vertices());
+      store_vertices(group, mixture);
     });
   }
 };

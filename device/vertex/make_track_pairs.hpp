@@ -15,7 +15,7 @@ struct MakeTrackPairs : Algorithm {
   static constexpr const char* name = "make_track_pairs";
   static constexpr const char* purpose = "Preselects pairs of particles, and fits each to a vertex";
   static constexpr uint32_t threads = 32;
-  static constexpr uint32_t scratch_bytes = 6 << 10;
+  static constexpr uint32_t scratch_bytes = 4 << 10;
 
   Input<Particles> particles;
   Input<PrimaryVertices> primary_vertices;

@@ -47,7 +47,8 @@ public:
   };
 
   BLAU_DEVICE VertexMixture(Scratch& scratch, uint32_t inputs, uint32_t seeds, const Settings& settings)
-      : tracks_(scratch.take<Track>(inputs)),
+      : lines_(scratch.take<Line>(inputs)),
+        weights_(scratch.take<Weights>(inputs)),
         vertices_(scratch.take<Vertex>(seeds)),
         first_track_(scratch.take<uint32_t>(seeds + 1)),
         seed_of_input_(scratch.take<uint16_t>(inputs)),
@@ -79,7 +80,9 @@ public:
     group.for_each(tracks, [&](uint32_t place) {
       const uint32_t input = input_of_track_[place];
       const BeamTrack track = track_of(input);
-      tracks_[place] = {track.line, fast_reciprocal(track.variance), 0, seed_of_input_[input], track.is_backward};
+      const float weight = fast_reciprocal(track.variance);
+      lines_[place] = {track.line.x_at(0), track.line.y_at(0), track.line.tx, track.line.ty};
+      weights_[place] = {track.is_backward ? -weight : weight, 0};
     });
     group.for_each(seed_z.size(), [&](uint32_t seed) {
       vertices_[seed] = vertex_at(seed_z, seed);
@@ -92,7 +95,7 @@ public:
     const uint32_t seeds = vertices_.size();
     uint32_t due = seeds;
     for (uint32_t round = 0; round < settings_.max_rounds && due > 0; ++round) {
-      group.for_each(first_track_[seeds], [&](uint32_t place) { share_out(tracks_[place]); });
+      group.for_each(first_track_[seeds], [&](uint32_t place) { share_out(place); });
       group.for_each(Tiles<16>{}, due, [&](auto& tile, uint32_t slot) { fit_vertex(tile, vertices_[due_[slot]]); });
       group.for_each(seeds, [&](uint32_t index) { vertices_[index].is_spurious = is_spurious(index); });
       group.for_each(seeds, [&](uint32_t index) { drop_if_spurious(vertices_[index]); });
@@ -102,19 +105,32 @@ public:
     }
   }
 
+  /// After the fit, the indices of the vertices for which passes(vertex) holds.
+  BLAU_DEVICE Span<const uint16_t> select(auto& group, auto&& passes) const {
+    const uint32_t count = group.append(
+        vertices_.size(), [&](uint32_t index) { return passes(vertices_[index]); },
+        [&](uint32_t index, uint32_t slot) { due_[slot] = index; });
+    return due_.part(0, count);
+  }
+
 private:
   static constexpr uint16_t no_seed = 0xFFFF;
   /// Of the Student distribution. In two dimensions its density is (1 + chi2 / 4)^-3.
   static constexpr float student_degrees = 4;
 
-  /// An odd number of words, so that neighbouring threads read different banks of a GPU's shared memory.
-  struct Track {
-    TrackState line;
-    float weight;
+  /// A track, continued to z = 0. A GPU loads this, and its Weights, with one instruction each.
+  struct alignas(16) Line {
+    float x0, y0, tx, ty;
+  };
+
+  struct alignas(8) Weights {
+    /// Negative for a backward track.
+    float signed_weight;
     /// Of the sum over the vertices and the background.
     float inverse_likelihood;
-    uint16_t nearest_seed;
-    bool is_backward;
+
+    BLAU_DEVICE float weight() const { return abs(signed_weight); }
+    BLAU_DEVICE bool is_backward() const { return signed_weight < 0; }
   };
 
   struct Miss {
@@ -157,23 +173,25 @@ private:
             .needs_fit = true};
   }
 
-  BLAU_DEVICE static Miss miss_of(const TrackState& line, float weight, const Vector3& position, float tracks) {
-    const float x = line.x_at(position.z) - position.x;
-    const float y = line.y_at(position.z) - position.y;
+  BLAU_DEVICE static Miss miss_of(const Line& line, float weight, const Vector3& position, float tracks) {
+    const float x = fma(line.tx, position.z, line.x0) - position.x;
+    const float y = fma(line.ty, position.z, line.y0) - position.y;
     const float chi2 = fma(x, x, y * y) * weight;
     const float closeness = fast_reciprocal(fma(chi2, 1 / student_degrees, 1));
     return {x, y, chi2, closeness, tracks * closeness * square(closeness)};
   }
 
-  BLAU_DEVICE void share_out(Track& track) const {
-    const Vertex& nearest = vertices_[track.nearest_seed];
+  BLAU_DEVICE void share_out(uint32_t place) const {
+    const Vertex& nearest = vertices_[seed_of_input_[input_of_track_[place]]];
     if (!nearest.needs_fit) return;
-    float likelihood = 2 * pi * settings_.stray_density * fast_reciprocal(track.weight);
+    const Line line = lines_[place];
+    const float weight = weights_[place].weight();
+    float likelihood = 2 * pi * settings_.stray_density * fast_reciprocal(weight);
     BLAU_NO_UNROLL
-    for (uint32_t index = nearest.first_rival; index < nearest.end_rival; ++index) {
-      likelihood += miss_of(track.line, track.weight, vertices_[index].position, vertices_[index].tracks).likelihood;
+    for (uint32_t index = nearest.first_rival, end = nearest.end_rival; index < end; ++index) {
+      likelihood += miss_of(line, weight, vertices_[index].position, vertices_[index].tracks).likelihood;
     }
-    track.inverse_likelihood = fast_reciprocal(likelihood);
+    weights_[place].inverse_likelihood = fast_reciprocal(likelihood);
   }
 
   BLAU_DEVICE void fit_vertex(auto& tile, Vertex& vertex) const {
@@ -181,12 +199,13 @@ private:
     const float tracks = vertex.tracks;
     const uint32_t first = first_track_[vertex.first_rival];
     const Sums sums = tile.sum(first_track_[vertex.end_rival] - first, [&](uint32_t place) {
-      const Track& track = tracks_[first + place];
-      const Miss miss = miss_of(track.line, track.weight, position, tracks);
+      const Line line = lines_[first + place];
+      const Weights track = weights_[first + place];
+      const Miss miss = miss_of(line, track.weight(), position, tracks);
       const float share = miss.likelihood * track.inverse_likelihood;
       const float trust = share * miss.closeness * (1 + 2 / student_degrees);
-      return Sums{PointFit::of_line(miss.x, miss.y, track.line.tx, track.line.ty, trust * track.weight), share,
-                  square(share), track.is_backward ? square(share) : 0, trust * miss.chi2};
+      return Sums{PointFit::of_line(miss.x, miss.y, line.tx, line.ty, trust * track.weight()), share, square(share),
+                  track.is_backward() ? square(share) : 0, trust * miss.chi2};
     });
     tile.once([&] { move_vertex(vertex, sums); });
   }
@@ -238,7 +257,8 @@ private:
     return changed && !vertex.is_spurious;
   }
 
-  Span<Track> tracks_;
+  Span<Line> lines_;
+  Span<Weights> weights_;
   Span<Vertex> vertices_;
   /// Where the tracks nearest to each seed begin, and then the number of tracks.
   Span<uint32_t> first_track_;
