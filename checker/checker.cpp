@@ -49,6 +49,7 @@ void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
     const Matches matches = match_tracks(*tracks, truth);
     long_.add(*tracks, truth, matches);
     if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches);
+    if (reconstruction.pairs) decays_.add(*reconstruction.pairs, *tracks, truth, matches);
   }
   // Particles without any collision mean that the vertices were not recorded.
   const bool knows_vertices = !truth.vertices.empty() || truth.particles.empty();
@@ -64,6 +65,7 @@ void Checker::merge(const Checker& other) {
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
   muons_.merge(other.muons_);
+  decays_.merge(other.decays_);
   vertices_.merge(other.vertices_);
 }
 
@@ -74,6 +76,7 @@ PhysicsReport Checker::report() const {
   velo_ut_.write(report);
   long_.write(report);
   muons_.write(report);
+  decays_.write(report);
   if (filtered_events_ > 0) {
     report.warnings.push_back(fmt::format(
         "{} events were not checked, because a filter such as the global event cut rejected them.", filtered_events_));

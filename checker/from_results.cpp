@@ -1,6 +1,6 @@
 #include "checker/from_results.hpp"
 
-#include "device/event/candidates.hpp"
+#include "device/vertex/pair_fit.hpp"
 #include "host/event/event_tracks.hpp"
 
 namespace blau {
@@ -68,6 +68,12 @@ private:
     return {row.position.x, row.position.y, row.position.z, row.covariance.xx, row.covariance.yy, row.covariance.zz};
   }
 
+  Reconstruction::Pair convert(const TrackPair& row, uint32_t /*index*/) const {
+    const auto particles = results_.rows<Particles>(event_);
+    return {row.first, row.second, row.position.z,
+            fit_pair(particles[row.first], particles[row.second]).along_variance};
+  }
+
   const Results& results_;
   uint32_t event_;
   TrackIds ids_;
@@ -78,7 +84,7 @@ private:
 std::vector<std::string> checked_tables() {
   std::vector<std::string> tables = track_id_tables();
   for (const TableInfo& table : {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info,
-                                 MuonTags::info, Particles::info, PrimaryVertices::info}) {
+                                 MuonTags::info, Particles::info, PrimaryVertices::info, TrackPairs::info}) {
     tables.emplace_back(table.name);
   }
   return tables;
@@ -86,8 +92,8 @@ std::vector<std::string> checked_tables() {
 
 Reconstruction reconstruction_of(const Results& results, uint32_t event) {
   const Converter converter(results, event);
-  return {converter.collect<VeloTracks>(), converter.collect<UtTracks>(), converter.collect<LongTracks>(),
-          converter.collect<PrimaryVertices>(), results.has<MuonTags>()};
+  return {converter.collect<VeloTracks>(),      converter.collect<UtTracks>(), converter.collect<LongTracks>(),
+          converter.collect<PrimaryVertices>(), results.has<MuonTags>(),       converter.collect<TrackPairs>()};
 }
 
 }  // namespace blau

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "device/event/units.hpp"
+
 namespace blau {
 
 void MuonScores::add(std::span<const Reconstruction::Track> long_tracks, const Truth& truth, const Matches& matches) {
@@ -16,6 +18,9 @@ void MuonScores::add(std::span<const Reconstruction::Track> long_tracks, const T
     const TrueParticle& particle = truth.particles[index];
     const bool is_muon = particle.pdg_code == 13 || particle.pdg_code == -13;
     (is_muon ? muons_ : others_).count(is_identified);
+    if (particle.p > 5 * GeV && particle.eta > 2 && particle.eta < 5) {
+      (is_muon ? fast_muons_ : fast_others_).count(is_identified);
+    }
     if (is_muon && particle.from_strange) strange_muons_.count(is_identified);
     if (is_muon && particle.from_beauty) beauty_muons_.count(is_identified);
   }
@@ -31,15 +36,19 @@ void MuonScores::merge(const MuonScores& other) {
   beauty_muons_.merge(other.beauty_muons_);
   others_.merge(other.others_);
   ghosts_.merge(other.ghosts_);
+  fast_muons_.merge(other.fast_muons_);
+  fast_others_.merge(other.fast_others_);
 }
 
 void MuonScores::write(PhysicsReport& report) const {
   if (events_ == 0) return;
   report.text += fmt::format("\nmuon_validator validation: {} events\n", events_);
   report.add_ratio("muon/efficiency", "Muons identified", Better::higher, muons_);
+  report.add_ratio("muon/P>5GeV/efficiency", "  for P>5GeV, 2<eta<5", Better::higher, fast_muons_);
   report.add_ratio("muon/strange/efficiency", "  from strange decays", Better::higher, strange_muons_);
   report.add_ratio("muon/fromB/efficiency", "  from beauty decays", Better::higher, beauty_muons_);
   report.add_ratio("muon/misidentification_rate", "Other particles taken for muons", Better::lower, others_);
+  report.add_ratio("muon/P>5GeV/misidentification_rate", "  for P>5GeV, 2<eta<5", Better::lower, fast_others_);
   report.add_ratio("muon/ghosts/misidentification_rate", "Ghosts taken for muons", Better::lower, ghosts_);
 }
 

@@ -15,6 +15,8 @@ public:
 private:
   uint64_t events_ = 0;
   Ratio muons_, strange_muons_, beauty_muons_, others_, ghosts_;
+  /// Over 5 GeV, and with 2 < eta < 5.
+  Ratio fast_muons_, fast_others_;
 };
 
 }  // namespace blau

@@ -30,10 +30,18 @@ struct Reconstruction {
     float x_variance = 0, y_variance = 0, z_variance = 0;
   };
 
+  struct Pair {
+    /// Indices into the long tracks.
+    uint32_t first = 0, second = 0;
+    /// Of their vertex.
+    float z = 0, z_variance = 0;
+  };
+
   /// A collection that was not looked for is left out, and is not scored. An empty one has found nothing.
   std::optional<std::vector<Track>> velo_tracks, velo_ut_tracks, long_tracks;
   std::optional<std::vector<Vertex>> vertices;
   bool has_muon_identification = false;
+  std::optional<std::vector<Pair>> pairs;
 };
 
 }  // namespace blau
