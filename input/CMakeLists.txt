@@ -12,5 +12,5 @@ endif()
 
 file(GLOB simulation CONFIGURE_DEPENDS simulation/*.cpp)
 set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS -O2)
-set_source_files_properties(simulation/flight.cpp simulation/interactions.cpp simulation/velo_response.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(simulation/flight.cpp simulation/interactions.cpp simulation/particle_transport.cpp
+  simulation/velo_response.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -61,11 +61,6 @@ FieldVector FieldMap::at(float x, float y, float z) const {
   const auto in_plane = [&](size_t node) { return blend(in_row(node), in_row(node + row), fraction[1]); };
   Floats field = blend(in_plane(corner), in_plane(corner + plane), fraction[2]);
 
-  // The map is larger than the cache, and particles go downstream.
-  for (const size_t ahead : {3 * plane, 3 * plane + row, 4 * plane, 4 * plane + row}) {
-    __builtin_prefetch(&nodes_[min(corner + ahead, nodes_.size() - 1)], 0, 2);
-  }
-
   // A dipole's x component is odd in x and in y, and its z component is odd in y.
   if (mirrored_) field *= Floats{copy_sign(1, x) * copy_sign(1, y), 1, copy_sign(1, y)};
   return {field[0], field[1], field[2]};

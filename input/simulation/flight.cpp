@@ -109,19 +109,9 @@ struct Path {
   }
 };
 
-Arrival fly_straight(Flight& flight, double z) {
-  const double path = (z - flight.position.z) / flight.direction.z;
-  flight.position = flight.position + min(path, flight.to_decay) * flight.direction;
-  flight.to_decay -= path;
-  if (!(flight.to_decay > 0)) return Arrival::decayed;
-  flight.position.z = z;
-  return Arrival::arrived;
-}
-
 }  // namespace
 
-Arrival fly_to(Flight& flight, const FieldMap& field, double z) {
-  if (flight.charge == 0) return fly_straight(flight, z);
+Arrival fly_in_field(Flight& flight, const FieldMap& field, double z) {
   const auto bending = static_cast<float>(curvature_per_tesla * flight.charge / flight.momentum);
   Path path{field, bending, pack(flight.position), pack(flight.direction), pack(flight.field), flight.field_z};
   const Arrival arrival = path.follow(static_cast<float>(z), flight.to_decay);

@@ -30,8 +30,21 @@ struct Flight {
 
 enum class Arrival { arrived, decayed, turned_back, trapped };
 
-/// Moves the particle through the field alone to `z`, which lies ahead of it, or as far as it gets. Within the magnet,
-/// the result is good to 0.05% of the bend if `z` is at most 400 mm away.
-Arrival fly_to(Flight& flight, const FieldMap& field, double z);
+inline Arrival fly_straight(Flight& flight, double z) {
+  const double path = (z - flight.position.z) / flight.direction.z;
+  flight.position = flight.position + min(path, flight.to_decay) * flight.direction;
+  flight.to_decay -= path;
+  if (!(flight.to_decay > 0)) return Arrival::decayed;
+  flight.position.z = z;
+  return Arrival::arrived;
+}
+
+/// Within the magnet, the result is good to 0.06% of the bend if `z` is at most 400 mm away.
+Arrival fly_in_field(Flight& flight, const FieldMap& field, double z);
+
+/// Moves the particle to `z`, which lies ahead of it, or as far as it gets. It meets no material.
+inline Arrival fly_to(Flight& flight, const FieldMap& field, double z) {
+  return flight.charge == 0 ? fly_straight(flight, z) : fly_in_field(flight, field, z);
+}
 
 }  // namespace blau::simulated

@@ -49,8 +49,9 @@ bool stays_in_pipe(const Flight& flight) {
 bool will_miss(const Flight& flight, const Plane& plane, const PipeSection& pipe) {
   const double distance = (plane.z - flight.position.z) / flight.direction.z;
   // Over that distance the field, in tesla, does not grow beyond this.
-  const double strongest = flight.charge == 0 ? 0 : 2 * abs(flight.field.y) + 0.03;
-  const double sagitta = curvature_per_tesla / 2 * strongest / flight.momentum * square(distance);
+  const double strongest = 2 * abs(flight.field.y) + 0.03;
+  const double sagitta =
+      flight.charge == 0 ? 0 : curvature_per_tesla / 2 * strongest / flight.momentum * square(distance);
   const Vector point = flight.position + distance * flight.direction;
   return !plane.covers(point, sagitta) && distance < flight.to_decay && sagitta < 10 * mm &&
          pipe.contains(flight.position) == pipe.contains(point);
@@ -67,15 +68,20 @@ public:
     particles_.reserve(5 * particles_.size());
     for (auto* list : {&crossings_.velo, &crossings_.ut, &crossings_.scifi}) list->reserve(particles_.capacity());
     while (launched_ < particles_.size()) {
-      const std::optional<Flight> flight = launch(launched_++);
-      if (flight) waiting(flight->direction.z).push_back(*flight);
+      if (const std::optional<Flight> flight = launch(launched_++)) wait(*flight);
     }
     for (int count = 0; count < most_sweeps; ++count) sweep(count % 2 == 0 ? 1 : -1);
     return std::move(crossings_);
   }
 
 private:
-  std::vector<Flight>& waiting(double heading) { return waiting_[heading > 0 ? 0 : 1]; }
+  /// For the next sweep that goes its way.
+  void wait(const Flight& flight) { waiting_[flight.direction.z > 0 ? 0 : 1].push_back(flight); }
+
+  /// Like particles are kept together, so that the processor can predict what happens to them.
+  void join_sweep(const Flight& flight) {
+    flying_[(flight.charge == 0 ? 0 : 2) + (is_hadron(flight.pdg_code) ? 0 : 1)].push_back(flight);
+  }
 
   std::optional<Flight> launch(uint32_t index) {
     const Particle& start = particles_[index];
@@ -89,41 +95,43 @@ private:
     return flight;
   }
 
-  /// Particles that were just born join this sweep, or wait for the next.
-  void launch_newborn(double heading) {
-    while (launched_ < particles_.size()) {
-      const std::optional<Flight> flight = launch(launched_++);
-      if (flight) (flight->direction.z * heading > 0 ? flying_ : waiting(-heading)).push_back(*flight);
-    }
-  }
-
   /// `heading` is 1 to go downstream, and -1 to go upstream.
   void sweep(double heading) {
-    std::vector<Flight> queue = std::exchange(waiting(heading), {});
+    std::vector<Flight> queue = std::exchange(waiting_[heading > 0 ? 0 : 1], {});
     std::ranges::stable_sort(queue, {}, [&](const Flight& flight) { return heading * flight.position.z; });
     auto next = queue.begin();
     for (size_t count = 0; count < planes_.size(); ++count) {
       const Plane& plane = planes_[heading > 0 ? count : planes_.size() - 1 - count];
-      while (next != queue.end() && heading * (plane.z - next->position.z) > 0) flying_.push_back(*next++);
-
-      const PipeSection& pipe = pipe_at(plane.z - heading * um);
-      for (size_t index = 0; index < flying_.size();) {
-        Flight& flight = flying_[index];
-        (plane.is_small() && will_miss(flight, plane, pipe)) || reach(flight, plane.z, pipe) ? void(++index)
-                                                                                             : remove(index);
-        launch_newborn(heading);
-      }
-      if (plane.kind == Plane::Kind::waypoint) continue;
-      for (size_t index = 0; index < flying_.size();)
-        cross_plane(flying_[index], plane) ? void(++index) : remove(index);
-      launch_newborn(heading);
+      while (next != queue.end() && heading * (plane.z - next->position.z) > 0) join_sweep(*next++);
+      pass_plane(plane, heading);
     }
-    flying_.clear();
+    flying_ = {};
   }
 
-  void remove(size_t index) {
-    flying_[index] = flying_.back();
-    flying_.pop_back();
+  /// Takes the sweep's particles to the plane and through it, and those that are born on the way.
+  void pass_plane(const Plane& plane, double heading) {
+    const PipeSection& pipe = pipe_at(plane.z - heading * um);
+    const auto passes = [&](Flight& flight) {
+      if (flight.position.z == plane.z) return cross_plane(flight, plane);
+      if (plane.is_small() && will_miss(flight, plane, pipe)) return true;
+      return reach(flight, plane.z, pipe) && cross_plane(flight, plane);
+    };
+    for (std::vector<Flight>& flights : flying_) {
+      for (size_t index = flights.size(); index-- > 0;) {
+        if (passes(flights[index])) continue;
+        flights[index] = flights.back();
+        flights.pop_back();
+      }
+    }
+    while (launched_ < particles_.size()) {
+      std::optional<Flight> flight = launch(launched_++);
+      if (!flight) continue;
+      if (flight->direction.z * heading < 0) {
+        wait(*flight);
+      } else if (flight->position.z == plane.z || passes(*flight)) {
+        join_sweep(*flight);
+      }
+    }
   }
 
   /// Moves the particle to z, by way of the beam pipe's wall if it meets that. False if it leaves this sweep.
@@ -144,17 +152,17 @@ private:
     }
     if (arrival == Arrival::trapped || has_left(flight)) return false;
     if (arrival == Arrival::decayed) decay_in_flight(flight, particles_, random_);
-    if (arrival == Arrival::turned_back) waiting(flight.direction.z).push_back(flight);
+    if (arrival == Arrival::turned_back) wait(flight);
     return arrival == Arrival::arrived;
   }
 
   /// False if the particle leaves this sweep.
   bool cross_plane(Flight& flight, const Plane& plane) {
-    if (flight.position.z != plane.z || !plane.covers(flight.position, 0)) return true;
+    if (plane.kind == Plane::Kind::waypoint || !plane.covers(flight.position, 0)) return true;
     const double heading = flight.direction.z;
     if (!interact(flight, plane)) return false;
     if (flight.direction.z * heading > 0) return true;
-    waiting(flight.direction.z).push_back(flight);
+    wait(flight);
     return false;
   }
 
@@ -190,15 +198,13 @@ private:
   bool cross_module(Flight& flight, const Plane& module) {
     // The foil is folded around the sensors' inner edges, where a particle meets more of it.
     constexpr double fold_radius = 7 * mm, near_foil = 1.7;
-    int sensors_met = 0;
-    for (uint32_t k = 0; k < VeloGeometry::sensors_per_module; ++k) {
-      const uint32_t sensor = module.index * VeloGeometry::sensors_per_module + k;
-      const std::optional<Vector> point = meet_sensor(geometry_.velo, sensor, flight.position, flight.direction);
-      if (!point) continue;
-      record(crossings_.velo, flight, sensor, *point);
-      ++sensors_met;
+    const SensorsMet met = meet_sensors(geometry_.velo, module.index, flight.position, flight.direction);
+    if (met.mask == 0) return true;
+    for (uint32_t left = met.mask; left != 0; left &= left - 1) {
+      const uint32_t k = lowest_bit(left);
+      record(crossings_.velo, flight, module.index * VeloGeometry::sensors_per_module + k,
+             flight.position + met.distances[k] * flight.direction);
     }
-    if (sensors_met == 0) return true;
     const double amount =
         (transverse(flight.position) < fold_radius ? near_foil : 1) / max(abs(flight.direction.z), 0.5);
     return pass_through(flight, amount * module.material, particles_, random_);
@@ -236,7 +242,7 @@ private:
   Random& random_;
   Crossings crossings_;
   /// Those of this sweep, and those that wait to go downstream and upstream.
-  std::vector<Flight> flying_;
+  std::array<std::vector<Flight>, 4> flying_;
   std::array<std::vector<Flight>, 2> waiting_;
   /// The particles before this one have been given a flight, if they need one.
   uint32_t launched_ = 0;

@@ -174,18 +174,27 @@ RetinaCluster centre_of(const std::vector<FiredPixel>& members) {
 
 }  // namespace
 
-std::optional<Vector> meet_sensor(const VeloGeometry& geometry, uint32_t sensor, const Vector& position,
-                                  const Vector& direction) {
-  const VeloSensor& frame = geometry.sensors[sensor];
-  const Vector start = local_point(frame, position);
-  // Most sensors of a module are far from the line, even a steep one.
-  const double margin = 5 * abs(start.z), length = geometry.columns.back().centre + pitch;
-  if (min(min(start.x, length - start.x), min(start.y, VeloGeometry::row_count * pitch - start.y)) < -margin)
-    return std::nullopt;
-  const Vector heading = in_frame(frame, direction);
-  const double distance = -start.z / heading.z;
-  if (!is_active(geometry, start.x + distance * heading.x, start.y + distance * heading.y)) return std::nullopt;
-  return position + distance * direction;
+SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vector& position,
+                        const Vector& direction) {
+  // A coordinate of a frame holds its parts along u, v and the normal, so one register turns a vector into the frame.
+  using Row = float __attribute__((vector_size(sizeof(VeloSensor::Coordinate))));
+  constexpr int u = 0, v = 1, normal = 3;
+  const auto narrow = [](double value) { return static_cast<float>(value); };
+  const float length = geometry.columns.back().centre + narrow(pitch / 2), width = VeloGeometry::row_count * pitch;
+  SensorsMet met;
+  for (uint32_t k = 0; k < VeloGeometry::sensors_per_module; ++k) {
+    const VeloSensor& frame = geometry.sensors[module * VeloGeometry::sensors_per_module + k];
+    const auto turned = [&](float x, float y, float z) {
+      return x * bit_cast<Row>(frame.x) + y * bit_cast<Row>(frame.y) + z * bit_cast<Row>(frame.z);
+    };
+    const Row start = turned(narrow(position.x) - frame.x.origin, narrow(position.y) - frame.y.origin,
+                             narrow(position.z) - frame.z.origin);
+    const Row heading = turned(narrow(direction.x), narrow(direction.y), narrow(direction.z));
+    met.distances[k] = -start[normal] / heading[normal];
+    const Row point = start + met.distances[k] * heading;
+    met.mask |= (min(min(point[u], length - point[u]), min(point[v], width - point[v])) > 0 ? 1U : 0U) << k;
+  }
+  return met;
 }
 
 std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vector<Crossing>& crossings, Random& random,

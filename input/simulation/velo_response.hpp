@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "device/velo/velo_geometry.hpp"
@@ -10,9 +9,15 @@
 
 namespace blau::simulated {
 
-/// Where a straight line from near the sensor meets its active area, if it does.
-std::optional<Vector> meet_sensor(const VeloGeometry& geometry, uint32_t sensor, const Vector& position,
-                                  const Vector& direction);
+struct SensorsMet {
+  /// Bit k is set if the line meets the active area of the module's sensor k.
+  uint32_t mask = 0;
+  /// How far along the line that is.
+  std::array<float, VeloGeometry::sensors_per_module> distances;
+};
+
+/// For a straight line from near the module.
+SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vector& position, const Vector& direction);
 
 /// Fires pixels, and adds both kinds of VELO bank. The hits that it returns are the Retina clusters.
 std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vector<Crossing>& crossings, Random& random,

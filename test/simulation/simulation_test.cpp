@@ -42,7 +42,8 @@ struct Hits {
       if (bank.type == BankType::ut) read_ut(bank);
       if (bank.type == BankType::scifi) read_scifi(bank);
       if (bank.type != BankType::muon) continue;
-      for (size_t group = 0, offset = 4; group < 4; ++group) {
+      const size_t trigger_words = (load<uint16_t>(bank.payload, 0) + 3) & ~1;
+      for (size_t group = 0, offset = 2 * trigger_words; group < 4; ++group) {
         const size_t count = load<uint16_t>(bank.payload, offset);
         muon_channels += count;
         offset += 2 + 2 * count;
