@@ -15,6 +15,7 @@ using Json = nlohmann::json;
 constexpr uint32_t format_version = 1;
 constexpr size_t max_file_bytes = 4'000'000;
 constexpr size_t max_steps = 256;
+constexpr int max_depth = 16;
 
 /// A value, and the way to it for messages. Each accessor throws an Error unless the value is of its type.
 class Node {
@@ -95,7 +96,8 @@ Json parse(const std::filesystem::path& path) {
 
   // The parser would keep the last of two equal keys, and silently lose the first.
   std::vector<std::set<std::string>> keys;
-  const auto refuse_repeats = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+  const auto refuse_repeats = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > max_depth) throw Error("it is nested more than {} deep. Check its brackets.", max_depth);
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
     if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {

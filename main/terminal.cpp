@@ -20,11 +20,21 @@ void tell(const std::string& text) {
   std::fputs(text.c_str(), stderr);
 }
 
+/// Messages quote the user's files, whose control characters must not act on the terminal.
+void tell_line(std::string_view start, std::string_view text) {
+  std::string line(start);
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    line += code < ' ' && letter != '\n' ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  }
+  tell(line + '\n');
+}
+
 }  // namespace
 
-void print_note(std::string_view text) { tell(fmt::format("{}\n", text)); }
-void print_warning(std::string_view text) { tell(fmt::format("blau: warning: {}\n", text)); }
-void print_error(std::string_view text) { tell(fmt::format("blau: {}\n", text)); }
+void print_note(std::string_view text) { tell_line("", text); }
+void print_warning(std::string_view text) { tell_line("blau: warning: ", text); }
+void print_error(std::string_view text) { tell_line("blau: ", text); }
 
 ProgressBar::~ProgressBar() {
   if (is_shown_) tell(wipe_line);
@@ -44,7 +54,7 @@ void ProgressBar::show(const RunProgress& progress) {
 }
 
 void catch_interruptions() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);

@@ -25,3 +25,6 @@ endforeach()
 # For scripts/compare-simulation.
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)
+
+add_dependencies(test_command blau)
+target_compile_definitions(test_command PRIVATE BLAU_BINARY_FOLDER="$<TARGET_FILE_DIR:blau>")

@@ -1,0 +1,139 @@
+// What a user is told, and what is saved, when an option, a file or the disk is wrong.
+
+#include "command/command.hpp"
+
+namespace blau::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+TEST_F(Command, NamesAMistypedOptionAndTheRemedy) {
+  is_refused("chek", {"'chek'", "Did you mean 'check'?"});
+  is_refused("--sequnce velo", {"'--sequnce'", "Did you mean '--sequence'?"});
+  is_refused("--seq velo", {"there is no option '--seq'"});
+  is_refused("--sequence vello", {"'vello'", "Did you mean 'velo'?"});
+  is_refused("--dump --profile", {"--dump", "its value is missing"});
+  is_refused("-n 1e3", {"--number-of-events", "'1e3'", "whole number"});
+  is_refused("-t 0", {"--threads", "from 1 to 1024"});
+  is_refused("--backend gpu", {"'gpu'", "auto, cuda or cpu"});
+  is_refused("--event 7", {"RUN:EVENT"});
+  is_refused("--mdf a.mdf,,b.mdf", {"spare comma"});
+  is_refused("--reference old.json", {"blau check"});
+  is_refused("--print-memory 1", {"Allen's", "--profile"});
+  is_refused("--sequence velo --output-file kept.mdf", {"velo has no lines", "--dump"});
+  is_refused("list line", {"Did you mean 'lines'?"});
+}
+
+TEST_F(Command, NamesAMistypedParameterOrCut) {
+  is_refused("--set find_velo_track.max_scatter=1", {"Did you mean 'find_velo_tracks'?"});
+  is_refused("--set find_velo_tracks.max_scater=1", {"Did you mean 'max_scatter'?"});
+  is_refused("--set find_velo_tracks.max_miss=1mm", {"'1mm'", "in mm and without the unit"});
+  is_refused("--set max_miss=1", {"ALGORITHM.PARAMETER=VALUE"});
+  write("menu.json", R"({"version": 1, "base": "hlt1_pp_default",
+                         "lines": [{"name": "Hlt1Mine", "on": "track", "cut": "ip_chi > 4"}]})");
+  is_refused("--sequence menu.json", {"menu.json", "Hlt1Mine", "ip_chi2"});
+}
+
+TEST_F(Command, RefusesWhatIsNotEventsAndWritesNothing) {
+  write("picture.mdf", std::string("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 16) + std::string(200, '\1'));
+  is_refused("missing.mdf --dump out.jsonl", {"missing.mdf", "No such file", "Check its name"});
+  is_refused("picture.mdf --dump out.jsonl", {"picture.mdf is not an MDF or MEP file"});
+  is_refused("inspect picture.mdf", {"picture.mdf is not an MDF or MEP file"});
+  is_refused("-g nowhere picture.mdf", {"'nowhere'", "velo_geometry.bin"});
+  EXPECT_FALSE(exists("out.jsonl"));
+}
+
+TEST_F(Command, TakesAnEmptyFileAsNoEvents) {
+  write("empty.mdf", "");
+  succeeds("empty.mdf --dump out.jsonl --output-file kept.mdf");
+  EXPECT_EQ(read("out.jsonl") + read("kept.mdf"), "");
+}
+
+TEST_F(Command, ProcessesTheEventsAroundDamage) {
+  succeeds("simulate -n 3 --pileup 1 -o whole.mdf");
+  succeeds("whole.mdf --sequence velo --dump whole.jsonl");
+  const std::vector<std::string> whole = lines_of("whole.jsonl");
+  ASSERT_THAT(whole, SizeIs(3));
+  std::string bytes = read("whole.mdf");
+  write("cut.mdf", bytes.substr(0, bytes.size() - 10));
+  bytes[100] ^= 1;
+  write("flipped.mdf", bytes);
+
+  const Outcome outcome = shell("blau cut.mdf flipped.mdf --sequence velo --dump damaged.jsonl");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("cut.mdf, byte "), HasSubstr("cut short"),
+                                    HasSubstr("flipped.mdf, byte 0"), HasSubstr("checksum")));
+  EXPECT_EQ(lines_of("damaged.jsonl"), (std::vector{whole[0], whole[1], whole[1], whole[2]}));
+  EXPECT_EQ(shell("blau inspect cut.mdf").status, 3);
+  EXPECT_EQ(shell("blau check cut.mdf --sequence velo --write-reference partial.json").status, 3);
+  EXPECT_FALSE(exists("partial.json"));
+}
+
+TEST_F(Command, RefusesAnotherGeometry) {
+  succeeds("simulate -n 2 --pileup 1 -o nominal.mdf --write-geometry moved");
+  write("moved/beamline.bin", std::string("\0\0\0\x3f\0\0\0\0", 8));
+  is_refused("--sequence velo -g moved nominal.mdf", {"nominal.mdf", "another geometry", "--any-geometry"});
+  succeeds("--sequence velo -g moved nominal.mdf --any-geometry");
+
+  succeeds("simulate -n 1 --pileup 1 -g moved -o moved.mdf");
+  write("joined.mdf", read("nominal.mdf") + read("moved.mdf") + read("nominal.mdf"));
+  const Outcome outcome = shell("blau --sequence velo joined.mdf --dump out.jsonl");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("number 3 in the input: it was simulated on another geometry"));
+  EXPECT_THAT(lines_of("out.jsonl"), SizeIs(4));
+
+  write("moved/beamline.bin", std::string("\x09\0\0\0", 4) + std::string(36, '\0'));
+  is_refused("-g moved nominal.mdf", {"moved/beamline.bin", "version", "9"});
+}
+
+TEST_F(Command, NeverOverwritesAnInput) {
+  succeeds("simulate -n 1 --pileup 1 -o events.mdf --write-geometry geometry");
+  write("list.txt", "events.mdf\n");
+  write("menu.json", R"({"version": 1, "base": "velo"})");
+  shell("ln -s events.mdf soft && ln events.mdf hard");
+  const auto inputs = [&] { return shell("cksum events.mdf list.txt menu.json geometry/*").output; };
+  const std::string before = inputs();
+
+  for (const char* arguments :
+       {"events.mdf --output-file ./events.mdf", "events.mdf --output-file soft", "list.txt --dump hard",
+        "list.txt --dump list.txt", "events.mdf --sequence menu.json --summary menu.json",
+        "events.mdf -g geometry --summary geometry/polarity.bin", "--dump events.mdf", "--output-file events.mdf"}) {
+    is_refused(arguments, {"would destroy"});
+  }
+  is_refused("events.mdf --dump same --summary same", {"two outputs"});
+  EXPECT_EQ(inputs(), before);
+}
+
+TEST_F(Command, ReportsOutputThatCannotBeWritten) {
+  succeeds("simulate -n 12 -o events.mdf");
+  const std::string run = "events.mdf --sequence velo ";
+  is_refused(run + "--dump nowhere/out.jsonl", {"nowhere/out.jsonl", "Create it"});
+
+  const Outcome full = shell("blau " + run + "-n 1 --summary /dev/full");
+  EXPECT_EQ(full.status, 3);
+  EXPECT_THAT(full.errors, AllOf(HasSubstr("/dev/full"), HasSubstr("Free some space")));
+  EXPECT_THAT(full.output, HasSubstr("events/s"));
+
+  const Outcome closed = shell("mkfifo pipe; head -c 1 pipe & blau " + run + "--dump pipe");
+  EXPECT_EQ(closed.status, 3);
+  EXPECT_THAT(closed.errors, HasSubstr("Let it read to the end"));
+  EXPECT_EQ(shell("blau list >/dev/full").status, 3);
+}
+
+TEST_F(Command, FinishesItsOutputWhenInterrupted) {
+  succeeds("simulate -n 2 --pileup 1 -o events.mdf");
+  // The table of line names is written once the run has begun to catch signals.
+  const Outcome outcome = shell(R"(
+      blau events.mdf -r 4000000000 --dump out.jsonl --output-file kept.mdf &
+      while kill -0 $! && [ ! -s kept.mdf.lines.json ]; do sleep 0.1; done
+      kill -TERM $! && wait $!)");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("interrupted"));
+  EXPECT_THAT(outcome.output, HasSubstr("events to kept.mdf"));
+  EXPECT_THAT(lines_of("out.jsonl"), testing::Each(testing::EndsWith("}")));
+}
+
+}  // namespace
+}  // namespace blau::test

@@ -1,0 +1,70 @@
+#include "command/command.hpp"
+
+namespace blau::test {
+namespace {
+
+class SequenceFile : public Command {
+protected:
+  std::string dump_with(const std::string& json) const {
+    write("sequence.json", json);
+    succeeds("events.mdf --sequence sequence.json --dump out.jsonl");
+    return read("out.jsonl");
+  }
+
+  void is_wrong(const std::string& json, std::vector<std::string> parts) const {
+    write("sequence.json", json);
+    parts.emplace_back("sequence.json");
+    is_refused("--sequence sequence.json", parts);
+  }
+};
+
+TEST_F(SequenceFile, ArrangesAndSetsAsTheShippedSequencesAndOptionsDo) {
+  succeeds("simulate -n 2 --sample bs_phiphi -o events.mdf");
+  succeeds("events.mdf --sequence pv --dump plain.jsonl");
+  succeeds("events.mdf --sequence pv --dump narrow.jsonl --set find_velo_tracks.max_miss=0.03");
+  ASSERT_TRUE(read("plain.jsonl") != read("narrow.jsonl"));
+
+  // As a Windows editor saves it.
+  EXPECT_TRUE(read("plain.jsonl") ==
+              dump_with("\xEF\xBB\xBF{\"version\": 1, // Vertices too.\r\n\"base\": \"velo\",\r\n"
+                        R"("algorithms": [{"algorithm": "find_primary_vertices"}]})"));
+  EXPECT_TRUE(read("narrow.jsonl") ==
+              dump_with(R"({"version": 1, "base": "pv", "parameters": {"find_velo_tracks": {"max_miss": 0.03}}})"));
+  // A second search, which finds nothing, leaves the first one's vertices alone.
+  EXPECT_TRUE(read("plain.jsonl") == dump_with(R"({"version": 1, "base": "pv", "algorithms": [
+      {"algorithm": "find_primary_vertices", "name": "find_far_vertices", "before": "find_primary_vertices",
+       "parameters": {"min_z": 290}, "outputs": {"primary_vertices": "far_vertices"}}]})"));
+}
+
+TEST_F(SequenceFile, ChangesAndAddsLines) {
+  succeeds("simulate -n 1 --sample bs_phiphi -o events.mdf");
+  const std::string dump = dump_with(R"({"version": 1, "base": "hlt1_pp_default", "definitions": {"always": "1 < 2"},
+      "lines": [{"name": "Hlt1Passthrough", "prescale": 1}, {"name": "Hlt1Mine", "on": "event", "cut": "always"},
+                {"name": "Hlt1Never", "on": "event", "cut": "not always"}]})");
+  const std::string lines = dump.substr(0, dump.find("velo_tracks"));
+  EXPECT_THAT(lines, testing::ContainsRegex(R"("Hlt1Passthrough".*"Hlt1Mine"\])"));
+}
+
+TEST_F(SequenceFile, NamesEachMistakeAndItsPlace) {
+  const auto with = [](const std::string& members) { return R"({"version": 1, "base": "pv", )" + members + "}"; };
+  is_wrong("", {"line 1"});
+  is_wrong("{\"version\": 1,\n\"base\": \"pv\",\n}", {"line 3"});
+  is_wrong(std::string(100000, '['), {"nested"});
+  is_wrong(R"({"base": "pv"})", {R"(Add "version": 1)"});
+  is_wrong(R"({"version": 2, "future": true})", {"version is 2", "newer Blau"});
+  is_wrong(R"({"sequence": {"configured_algorithms": []}})", {"Allen's"});
+  is_wrong(R"({"version": 1, "algorithms": [{"algorithm": "find_velo_tracks"}]})", {"velo_hits", "nothing produces"});
+  is_wrong(with(R"("base": "velo")"), {"\"base\" stands twice"});
+  is_wrong(with(R"("\u001b[2J": 1)"), {R"('\x1b[2J')"});
+  is_wrong(with(R"("parameter": {})"), {"Did you mean 'parameters'?"});
+  is_wrong(with(R"("algorithms": [{"algorithm": "find_primary_vertex"}])"), {"Did you mean 'find_primary_vertices'?"});
+  is_wrong(with(R"("parameters": {"find_velo_tracks": {"max_miss": "1 mm"}})"),
+           {"parameters.find_velo_tracks.max_miss", "without quotes or unit"});
+  is_wrong(with(R"("lines": [{"name": "Hlt1Mine"}])"), {"Hlt1Mine", "\"on\""});
+  is_wrong(with(R"("lines": [{"name": "Hlt1Mine", "on": "event"}])"), {"select_events"});
+  is_wrong(R"({"version": 1, "base": "hlt1_pp_default", "lines": [{"name": "Hlt1TrackMVA", "prescale": 10}]})",
+           {"Hlt1TrackMVA", "prescale"});
+}
+
+}  // namespace
+}  // namespace blau::test
