@@ -35,8 +35,8 @@ struct TrackType {
   const char* name;
   std::span<const Category> categories;
   /// The detector whose hits count for the hit efficiency.
-  uint32_t HitCounts::*shared_hits;
-  std::vector<uint32_t> TrueParticle::*true_hits;
+  uint32_t HitCounts::* shared_hits;
+  std::vector<uint32_t> TrueParticle::* true_hits;
   /// Whether its momentum comes from the magnet, and is precise enough to cut on.
   bool has_precise_momentum = false;
 };

@@ -84,7 +84,7 @@ void read_listed_links(FileCursor& file, uint32_t banks, SciFiGeometry& scifi) {
 std::vector<Mat> read_mats(FileCursor& file) {
   file.expect<uint32_t>(SciFiGeometry::mat_count, "the number of rows of mats");
   std::vector<Mat> mats(SciFiGeometry::mat_count);
-  for (double Mat::*member :
+  for (double Mat::* member :
        {&Mat::x, &Mat::y, &Mat::z, &Mat::across_x, &Mat::across_y, &Mat::across_z, &Mat::first_edge, &Mat::half_cell,
         &Mat::die_gap, &Mat::link_pitch, &Mat::dxdy, &Mat::dzdy, &Mat::height}) {
     const auto values = file.read_lengths(mats.size(), "the mats' places");

@@ -33,7 +33,7 @@ Trajectory runge_kutta_step(const FieldMap& field, const Trajectory& state, doub
   const Rates second = rates_at(field, advance(state, first, dz / 2));
   const Rates third = rates_at(field, advance(state, second, dz / 2));
   const Rates fourth = rates_at(field, advance(state, third, dz));
-  const auto mean = [&](double Rates::*rate) {
+  const auto mean = [&](double Rates::* rate) {
     return (first.*rate + 2 * (second.*rate + third.*rate) + fourth.*rate) * (1. / 6);
   };
   return advance(state, {mean(&Rates::x), mean(&Rates::y), mean(&Rates::tx), mean(&Rates::ty)}, dz);

@@ -303,7 +303,9 @@ private:
   }
 
   Expression variable(const Syntax& at, const CutVariable& known) {
-    const size_t wanted = known.takes == VariableArguments::masses ? 2 : known.takes == VariableArguments::divisor ? 1 : 0;
+    const size_t wanted = known.takes == VariableArguments::masses    ? 2
+                          : known.takes == VariableArguments::divisor ? 1
+                                                                      : 0;
     if (at.parts.size() != wanted) {
       fail(at, "{} has the wrong number of arguments. Write it as {}{}.", at.word, at.word, known.arguments);
     }
@@ -311,7 +313,8 @@ private:
                      .variable = &known,
                      .subject = known.owner == "event" ? Subject::candidate : subject_};
     for (size_t part = 0; part < wanted; ++part) {
-      value.arguments.at(part) = known.takes == VariableArguments::masses ? mass(*at.parts[part]) : divisor(*at.parts[part]);
+      value.arguments.at(part) =
+          known.takes == VariableArguments::masses ? mass(*at.parts[part]) : divisor(*at.parts[part]);
     }
     return value;
   }
