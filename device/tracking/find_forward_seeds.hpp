@@ -21,7 +21,7 @@ struct FindForwardSeeds : Algorithm {
   static constexpr const char* purpose = "Finds the paths of VELO tracks that pass SciFi hits in most layers";
   static constexpr uint32_t threads = 256;
   static constexpr uint32_t scratch_bytes = 44 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 4;
+  static constexpr uint32_t groups_per_multiprocessor = 3;
 
   Input<SciFiHits> hits;
   Input<ForwardSearches> searches;
@@ -29,16 +29,17 @@ struct FindForwardSeeds : Algorithm {
   Output<ForwardSeeds> seeds;
 
   Parameter<float> tolerance{"tolerance", 2.5F, "", "how far a hit may be from a path, in standard deviations", 0, 100};
-  Parameter<uint32_t> max_seeds{"max_seeds", 4, "", "the most seeds of a VELO track that are fitted", 1, 32};
-  Parameter<float> hit_reach{"hit_reach", 0.7F, "", "", 0.5, 3};
+  Parameter<uint32_t> max_seeds{"max_seeds", 3, "", "the most seeds of a VELO track that are fitted", 1, 32};
   Counter crowded{"forward_search_crowded", "a VELO track had more seeds in the SciFi than are fitted"};
 
   /// Between neighbouring paths.
   static constexpr float shift_step = 1 * mm;
+  /// A hit marks the paths that are this many steps from it, or fewer. Above a half, no track falls between two paths.
+  static constexpr float hit_reach = 0.65F;
   /// The most paths by which a stereo hit is widened on each side, and an outer station.
   static constexpr uint32_t max_stereo_reach = 2, max_station_reach = 4;
   static constexpr uint32_t paths_per_stretch = PathBits::size - 2 * (max_stereo_reach + max_station_reach);
-  static constexpr uint32_t max_stretches = 80;
+  static constexpr uint32_t max_stretches = 64;
   static constexpr uint32_t words_per_zone = 228;
   static constexpr uint32_t bits_per_zone = 32 * words_per_zone;
 

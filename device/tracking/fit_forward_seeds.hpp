@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/tracking/scifi_fit.hpp"
+#include "device/tracking/forward_score.hpp"
 #include "stream/algorithm.hpp"
 
 namespace blau {
@@ -22,13 +22,9 @@ struct FitForwardSeeds : Algorithm {
   Parameter<float> hit_window{"hit_window", 3.5F, "", "how far a hit may be from a track, in standard deviations", 0,
                               100};
 
-  BLAU_DEVICE float score(const SciFiFit& fit, const ForwardSearch& search, float density) const {
-    const float missing = static_cast<float>(12 - fit.x_hits - fit.stereo_hits);
-    const float pt = sqrt(square(search.line.tx) + square(search.line.ty)) * fast_reciprocal(abs(fit.q_over_p) + 1e-7F);
-    return 5.64F - 2.7F * log(1 + fit.y_match_chi2 / 6) - 2.2F * log(1 + fit.x_match_chi2 / 4) - 630 / (pt + 50) -
-           1.1F * missing * log(max(density * 20, 1.5F)) - log(1 + max(fit.hit_chi2, 0.F) / 8) -
-           (missing > 3 ? 99.F : 0);
-  }
+  /// A seed has hits near its path in ten layers. One of them may turn out not to fit.
+  static constexpr uint32_t min_hits = 9;
+  static constexpr uint32_t middle_layer = 4;
 
   BLAU_DEVICE TrackState end_state(const SciFiPath& path) const {
     const float dz = model->layers.back().dz;
@@ -46,8 +42,9 @@ struct FitForwardSeeds : Algorithm {
       const ForwardSeed seed = found[row];
       const ForwardSearch search = planned[seed.search];
       const SciFiFit fit = SciFiFitter(*model, lookup, search, seed.shift, hit_window).fit();
-      fitted.set(row, {fit.hits, fit.q_over_p, end_state(fit.path),
-                       score(fit, search, lookup.density(4, search.first_half, fit.path.x))});
+      const float density = lookup.density(middle_layer, search.first_half, fit.path.x);
+      const float score = fit.hit_count < min_hits ? -infinity : log_odds(search, fit, density);
+      fitted.set(row, {fit.hits, fit.q_over_p, end_state(fit.path), score});
     });
   }
 };

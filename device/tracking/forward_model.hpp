@@ -141,6 +141,14 @@ struct ForwardModel {
     return {fma(line.tx, back, line.x) * per_z, fma(line.ty, back, line.y) * per_z};
   }
 
+  BLAU_DEVICE Bend<ShiftSeries> bend_of(const ForwardLine& line, bool has_ut) const {
+    const MagnetDirection direction = direction_of(line);
+    const Bend<SeriesByDirection>& bend = crossings[has_ut ? 1 : 0].bend;
+    return {bend.tx.like_x(direction),       bend.x_square.like_x(direction), bend.x_cube.like_x(direction),
+            bend.y.like_y(direction),        bend.ty.like_y(direction),       bend.y_square.like_y(direction),
+            bend.stiffness.like_x(direction)};
+  }
+
   BLAU_DEVICE static constexpr bool is_stereo(uint32_t layer) { return layer % 4 == 1 || layer % 4 == 2; }
 };
 

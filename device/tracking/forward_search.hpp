@@ -18,6 +18,8 @@ struct ForwardSearch {
   uint16_t velo_track, ut_track;
   /// The halves of the layers to look in: 0 below y = 0, and 1 above.
   uint16_t first_half, last_half;
+  /// For the score.
+  float prior_log_odds, ut_q_over_p;
 
   BLAU_DEVICE bool has_ut() const { return ut_track != no_ut_track; }
 
@@ -41,6 +43,7 @@ struct ForwardSearch {
   }
 };
 
+/// Those that look in both halves come last.
 struct ForwardSearches : Table<ForwardSearch> {
   static constexpr TableInfo info{.name = "forward_searches", .typical_rows = 300, .max_rows = max_velo_tracks};
 };
@@ -55,7 +58,7 @@ inline constexpr uint32_t max_forward_seeds = 65535;
 
 /// In the order of their searches.
 struct ForwardSeeds : Table<ForwardSeed> {
-  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 1000, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 400, .max_rows = max_forward_seeds};
 };
 
 /// A seed with its hits, fitted.
@@ -70,7 +73,7 @@ struct ForwardCandidate {
 
 /// One row for each seed.
 struct ForwardCandidates : Table<ForwardCandidate> {
-  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 1000, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 400, .max_rows = max_forward_seeds};
 };
 
 }  // namespace blau

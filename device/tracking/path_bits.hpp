@@ -11,11 +11,16 @@ namespace blau {
 
 /// A bit for each path.
 struct PathBits {
-  static constexpr uint32_t word_count = 3;
+  static constexpr uint32_t word_count = 4;
   static constexpr uint32_t size = 32 * word_count;
   std::array<uint32_t, word_count> words;
 
-  BLAU_DEVICE static PathBits made_by(auto&& word) { return {{word(0), word(1), word(2)}}; }
+  BLAU_DEVICE static PathBits made_by(auto&& word) {
+    PathBits bits{};
+    BLAU_UNROLL
+    for (uint32_t index = 0; index < word_count; ++index) bits.words[index] = word(index);
+    return bits;
+  }
 
   /// The 32 bits of two words that start at bit `first` % 32 of the lower.
   BLAU_DEVICE static uint32_t between(uint32_t low, uint32_t high, uint32_t first) {

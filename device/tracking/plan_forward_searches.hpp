@@ -6,7 +6,7 @@
 // charges, but only at high momentum.
 
 #include "device/event/units.hpp"
-#include "device/tracking/forward_search.hpp"
+#include "device/tracking/forward_score.hpp"
 #include "stream/algorithm.hpp"
 
 namespace blau {
@@ -16,20 +16,29 @@ struct PlanForwardSearches : Algorithm {
   static constexpr const char* purpose = "Says where in the SciFi to look for each VELO track";
   static constexpr uint32_t threads = 64;
   static constexpr uint32_t groups_per_multiprocessor = 12;
-  static constexpr uint32_t scratch_bytes = 4 << 10;
+  static constexpr uint32_t scratch_bytes = 8 << 10;
 
+  Input<VeloTracks> velo_tracks;
   Input<VeloBeamStates> beam_states;
   Input<VeloEndStates> end_states;
   OptionalInput<UtTracks> ut_tracks;
   Condition<ForwardModel> model;
   Output<ForwardSearches> searches;
 
-  Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "the lowest momentum to try with UT hits", 1.5F * GeV, 1e6F};
-  Parameter<float> min_p_without_ut{"min_p_without_ut", 4.5F * GeV, "MeV", "the lowest momentum to try without UT hits",
-                                    1.5F * GeV,         1e6F};
-  Parameter<float> min_pt_without_ut{
-      "min_pt_without_ut", 150 * MeV, "MeV", "the lowest transverse momentum to try without UT hits", 0, 1e6F};
-  Parameter<float> ut_window{"ut_window", 1.8F, "", "the factor by which the UT's momentum may be wrong", 1, 100};
+  Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "the lowest momentum to try", ForwardModel::min_p, 1e6F};
+  Parameter<float> ut_window{"ut_window", 1.7F, "", "the factor by which the UT's momentum may be wrong", 1, 100};
+  Parameter<float> min_p_without_ut{
+      "min_p_without_ut", 4.5F * GeV, "MeV", "the lowest momentum to try in an event without UT tracks", 0, 1e6F};
+  Parameter<float> min_p_beside_ut{
+      "min_p_beside_ut", 9 * GeV, "MeV", "the lowest momentum to try for a track that the UT has not found", 0, 1e6F};
+  Parameter<float> min_pt_missed_by_ut{"min_pt_missed_by_ut",
+                                       1 * GeV,
+                                       "MeV",
+                                       "the lowest pT to try for a track that crosses the UT, but was not found there",
+                                       0,
+                                       1e6F};
+  Parameter<float> min_prior{"min_prior", -4.2F, "", "the lowest prior log odds with which a VELO track is followed",
+                             -50,         50};
 
   /// Added to each side of the UT's window, for tracks too stiff for it to measure.
   static constexpr float ut_q_over_p_margin = 1 / (50 * GeV);
@@ -37,11 +46,14 @@ struct PlanForwardSearches : Algorithm {
   static constexpr float half_margin = 25 * mm;
   /// A flatter track stays in the beam pipe.
   static constexpr float min_slope = 0.008F;
+  /// Half the side of the UT's hole for the beam pipe, and a little more.
+  static constexpr float ut_hole = 38 * mm;
 
   struct Work {
     Span<uint16_t> ut_track_of;
     /// The VELO tracks to follow.
     Span<uint16_t> chosen;
+    Span<float> prior;
   };
 
   BLAU_DEVICE bool reaches_scifi(const TrackState& state) const {
@@ -71,14 +83,6 @@ struct PlanForwardSearches : Algorithm {
         fma(y_offset, crossing.position_per_ut_offset, line.y), fma(y_offset, crossing.slope_per_ut_offset, line.ty)};
   }
 
-  BLAU_DEVICE Bend<ShiftSeries> bend_of(const ForwardSearch& search) const {
-    const MagnetDirection direction = model->direction_of(search.line);
-    const Bend<SeriesByDirection>& bend = model->crossings[search.has_ut() ? 1 : 0].bend;
-    return {bend.tx.like_x(direction),       bend.x_square.like_x(direction), bend.x_cube.like_x(direction),
-            bend.y.like_y(direction),        bend.ty.like_y(direction),       bend.y_square.like_y(direction),
-            bend.stiffness.like_x(direction)};
-  }
-
   struct Range {
     float low, high;
   };
@@ -91,19 +95,28 @@ struct PlanForwardSearches : Algorithm {
             clamp(max(larger, smaller) + ut_q_over_p_margin, -limit, limit)};
   }
 
-  BLAU_DEVICE Range range_without_ut(const TrackState& velo) const {
-    const float slope = sqrt(square(velo.tx) + square(velo.ty));
-    const float limit = slope * fast_reciprocal(max(min_p_without_ut * slope, *min_pt_without_ut));
-    return {-limit, limit};
+  BLAU_DEVICE Range range_without_ut(const TrackState& velo, UtEvidence evidence) const {
+    float lowest = max(*min_p, evidence == UtEvidence::absent ? *min_p_without_ut : *min_p_beside_ut);
+    if (evidence == UtEvidence::missed) lowest = max(lowest, min_pt_missed_by_ut / sqrt(velo.squared_slope()));
+    return {-fast_reciprocal(lowest), fast_reciprocal(lowest)};
+  }
+
+  BLAU_DEVICE UtEvidence evidence_of(const TrackState& velo, uint16_t ut_track, const Rows<UtTrack>& ut) const {
+    if (ut_track != ForwardSearch::no_ut_track) return UtEvidence::found;
+    if (ut.size() == 0) return UtEvidence::absent;
+    const bool crosses = max(abs(velo.x_at(model->ut_z)), abs(velo.y_at(model->ut_z))) > ut_hole;
+    return crosses ? UtEvidence::missed : UtEvidence::in_hole;
   }
 
   BLAU_DEVICE ForwardSearch plan(uint16_t velo_track, const TrackState& velo, uint16_t ut_track,
                                  const Rows<UtTrack>& ut) const {
     ForwardSearch search{.velo_track = velo_track, .ut_track = ut_track};
     search.line = search.has_ut() ? line_through_ut(velo, ut[ut_track]) : straight_line(velo);
-    search.bend = bend_of(search);
+    search.ut_q_over_p = search.has_ut() ? ut[ut_track].q_over_p : 0;
+    search.bend = model->bend_of(search.line, search.has_ut());
 
-    const Range range = search.has_ut() ? range_with_ut(ut[ut_track].q_over_p) : range_without_ut(velo);
+    const Range range =
+        search.has_ut() ? range_with_ut(search.ut_q_over_p) : range_without_ut(velo, evidence_of(velo, ut_track, ut));
     const auto shift_of = [&](float q_over_p) {
       const float widest = model->half_width;
       const float guess = clamp(q_over_p * search.bend.stiffness.per_shift(0), -widest, widest);
@@ -120,22 +133,27 @@ struct PlanForwardSearches : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     if (model->has_field == 0) return;
+    const auto tracks = velo_tracks.of(group);
     const auto at_beam = beam_states.of(group);
     const auto states = end_states.of(group);
     const auto ut = ut_tracks.of(group);
     const auto layout = [&](Scratch& scratch) {
-      return Work{scratch.take<uint16_t>(states.size()), scratch.take<uint16_t>(states.size())};
+      return Work{scratch.take<uint16_t>(states.size()), scratch.take<uint16_t>(states.size()),
+                  scratch.take<float>(states.size())};
     };
     group.with_scratch(layout, [&](const auto& work) {
       group.fill(work.ut_track_of, ForwardSearch::no_ut_track);
       group.for_each(ut.size(), [&](uint32_t track) { work.ut_track_of[ut[track].velo_track] = track; });
+      group.for_each(states.size(), [&](uint32_t track) {
+        const UtEvidence evidence = evidence_of(states[track], work.ut_track_of[track], ut);
+        const bool goes_on = at_beam[track].is_backward == 0 && reaches_scifi(states[track]);
+        work.prior[track] = goes_on ? prior_log_odds(tracks[track], at_beam[track].chi2, evidence) : -infinity;
+      });
 
-      // The few tracks that need both halves come last, so that they slow down few warps.
       uint32_t count = 0;
       for (const bool both_halves : {false, true}) {
         const auto is_next = [&](uint32_t track) {
-          return at_beam[track].is_backward == 0 && reaches_scifi(states[track]) &&
-                 needs_both_halves(states[track]) == both_halves;
+          return work.prior[track] >= min_prior && needs_both_halves(states[track]) == both_halves;
         };
         count += group.append(states.size(), is_next,
                               [&](uint32_t track, uint32_t slot) { work.chosen[count + slot] = track; });
@@ -145,7 +163,9 @@ struct PlanForwardSearches : Algorithm {
       if (!planned) return;
       group.for_each(count, [&](uint32_t search) {
         const uint16_t track = work.chosen[search];
-        planned.set(search, plan(track, states[track], work.ut_track_of[track], ut));
+        ForwardSearch row = plan(track, states[track], work.ut_track_of[track], ut);
+        row.prior_log_odds = work.prior[track];
+        planned.set(search, row);
       });
     });
   }

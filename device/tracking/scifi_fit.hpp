@@ -90,7 +90,7 @@ struct SciFiLookup {
 struct SciFiFit {
   SciFiPath path;
   std::array<uint16_t, SciFiGeometry::layer_count> hits;
-  uint32_t x_hits, stereo_hits;
+  uint32_t hit_count;
   /// Of the hits about the fitted path.
   float hit_chi2;
   /// Of the fitted path about the one that the VELO track predicts.
@@ -163,11 +163,12 @@ private:
     return near;
   }
 
-  /// The line comes with the cost of its distance from the path.
+  /// The line comes with the cost of its distance from the path, and a bit for each place where it runs through a hit.
   template <bool stereo>
-  BLAU_DEVICE void propose(Line line, const Projection& near, Line& best) const {
+  BLAU_DEVICE void propose(Line line, uint32_t through, const Projection& near, Line& best) const {
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
+      if (bit_field(through, place, 1) != 0) continue;
       const float residual = residual_of<stereo>(line, model_.layers[layer_of<stereo>(place)]);
       const float distance = min(hit_reach_, near[place].distance_from(residual));
       line.cost = fma(distance, distance, line.cost);
@@ -190,7 +191,8 @@ private:
         const float start = near[first].hits[hits / 2].residual;
         const float slope = (near[last].hits[hits % 2].residual - start) * per_dz;
         const float position = fma(-slope, first_dz, start);
-        propose<false>({position, slope, fma(square(position), position_cost, square(slope) * slope_cost)}, near, best);
+        propose<false>({position, slope, fma(square(position), position_cost, square(slope) * slope_cost)},
+                       1U << first | 1U << last, near, best);
       }
     }
     return best;
@@ -209,16 +211,15 @@ private:
       BLAU_UNROLL
       for (uint32_t hit = 0; hit < 2; ++hit) {
         const float position = near[place].hits[hit].residual * y_per_residual;
-        propose<true>({position, position * slope_per_y, square(position) * position_cost}, near, best);
+        propose<true>({position, position * slope_per_y, square(position) * position_cost}, 1U << place, near, best);
       }
     }
     return best;
   }
 
-  /// Gives the filter the hits along a line, and returns their number.
+  /// Gives the filter the hits along a line.
   template <bool stereo>
-  BLAU_DEVICE uint32_t take_hits(const Line& line, const Projection& near, auto& filter, float variance) {
-    uint32_t count = 0;
+  BLAU_DEVICE void take_hits(const Line& line, const Projection& near, auto& filter, float variance) {
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
       const ForwardLayer layer = model_.layers[layer_of<stereo>(place)];
@@ -230,9 +231,8 @@ private:
       const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
       fit_.hit_chi2 +=
           filter.update(prediction, hit.x0 - fma(fit_.path.tx, off_plane, x0_in<stereo>(layer)) - prediction.value);
-      ++count;
+      ++fit_.hit_count;
     }
-    return count;
   }
 
   BLAU_DEVICE void fit_x() {
@@ -240,7 +240,7 @@ private:
     const Projection near = look_up<false>();
     PathFilter<3> filter;
     filter.covariance = {{{seed_variance}, {0, tail_factor * tx_variance}, {0, 0, tail_factor * square_variance}}};
-    fit_.x_hits = take_hits<false>(best_line_in_x(near, tx_variance), near, filter, model_.hit.at(q_over_p_));
+    take_hits<false>(best_line_in_x(near, tx_variance), near, filter, model_.hit.at(q_over_p_));
 
     const auto [dx, dtx, dx_square] = filter.correction;
     // The magnet would have given a track with this x a slightly different slope.
@@ -261,7 +261,7 @@ private:
     filter.covariance = {{{tail_factor * yy}, {tail_factor * y_ty, tail_factor * ty_ty}}};
     // The error of the path in x adds to the hit's.
     const float variance = 1.5F * model_.hit.at(q_over_p_);
-    fit_.stereo_hits = take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
+    take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
 
     const auto [dy, dty] = filter.correction;
     fit_.y_match_chi2 =

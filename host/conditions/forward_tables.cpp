@@ -128,7 +128,7 @@ Bend<SeriesByDirection> fit_bend(const ForwardModel& model, const MagnetCrossing
     const MagnetDirection direction = model.direction_of(line);
     const double shift = path.x - line.x;
     // Most tracks are stiff and near the beam, and the field beside the poles must not spoil the fit for them.
-    const double weight = 1 / (1 + square(tx / 0.2) + square(square(ty / 0.15)) + square(q_over_p * 3 * GeV));
+    const double weight = 1 / (1 + square(tx / 0.1) + square(ty / 0.06) + square(q_over_p * 4 * GeV));
     set_terms(x_terms, row, direction, shift, weight, weight * direction.x);
     set_terms(y_terms, row, direction, shift, weight * direction.x * direction.y, weight * direction.y);
     x_values.row(row) << path.tx - line.tx, path.x_square, path.x_cube, shift * shift / q_over_p;
