@@ -40,15 +40,16 @@ struct DecodeSciFi : Algorithm {
   static constexpr uint32_t header_bytes = 4;
   static constexpr uint32_t max_bank_words = 743;
 
-  /// A hit on its way to its row.
+  /// A hit on its way to its row. It takes the place of its cluster's first word.
   struct Pending {
-    static constexpr uint32_t none = ~0U;
+    static constexpr uint32_t none = 0;
     uint32_t bits;
 
     BLAU_DEVICE static Pending of(uint32_t bin, uint32_t place, uint32_t half_cell) {
-      return {bin << 16 | place << 8 | half_cell};
+      return {1U << 31 | bin << 16 | place << 8 | half_cell};
     }
-    BLAU_DEVICE uint32_t bin() const { return bits >> 16; }
+    BLAU_DEVICE bool is_hit() const { return bits >> 31 != 0; }
+    BLAU_DEVICE uint32_t bin() const { return bit_field(bits, 16, 15); }
     BLAU_DEVICE uint32_t place_in_bin() const { return bit_field(bits, 8, 8); }
     BLAU_DEVICE uint32_t cell_in_die() const { return bit_field(bits, 1, 6); }
     BLAU_DEVICE uint32_t fraction() const { return bits & 1; }
@@ -57,7 +58,7 @@ struct DecodeSciFi : Algorithm {
   struct Work {
     /// The number of hits in each bin, and later its first row.
     Span<uint16_t> first;
-    /// A place for each 16 bits of the payload, and then those for the pieces of very wide clusters.
+    /// The payload, 16 bits to a place, and then places for the pieces of very wide clusters.
     Span<uint32_t> pending;
     Span<uint32_t> next_piece;
   };
@@ -96,15 +97,20 @@ struct DecodeSciFi : Algorithm {
   BLAU_DEVICE void read_words(auto& group, const Bank& bank, uint32_t count, const Work& work) const {
     const uint32_t version = pairs < 6 ? pairs : max(bank.version, 6U);
     const uint32_t* links = held_address(bins->of_link[geometry->bank_of_source[bank.source]].data());
-    const Span words(held_address(reinterpret_cast<const StoredSciFiWord*>(bank.words.data()) + header_bytes / 2),
-                     count);
-    const auto pending = work.pending.part(2 * bank.first_word, count);
+    const auto words = work.pending.part(2 * bank.first_word + header_bytes / 2, count);
+    const auto word_at = [&](uint32_t place) { return SciFiWord{place < count ? words[place] : SciFiWord::absent}; };
+    const auto bins_of = [&](SciFiWord word) { return links[min(word.link(), SciFiGeometry::links_per_bank)]; };
     uint32_t lowest_link = 0;
+    // Each turn asks for the next one's bins, so that it need not wait for them.
+    SciFiWord coming = word_at(0);
+    uint32_t coming_bins = bins_of(coming);
     BLAU_NO_UNROLL
     for (uint32_t place = 0; place < count;) {
-      const SciFiWord word{words[place].bits}, next{place + 1 < count ? words[place + 1].bits : SciFiWord::absent};
-      const uint32_t link_bins = links[min(word.link(), SciFiGeometry::links_per_bank)];
+      const SciFiWord word = coming, next = word_at(place + 1);
+      const uint32_t link_bins = coming_bins;
       const bool is_pair = takes_next(word, next, version);
+      coming = is_pair ? word_at(place + 2) : next;
+      coming_bins = bins_of(coming);
       SciFiClusterHits cluster = is_pair ? pair_cluster(word, next, version) : SciFiClusterHits{word.half_cell()};
       if (pairs > 4 && word.is_large() && !is_pair) {
         if (pairs > 5 && word.may_pair_with(next)) {
@@ -122,7 +128,7 @@ struct DecodeSciFi : Algorithm {
         for (uint32_t piece = 0; piece < cluster.pieces; ++piece) {
           work.pending[atomic_add(work.next_piece[0], 1)] = count_hit(group, work, link_bins, cluster.piece(piece));
         }
-        pending[place] = count_hit(group, work, link_bins, cluster.last);
+        words[place] = count_hit(group, work, link_bins, cluster.last);
       }
       lowest_link = word.link();
       place += is_pair ? 2 : 1;
@@ -170,7 +176,10 @@ struct DecodeSciFi : Algorithm {
     };
     group.with_scratch(layout, [&](const auto& work) {
       group.fill(work.first, 0);
-      group.fill(work.pending, Pending::none);
+      group.for_each(payload.size(), [&](uint32_t place) {
+        work.pending[2 * place] = payload[place] & 0xFFFF;
+        work.pending[2 * place + 1] = payload[place] >> 16;
+      });
       group.fill(work.next_piece, words);
       group.for_each(banks.size(), [&](uint32_t item) { read_bank(group, banks[bank_for(item, banks.size())], work); });
 
@@ -180,7 +189,7 @@ struct DecodeSciFi : Algorithm {
       if (!first_rows) return;
       group.for_each(work.next_piece[0], [&](uint32_t place) {
         const Pending hit{work.pending[place]};
-        if (hit.bits != Pending::none) rows.set(work.first[hit.bin()] + hit.place_in_bin(), hit_of(hit));
+        if (hit.is_hit()) rows.set(work.first[hit.bin()] + hit.place_in_bin(), hit_of(hit));
       });
       group.for_each(first_rows.size(), [&](uint32_t bin) { first_rows.set(bin, work.first[bin]); });
     });

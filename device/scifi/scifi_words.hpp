@@ -7,11 +7,6 @@
 
 namespace blau {
 
-/// As it lies in a bank's 32-bit words.
-struct [[gnu::may_alias]] StoredSciFiWord {
-  uint16_t bits;
-};
-
 struct SciFiWord {
   /// After a bank's last word. No word has this link.
   static constexpr uint32_t absent = 1U << 16;

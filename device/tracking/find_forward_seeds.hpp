@@ -20,7 +20,7 @@ struct FindForwardSeeds : Algorithm {
   static constexpr const char* name = "find_forward_seeds";
   static constexpr const char* purpose = "Finds the paths of VELO tracks that pass SciFi hits in most layers";
   static constexpr uint32_t threads = 256;
-  static constexpr uint32_t scratch_bytes = 44 << 10;
+  static constexpr uint32_t scratch_bytes = 36 << 10;
   static constexpr uint32_t groups_per_multiprocessor = 3;
 
   Input<SciFiHits> hits;
@@ -29,9 +29,10 @@ struct FindForwardSeeds : Algorithm {
   Output<ForwardSeeds> seeds;
 
   Parameter<float> tolerance{"tolerance", 2.5F, "", "how far a hit may be from a path, in standard deviations", 0, 100};
-  Parameter<uint32_t> max_seeds{"max_seeds", 3, "", "the most seeds of a VELO track that are fitted", 1, 32};
   Counter crowded{"forward_search_crowded", "a VELO track had more seeds in the SciFi than are fitted"};
 
+  /// Of one VELO track. The right seed is the first in 97% of the searches that have it.
+  static constexpr uint32_t max_seeds = 3;
   /// Between neighbouring paths.
   static constexpr float shift_step = 1 * mm;
   /// A hit marks the paths that are this many steps from it, or fewer. Above a half, no track falls between two paths.
@@ -150,12 +151,12 @@ struct FindForwardSeeds : Algorithm {
     return outer(0) + try_station(work, search, middle, 1, half, reaches.stereo) + outer(2);
   }
 
-  /// Each place keeps the lower rank and passes the other on, which ends the same in any order.
+  /// Each place keeps the lower rank and passes the other on, which ends the same in any order. Do not leave the loop
+  /// early: nvcc takes one that ends on an atomic's result for a lock, and lets the warp's threads drift apart for
+  /// good.
   BLAU_DEVICE static void offer(Span<uint32_t> best, uint32_t rank) {
-    BLAU_NO_UNROLL
-    for (uint32_t place = 0; place < best.size() && rank != Rank::none; ++place) {
-      rank = max(rank, atomic_min(best[place], rank));
-    }
+    BLAU_UNROLL
+    for (uint32_t place = 0; place <= max_seeds; ++place) rank = max(rank, atomic_min(best[place], rank));
   }
 
   BLAU_DEVICE static void offer_peaks(Span<uint32_t> best, const PathMisses& misses, int32_t first_path) {
@@ -173,7 +174,7 @@ struct FindForwardSeeds : Algorithm {
     }
   }
 
-  BLAU_DEVICE Span<uint32_t> best_of(const Work& work, uint32_t search) const {
+  BLAU_DEVICE static Span<uint32_t> best_of(const Work& work, uint32_t search) {
     return work.best.part(search * (max_seeds + 1), max_seeds + 1);
   }
 
@@ -195,14 +196,14 @@ struct FindForwardSeeds : Algorithm {
 
   BLAU_DEVICE void store_seeds(auto& group, const Work& work, const Rows<ForwardSearch>& planned) const {
     const auto worthy = [&](uint32_t search) { return count_worthy(best_of(work, search)); };
-    const auto kept = [&](uint32_t search) { return min(worthy(search), *max_seeds); };
+    const auto kept = [&](uint32_t search) { return min(worthy(search), max_seeds); };
     const auto rows = seeds.claim(group, group.sum(planned.size(), kept));
     if (!rows) return;
     group.scan(planned.size(), kept, [&](uint32_t search, uint32_t first_row) {
       const uint32_t count = worthy(search);
       if (count > max_seeds) crowded.raise(group);
       BLAU_NO_UNROLL
-      for (uint32_t place = 0; place < min(count, *max_seeds); ++place) {
+      for (uint32_t place = 0; place < min(count, max_seeds); ++place) {
         rows.set(first_row + place, {search, shift_of(planned[search], Rank{best_of(work, search)[place]}.path())});
       }
     });
