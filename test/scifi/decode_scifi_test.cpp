@@ -122,7 +122,9 @@ TEST(SciFiDecoding, ReadsClustersOfEveryWidthAsTheSimulationWritesThem) {
       if (scifi.fibres[die].height == 0 || random.chance(0.6)) continue;
       const uint32_t width = 1 + random.below(random.chance(0.7) ? 4 : 30);
       clusters.push_back({first + die * SciFiGeometry::cells_per_die + 1 + random.below(30), width, width - 1});
-      for (const uint32_t channel : decoded_channels(clusters.back(), version)) channels.push_back(channel);
+      std::vector<uint32_t> own;
+      decode_channels(clusters.back(), version, own);
+      channels.insert(channels.end(), own.begin(), own.end());
     }
     EventBuilder event;
     add_scifi_banks(event, scifi, clusters);
