@@ -22,6 +22,8 @@ struct Algorithm {
   static constexpr uint32_t groups_per_multiprocessor = 1;
   /// Run for filtered and too large events too. Their tables may then be empty or disagree with one another.
   static constexpr bool sees_stopped_events = false;
+  /// Says that `run` does nothing if its inputs are empty. A batch that lacks the raw data then leaves it out.
+  static constexpr bool is_idle_without_input = false;
 };
 
 /// A data member of an algorithm, as the planner, the configuration and `blau list` see it.

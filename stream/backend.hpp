@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "stream/batch.hpp"
 #include "stream/conditions.hpp"
 #include "stream/results.hpp"
 
@@ -18,6 +19,8 @@ struct BoundStep {
   const AlgorithmInfo* info;
   std::shared_ptr<void> algorithm;
   Launch launch;
+  /// For the batch that was uploaded last.
+  bool has_work = true;
 };
 
 /// Runs the steps on one pool.
@@ -25,8 +28,8 @@ class Executor {
 public:
   virtual ~Executor() = default;
 
-  /// The input must stay as it is until the next run has returned.
-  virtual void upload(std::span<const std::byte> input) = 0;
+  /// The batch must stay as it is until the next run has returned.
+  virtual void upload(const Batch& batch) = 0;
 
   /// Runs some events of the uploaded batch. If `step_seconds` is not empty, adds each step's time to it.
   virtual Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) = 0;

@@ -11,6 +11,7 @@ bool Batch::add_event(std::span<const size_t> words) {
     } else {
       range(events_, input) = {static_cast<uint32_t>(end), static_cast<uint32_t>(words[input])};
       end += words[input];
+      if (words[input] > 0) filled_ |= raw_table_bit(input);
     }
   }
   if (end > plan_->input_words) return false;
@@ -27,6 +28,7 @@ std::span<uint32_t> Batch::words(uint32_t event, size_t input) {
 
 void Batch::clear() {
   events_ = 0;
+  filled_ = any_batch;
   used_words_ = plan_->raw_range_words();
 }
 

@@ -29,6 +29,8 @@ public:
   /// What the device needs.
   std::span<const std::byte> bytes() const { return {memory_.get(), used_words_ * sizeof(uint32_t)}; }
 
+  bool has_work_for(size_t step) const { return (plan_->step_sources[step] & filled_) != 0; }
+
 private:
   Range& range(uint32_t event, size_t input);
 
@@ -36,6 +38,7 @@ private:
   std::shared_ptr<std::byte> memory_;
   uint32_t events_ = 0;
   uint32_t used_words_ = 0;
+  RawTableSet filled_ = any_batch;
 };
 
 }  // namespace blau

@@ -18,6 +18,7 @@ struct AlgorithmInfo {
   std::span<const Port> ports;
   uint32_t threads;
   uint32_t scratch_bytes;
+  bool is_idle_without_input;
   /// Makes the algorithm's struct, with one binding for each port.
   std::shared_ptr<void> (*bind)(std::span<const Binding>);
   void (*run_on_cpu)(const void* algorithm, const Launch&);
@@ -83,6 +84,7 @@ inline constexpr AlgorithmInfo algorithm_info{
     .ports = reflection::ports<A>,
     .threads = A::threads,
     .scratch_bytes = A::scratch_bytes,
+    .is_idle_without_input = A::is_idle_without_input,
     .bind = &reflection::bind<A>,
     .run_on_cpu = &run_on_cpu<A>,
 #ifdef BLAU_WITH_CUDA

@@ -6,7 +6,7 @@ namespace blau {
 
 void Stream::process(const Batch& batch, const Consumer& consume) {
   uploaded_events_ = batch.size();
-  if (batch.size() > 0) executor_->upload(batch.bytes());
+  if (batch.size() > 0) executor_->upload(batch);
   repeat(consume);
 }
 

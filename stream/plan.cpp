@@ -41,6 +41,23 @@ void list_tables(Plan& plan, const Sequence& sequence, const std::vector<std::st
   }
 }
 
+void trace_sources(Plan& plan, const Sequence& sequence) {
+  std::map<std::string_view, RawTableSet> of_table;
+  for (size_t input = 0; input < plan.raw_tables.size(); ++input) {
+    of_table[plan.raw_tables[input]->name] = raw_table_bit(input);
+  }
+  for (const Step& step : sequence.steps) {
+    RawTableSet sources = step.algorithm->is_idle_without_input ? 0 : any_batch;
+    for (const Port& port : step.algorithm->ports) {
+      if (port.reads()) sources |= of_table[step.table_for(port)];
+    }
+    for (const Port& port : step.algorithm->ports) {
+      if (port.writes()) of_table[step.table_for(port)] |= sources;
+    }
+    plan.step_sources.push_back(sources);
+  }
+}
+
 void list_totals(Plan& plan, const Sequence& sequence) {
   plan.totals.resize(max_faults + max_counters);
   plan.totals[too_large_fault] = &too_large;
@@ -155,6 +172,7 @@ Plan make_plan(const Sequence& sequence, uint32_t max_events, size_t pool_bytes,
   }
   Plan plan{.max_events = max_events};
   list_tables(plan, sequence, kept);
+  trace_sources(plan, sequence);
   list_totals(plan, sequence);
   lay_out_control(plan, sequence.steps.size());
   if (pool_bytes == 0) {

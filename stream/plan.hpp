@@ -22,6 +22,12 @@ struct PlannedTable {
   size_t bytes() const { return size_t{capacity} * port->row_bytes; }
 };
 
+/// A set of raw tables, with a bit for each.
+using RawTableSet = uint64_t;
+/// Is in every batch's set. It also stands for the raw tables that are too many to have a bit.
+inline constexpr RawTableSet any_batch = RawTableSet{1} << 63;
+constexpr RawTableSet raw_table_bit(size_t input) { return input < 63 ? RawTableSet{1} << input : any_batch; }
+
 /// A pool holds, in order: the control block, the raw input, the scratch that events spill into, and the tables.
 struct Plan {
   uint32_t max_events = 0;
@@ -33,6 +39,9 @@ struct Plan {
   std::vector<const Port*> raw_tables;
   size_t input = 0;
   uint32_t input_words = 0;
+
+  /// A step runs only if the batch has words in one of these.
+  std::vector<RawTableSet> step_sources;
 
   size_t spill = 0;
   uint32_t spill_units = 0;

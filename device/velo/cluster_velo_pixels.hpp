@@ -53,6 +53,7 @@ struct ClusterVeloPixels : Algorithm {
   static constexpr const char* purpose = "Forms VELO clusters from super-pixels, in events without Retina clusters";
   static constexpr uint32_t threads = 512;
   static constexpr uint32_t scratch_bytes = 110 << 10;
+  static constexpr bool is_idle_without_input = true;
 
   Input<RawVeloPixels> raw;
   Condition<VeloGeometry> geometry;

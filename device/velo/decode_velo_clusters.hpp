@@ -11,6 +11,7 @@ struct DecodeVeloClusters : Algorithm {
   static constexpr const char* purpose = "Makes VELO hits from the read-out's Retina clusters";
   static constexpr uint32_t threads = 384;
   static constexpr uint32_t scratch_bytes = 53 << 10;
+  static constexpr bool is_idle_without_input = true;
 
   Input<RawVeloClusters> raw;
   Condition<VeloGeometry> geometry;

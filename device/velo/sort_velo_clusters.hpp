@@ -10,6 +10,7 @@ struct SortVeloClusters : Algorithm {
   static constexpr const char* purpose = "Makes VELO hits from the clusters of super-pixels";
   static constexpr uint32_t threads = 256;
   static constexpr uint32_t scratch_bytes = 36 << 10;
+  static constexpr bool is_idle_without_input = true;
 
   Input<VeloPixelClusters> pixel_clusters;
   SharedOutput<VeloHits> hits;

@@ -23,8 +23,9 @@ public:
   CpuExecutor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps)
       : plan_(plan), pool_(pool), steps_(std::move(steps)) {}
 
-  void upload(std::span<const std::byte> input) override {
-    std::memcpy(pool_ + plan_.input, input.data(), input.size());
+  void upload(const Batch& batch) override {
+    std::memcpy(pool_ + plan_.input, batch.bytes().data(), batch.bytes().size());
+    for (size_t index = 0; index < steps_.size(); ++index) steps_[index].has_work = batch.has_work_for(index);
   }
 
   Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) override {
@@ -38,7 +39,7 @@ public:
     }
     for (size_t index = 0; index < steps_.size(); ++index) {
       const auto start = std::chrono::steady_clock::now();
-      run_step(steps_[index]);
+      if (steps_[index].has_work) run_step(steps_[index]);
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
       if (!step_seconds.empty()) step_seconds[index] += time.count();
     }

@@ -1,6 +1,7 @@
 #include "stream/backend.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "stream/cuda/control.hpp"
 #include "stream/error.hpp"
@@ -66,8 +67,15 @@ public:
     record_graph();
   }
 
-  void upload(std::span<const std::byte> input) override {
+  void upload(const Batch& batch) override {
     check(cudaSetDevice(device_), "start");
+    // Even groups that return at once must wait for their shared memory, which holds up the other streams.
+    for (size_t index = 0; index < steps_.size(); ++index) {
+      const bool has_work = batch.has_work_for(index);
+      if (std::exchange(steps_[index].has_work, has_work) == has_work) continue;
+      check(cudaGraphNodeSetEnabled(graph_.get(), nodes_[index], has_work ? 1 : 0), "leave out a step");
+    }
+    const std::span<const std::byte> input = batch.bytes();
     check(cudaMemcpyAsync(pool_ + plan_.input, input.data(), input.size(), cudaMemcpyHostToDevice, stream_.get()),
           "fetch a batch");
   }
@@ -111,6 +119,26 @@ private:
     exports_ = copy_to_device(exports.data(), exports.size() * sizeof(cuda::Export));
   }
 
+  void launch_step(BoundStep& step) {
+    void* arguments[] = {step.algorithm.get(), &step.launch};
+    check(cudaLaunchKernel(step.info->cuda_kernel(), plan_.max_events, step.info->threads, arguments,
+                           step.launch.fast_scratch_bytes, stream_.get()),
+          fmt::format("launch {}", step.name));
+  }
+
+  cudaGraphNode_t last_recorded_node() const {
+    cudaStreamCaptureStatus status{};
+    const cudaGraphNode_t* last = nullptr;
+    size_t count = 0;
+#if CUDART_VERSION >= 13000
+    check(cudaStreamGetCaptureInfo(stream_.get(), &status, nullptr, nullptr, &last, nullptr, &count), "record a graph");
+#else
+    check(cudaStreamGetCaptureInfo(stream_.get(), &status, nullptr, nullptr, &last, &count), "record a graph");
+#endif
+    return last[count - 1];
+  }
+
+  /// Either records the graph, or runs its work with a time mark after each step.
   void enqueue(bool timed) {
     cudaStream_t stream = stream_.get();
     const Launch& launch = steps_.front().launch;
@@ -119,12 +147,12 @@ private:
                             reinterpret_cast<Range*>(pool_ + plan_.input), plan_.raw_tables.size(), plan_.max_events);
     if (timed) check(cudaEventRecord(marks_.front().get(), stream), "time a step");
     for (size_t index = 0; index < steps_.size(); ++index) {
-      BoundStep& step = steps_[index];
-      void* arguments[] = {step.algorithm.get(), &step.launch};
-      check(cudaLaunchKernel(step.info->cuda_kernel(), plan_.max_events, step.info->threads, arguments,
-                             step.launch.fast_scratch_bytes, stream),
-            fmt::format("launch {}", step.name));
-      if (timed) check(cudaEventRecord(marks_[index + 1].get(), stream), "time a step");
+      if (steps_[index].has_work) launch_step(steps_[index]);
+      if (timed) {
+        check(cudaEventRecord(marks_[index + 1].get(), stream), "time a step");
+      } else {
+        nodes_.push_back(last_recorded_node());
+      }
     }
     cuda::launch_export(stream, launch.batch, reinterpret_cast<cuda::Export*>(exports_.get()), export_count_);
     check(cudaGetLastError(), "launch a batch");
@@ -135,7 +163,7 @@ private:
     check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), "record a graph");
     enqueue(false);
     check(cudaStreamEndCapture(stream_.get(), &recording), "record a graph");
-    const Owned<cudaGraph_t> owned_recording(recording, cudaGraphDestroy);
+    recording_ = {recording, cudaGraphDestroy};
     cudaGraphExec_t graph = nullptr;
     check(cudaGraphInstantiate(&graph, recording, 0), "prepare a graph");
     graph_ = {graph, cudaGraphExecDestroy};
@@ -170,6 +198,9 @@ private:
   Owned<cudaEvent_t> done_;
   std::vector<Owned<cudaEvent_t>> marks_;
   Owned<cudaStream_t> stream_;
+  Owned<cudaGraph_t> recording_;
+  /// The recording's node for each step.
+  std::vector<cudaGraphNode_t> nodes_;
   Owned<cudaGraphExec_t> graph_;
 };
 

@@ -127,6 +127,18 @@ TEST(Engine, ABatchThatOverflowsRunsInPartsAndCountsOnce) {
   EXPECT_EQ(together.errors, alone.errors);
 }
 
+TEST(Engine, ABatchWithoutRawDataLeavesOutTheIdleStepsAlone) {
+  const Engine engine(test::test_backend(), checked_sequence<toy>("toy"), {}, {2});
+  Batch batch = engine.make_batch();
+  const auto work = [&] { return std::array{batch.has_work_for(0), batch.has_work_for(1), batch.has_work_for(2)}; };
+  batch.add_event(std::array<size_t, 1>{0});
+  EXPECT_THAT(work(), ElementsAre(false, false, true));
+  batch.add_event(std::array<size_t, 1>{1});
+  EXPECT_THAT(work(), ElementsAre(true, true, true));
+  batch.clear();
+  EXPECT_THAT(work(), ElementsAre(false, false, true));
+}
+
 TEST(Engine, AnEventPastALimitIsTooLargeAndHarmsNoOther) {
   const Outcome outcome = run(checked_sequence<toy>("toy"), {{2, 1}, Event(3001, 1), Event(4001, 1), {0, 3}}, 4);
   EXPECT_THAT(outcome.sorted, ElementsAre(Event{1, 2}, Event{}, Event{}, Event{0, 3}));

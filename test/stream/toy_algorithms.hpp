@@ -4,6 +4,7 @@
 
 #include "stream/algorithm.hpp"
 #include "stream/bin_sort.hpp"
+#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -38,6 +39,7 @@ struct Statistics : Table<Statistic> {
 struct KeepMultiples : Algorithm {
   static constexpr const char* name = "keep_multiples";
   static constexpr const char* purpose = "Keeps the multiples of a number";
+  static constexpr bool is_idle_without_input = true;
 
   Input<RawNumbers> raw;
   Output<Numbers> numbers;
@@ -67,6 +69,7 @@ struct SortNumbers : Algorithm {
   static constexpr const char* purpose = "Sorts the numbers";
   /// Enough for some of the tests' events, so that a GPU takes both paths.
   static constexpr uint32_t scratch_bytes = 6000;
+  static constexpr bool is_idle_without_input = true;
 
   Input<Numbers> numbers;
   Output<SortedNumbers> sorted_numbers;
@@ -102,6 +105,7 @@ struct Summarise : Algorithm {
   struct Work {
     uint32_t digits, weighted_offsets;
     float narrow_sum, wide_sum;
+    uint32_t tasks[128];
   };
 
   BLAU_DEVICE void run(auto& group) const {
@@ -121,7 +125,11 @@ struct Summarise : Algorithm {
       const float sum = tile.sum(rows.size(), third);
       tile.once([&] { work.wide_sum = sum; });
     });
-    group.for_each(rows.size(), [&](uint32_t item) { atomic_or(work.digits, 1U << rows[item].last_digit); });
+    // The room is enough for some of the tests' events.
+    for_each_task(
+        group, Span<uint32_t>(work.tasks, 128), rows.size(),
+        [&](uint32_t item, auto&& add) { add(uint32_t{rows[item].last_digit}); },
+        [&](uint32_t digit) { atomic_or(work.digits, 1U << digit); });
     const uint32_t smallest = group.best_of(rows.size(), [&](uint32_t item) { return rows[item].value; });
     const auto row = statistics.claim(group, 1);
     if (!row) return;
