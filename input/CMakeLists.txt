@@ -14,3 +14,14 @@ file(GLOB simulation CONFIGURE_DEPENDS simulation/*.cpp)
 set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(simulation/flight.cpp simulation/interactions.cpp simulation/particle_transport.cpp
   simulation/velo_response.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+set(library ${CMAKE_CURRENT_SOURCE_DIR}/simulation/library.collisions)
+set_source_files_properties(simulation/library.cpp
+  PROPERTIES COMPILE_DEFINITIONS BLAU_COLLISION_LIBRARY="${library}" OBJECT_DEPENDS ${library})
+
+# Statically, so that the program starts on a machine without HepMC3.
+find_library(BLAU_HEPMC3 NAMES HepMC3_static HepMC3-static)
+if(BLAU_HEPMC3)
+  target_link_libraries(blau_input PUBLIC ${BLAU_HEPMC3})
+  set_property(SOURCE simulation/hepmc.cpp APPEND PROPERTY COMPILE_DEFINITIONS BLAU_HAVE_HEPMC3)
+endif()

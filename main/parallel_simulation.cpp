@@ -9,10 +9,11 @@
 
 namespace blau {
 
-bool simulate_on_all_cores(const Simulation& simulation, const std::function<void(RawEvent)>& take) {
+bool simulate_on_all_cores(const Simulation& simulation, const std::function<void(RawEvent)>& take,
+                           simulated::HepMcReader* hepmc) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  const uint64_t events = simulation.settings().events;
+  uint64_t events = simulation.settings().events;
   const size_t most_ahead = 2 * core_count();
   ProgressBar bar;
   std::deque<std::future<RawEvent>> ahead;
@@ -20,8 +21,15 @@ bool simulate_on_all_cores(const Simulation& simulation, const std::function<voi
   for (uint64_t done = 0; done < events; ++done) {
     if (was_interrupted()) return false;
     while (started < events && ahead.size() < most_ahead) {
-      ahead.push_back(std::async(std::launch::async, &Simulation::simulate, &simulation, ++started));
+      std::optional<simulated::Collision> given = hepmc != nullptr ? hepmc->next() : std::nullopt;
+      if (hepmc != nullptr && !given) {
+        events = started;
+      } else {
+        ahead.push_back(
+            std::async(std::launch::async, &Simulation::simulate, &simulation, ++started, std::move(given)));
+      }
     }
+    if (ahead.empty()) break;
     take(ahead.front().get());
     ahead.pop_front();
     if (done % (8 * most_ahead) != 0) continue;

@@ -133,7 +133,8 @@ public:
     print_note(pass_->describe());
     catch_interruptions();
     if (kept_events_) write_text(line_names_path(options_.output_file), line_name_table(menu_));
-    const RunOutcome outcome = pass_->run(input_);
+    RunOutcome outcome = pass_->run(input_);
+    outcome.distinct.collision_reuse = input_.reuse().factor();
     if (dump_) dump_->close();
     if (kept_events_) kept_events_->close();
     const bool is_whole = report_input(outcome);
@@ -196,6 +197,7 @@ private:
   /// False if part of the input was not processed.
   bool report_input(const RunOutcome& outcome) const {
     for (const std::string& warning : input_.warnings()) print_warning(warning);
+    if (const auto note = input_.reuse().note(); note && !menu_.line_names.empty()) print_note(*note);
     for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) print_warning(warning);
     const std::vector<std::string> damage = input_.damage();
     for (const std::string& message : damage) print_error(message);

@@ -133,6 +133,7 @@ std::optional<RawEvent> RunInput::read() {
     ++events_read_;
     if (!is_chosen(*event) || !suits_geometry(*event)) continue;
     ++events_chosen_;
+    reuse_.add(*event);
     std::array<bool, 256> has_type{};
     for (const RawBank& bank : event->banks) has_type[static_cast<uint8_t>(bank.type)] = true;
     for (Detector& detector : detectors_) {

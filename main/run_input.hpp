@@ -4,6 +4,7 @@
 
 #include "host/conditions/geometry.hpp"
 #include "host/event/raw_event.hpp"
+#include "input/simulation/simulation_bank.hpp"
 #include "main/run_options.hpp"
 
 namespace blau {
@@ -22,6 +23,8 @@ public:
   /// The files and folders, with lists expanded.
   const std::vector<std::filesystem::path>& paths() const { return paths_; }
   Workload workload() const { return workload_; }
+  /// Of the events so far.
+  const CollisionReuse& reuse() const { return reuse_; }
 
   /// Gives the same events again. They must be simulated ones.
   void rewind();
@@ -50,6 +53,7 @@ private:
   std::unique_ptr<EventSource> source_;
   std::deque<RawEvent> ahead_;
   Workload workload_;
+  CollisionReuse reuse_;
   /// Those that the sequence reads.
   std::vector<Detector> detectors_;
   /// With whether each was found.

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "host/event/mdf_record.hpp"
 #include "host/event/output_file.hpp"
 #include "input/simulation/nominal_geometry.hpp"
@@ -9,11 +11,13 @@
 namespace blau {
 namespace {
 
+namespace fs = std::filesystem;
 using Value = const std::string&;
 
 struct SimulateOptions {
   SimulationSettings settings;
-  std::string output, geometry, new_geometry;
+  std::string output, geometry, new_geometry, hepmc;
+  bool has_count = false;
 };
 
 CommandLine describe_options(SimulateOptions& chosen) {
@@ -22,43 +26,101 @@ CommandLine describe_options(SimulateOptions& chosen) {
       "Usage: blau simulate -o FILE.mdf [OPTIONS]\n\nWrites simulated bunch crossings as raw banks, with their truth.",
       "  blau simulate -n 2000 -o minbias.mdf\n"
       "  blau simulate -g geometry/ --sample bs_jpsiphi --seed 7 -o signal.mdf\n"
+      "  blau simulate --collisions .cache/collisions/checking -n 19000 -o fresh.mdf\n"
+      "  blau simulate --hepmc mine.hepmc3 --pileup 0 -o mine.mdf\n"
       "  blau simulate --write-geometry nominal/",
       {
           {"output-file", "o", "FILE.mdf", "Where to write the events", [&](Value name) { chosen.output = name; }},
           {"sample", "", "NAME", fmt::format("What collides ({}); see 'blau list samples'", settings.sample),
            [&](Value name) { settings.sample = name; }},
-          {"number-of-events", "n", "N", fmt::format("How many ({})", settings.events),
-           [&](Value text) { settings.events = parse_count(text); }},
+          {"number-of-events", "n", "N", fmt::format("How many ({}, or all of a HepMC file)", settings.events),
+           [&](Value text) {
+             settings.events = parse_count(text);
+             chosen.has_count = true;
+           }},
           {"seed", "", "N", fmt::format("The same seed gives the same file ({})", settings.seed),
            [&](Value text) { settings.seed = parse_count(text); }},
-          {"pileup", "", "MEAN", fmt::format("Minimum-bias collisions in a crossing ({})", settings.pileup),
+          {"pileup", "", "MEAN",
+           fmt::format("Minimum-bias collisions in a crossing ({} where protons collide)",
+                       SimulationSettings::usual_pileup),
            [&](Value text) { settings.pileup = parse_number(text); }},
+          {"collisions", "", "PATH",
+           "A file or folder from scripts/collisions, in place of the built-in ones; may be repeated",
+           [&](Value name) { settings.collisions.emplace_back(name); }},
+          {"hepmc", "", "FILE", "Put one event of this HepMC3 file in each crossing",
+           [&](Value name) { chosen.hepmc = name; }},
           {"geometry", "g", "DIR", "The detector (the nominal one)", [&](Value name) { chosen.geometry = name; }},
           {"write-geometry", "", "DIR", "Write that detector's files", [&](Value name) { chosen.new_geometry = name; }},
       },
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
 
-ExitStatus write_events(const Simulation& simulation, const std::string& path) {
-  OutputFile file(path);
-  try {
-    catch_interruptions();
-    uint64_t written = 0;
-    std::vector<std::byte> record;
-    const bool is_complete = simulate_on_all_cores(simulation, [&](const RawEvent& event) {
-      record.clear();
-      append_mdf_record(record, event.banks, label_of(event));
-      file.write(record);
-      ++written;
-    });
-    file.close();
-    fmt::print("Wrote {} events of {} to {}\n", written, simulation.settings().sample, path);
-    if (is_complete) return ExitStatus::done;
-    print_error("interrupted. The events written so far are whole.");
-  } catch (const std::exception& error) {
-    print_error(error.what());
+/// A file that gets its name only when it is whole. A pipe or a device is written as it is.
+class WholeFile {
+public:
+  explicit WholeFile(const fs::path& path)
+      : path_(fs::is_regular_file(path) ? fs::canonical(path) : path),
+        partial_(fs::is_other(path) ? path_ : fs::path(path_) += fmt::format(".{}.partial", getpid())),
+        file_(partial_) {}
+  WholeFile(const WholeFile&) = delete;
+  WholeFile& operator=(const WholeFile&) = delete;
+  ~WholeFile() {
+    std::error_code already_gone;
+    if (partial_ != path_) fs::remove(partial_, already_gone);
   }
-  return ExitStatus::incomplete;
+
+  /// False once a write has failed.
+  bool is_sound() const { return is_sound_; }
+
+  void write(Bytes bytes) {
+    is_sound_ = false;
+    file_.write(bytes);
+    is_sound_ = true;
+  }
+
+  void finish() {
+    is_sound_ = false;
+    file_.close();
+    if (partial_ != path_) fs::rename(partial_, path_);
+    is_sound_ = true;
+  }
+
+  /// Leaves what has been written under the other name, and returns that.
+  fs::path keep_unfinished() {
+    file_.close();
+    return path_ = partial_;
+  }
+
+private:
+  fs::path path_, partial_;
+  OutputFile file_;
+  bool is_sound_ = true;
+};
+
+ExitStatus write_events(const Simulation& simulation, const SimulateOptions& options, WholeFile& file) {
+  std::optional<simulated::HepMcReader> hepmc;
+  if (!options.hepmc.empty()) hepmc.emplace(options.hepmc);
+  uint64_t written = 0;
+  CollisionReuse reuse;
+  std::vector<std::byte> record;
+  const auto write = [&](const RawEvent& event) {
+    record.clear();
+    append_mdf_record(record, event.banks, label_of(event));
+    file.write(record);
+    reuse.add(event);
+    ++written;
+  };
+  if (!simulate_on_all_cores(simulation, write, hepmc ? &*hepmc : nullptr)) {
+    print_error(fmt::format("interrupted. The {} events so far are in {}.", written, file.keep_unfinished().string()));
+    return ExitStatus::incomplete;
+  }
+  file.finish();
+  if (options.has_count && written < options.settings.events) {
+    print_warning(fmt::format("{} has only {} events.", options.hepmc, written));
+  }
+  if (const std::optional<std::string> note = reuse.note()) print_note(*note);
+  fmt::print("Wrote {} events of {} to {}\n", written, hepmc ? options.hepmc : options.settings.sample, options.output);
+  return ExitStatus::done;
 }
 
 }  // namespace
@@ -69,7 +131,18 @@ ExitStatus simulate_command(const Arguments& arguments) {
   if (options.output.empty() && options.new_geometry.empty()) {
     throw Error("simulate has nothing to write. Name a file for the events with -o.");
   }
-  check_output_paths({options.output}, {options.geometry});
+  if (!options.hepmc.empty()) {
+    if (options.settings.sample != SimulationSettings{}.sample) {
+      throw Error("--hepmc and --sample both say what collides. Give only one of them.");
+    }
+    if (!options.has_count) options.settings.events = UINT64_MAX;
+  }
+  if (options.output.ends_with(".collisions")) {
+    throw Error("{} would pass for a file of collisions. End its name in .mdf.", options.output);
+  }
+  std::vector<fs::path> inputs = options.settings.collisions;
+  inputs.insert(inputs.end(), {options.geometry, options.hepmc});
+  check_output_paths({options.output}, inputs);
   const GeometryFiles files =
       options.geometry.empty() ? nominal_geometry_files() : read_geometry_files(options.geometry);
   const Simulation simulation(*parse_geometry(files, options.geometry), options.settings);
@@ -77,7 +150,15 @@ ExitStatus simulate_command(const Arguments& arguments) {
     write_geometry_files(files, options.new_geometry);
     fmt::print("Wrote the geometry to {}\n", options.new_geometry);
   }
-  return options.output.empty() ? ExitStatus::done : write_events(simulation, options.output);
+  if (options.output.empty()) return ExitStatus::done;
+  catch_interruptions();
+  WholeFile file(options.output);
+  try {
+    return write_events(simulation, options, file);
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return file.is_sound() ? ExitStatus::nothing_ran : ExitStatus::incomplete;
+  }
 }
 
 }  // namespace blau

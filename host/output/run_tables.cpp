@@ -17,7 +17,7 @@ std::string rate_table(const RunCounts& counts, const std::vector<std::string>& 
 
   std::string text = "rate_validator validation:\n";
   const auto row = [&](const std::string& name, uint64_t fired) {
-    const Rate rate(fired, counts.events);
+    const Rate rate(fired, counts.events, counts.collision_reuse);
     text += fmt::format("{:<{}} {:6}/{:6}, ({:8.2f} +/- {:8.2f}) kHz\n", name + ":", width + 1, fired, counts.events,
                         rate.hertz / 1000, rate.error / 1000);
   };

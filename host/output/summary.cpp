@@ -13,7 +13,7 @@ std::string summary_json(const Summary& summary) {
   const RunCounts& distinct = summary.outcome.distinct;
   Json lines = Json::object();
   for (size_t line = 0; line < summary.line_names.size(); ++line) {
-    const Rate rate(distinct.fired(line), distinct.events);
+    const Rate rate(distinct.fired(line), distinct.events, distinct.collision_reuse);
     lines[summary.line_names[line]] = {
         {"count", counts.fired(line)}, {"rate_hz", rate.hertz}, {"rate_error_hz", rate.error}};
   }
@@ -24,6 +24,7 @@ std::string summary_json(const Summary& summary) {
             {"events", counts.events},
             {"selected", counts.selected},
             {"events_per_second", summary.outcome.events_per_second()},
+            {"collision_reuse", distinct.collision_reuse},
             {"lines", lines},
             {"errors", counts.errors},
             {"counters", counts.counters}};

@@ -16,6 +16,8 @@ struct RunCounts {
   std::vector<uint64_t> lines;
   /// How often each fault and each counter was raised.
   std::map<std::string, uint64_t, std::less<>> errors, counters;
+  /// How often simulated events repeat a collision. It is set for a whole run, and is not added up.
+  double collision_reuse = 1;
 
   uint64_t fired(size_t line) const { return line < lines.size() ? lines[line] : 0; }
 

@@ -6,6 +6,8 @@
 
 namespace blau::simulated {
 
+inline constexpr double speed_of_light = 0.299792458;  // mm/ps
+
 /// A particle as it was produced, in mm and MeV.
 struct Particle {
   static constexpr int32_t no_mother = -1;
@@ -26,6 +28,11 @@ struct Particle {
 
 inline double energy(const Particle& particle) {
   return sqrt(dot(particle.momentum, particle.momentum) + square(particle.mass));
+}
+
+/// Where a particle has come to, in a straight line, at the end of its lifetime.
+inline Vector decay_point(const Particle& particle) {
+  return particle.origin + (speed_of_light * particle.lifetime / particle.mass) * particle.momentum;
 }
 
 /// All that a generator hands to the detector simulation. Origins are relative to the collision point.

@@ -8,8 +8,6 @@
 namespace blau::simulated {
 namespace {
 
-constexpr double speed_of_light = 0.299792458;  // mm/ps
-
 /// The momentum of either daughter of a two-body decay, in the mother's frame.
 double breakup_momentum(double mother, double first, double second) {
   const double product = (square(mother) - square(first + second)) * (square(mother) - square(first - second));
@@ -53,16 +51,8 @@ std::vector<double> draw_partial_masses(double mother, const std::vector<Particl
 
 }  // namespace
 
-Particle make_particle(int32_t pdg_code, const Vector& momentum, Random& random) {
-  const Species& kind = species(pdg_code);
-  Particle particle{.pdg_code = pdg_code, .mass = kind.mass, .momentum = momentum};
-  if (kind.width > 0) {
-    // A Breit-Wigner shape, cut off at three widths so that every listed decay stays open.
-    constexpr double arctangent_of_six = 1.4056;
-    const SineAndCosine angle = sin_cos(static_cast<float>(random.uniform(-arctangent_of_six, arctangent_of_six)));
-    particle.mass += kind.width / 2 * angle.sine / angle.cosine;
-  }
-  return particle;
+Particle make_particle(int32_t pdg_code, const Vector& momentum, Random& /*random*/) {
+  return {.pdg_code = pdg_code, .mass = species(pdg_code).mass, .momentum = momentum};
 }
 
 std::vector<Particle> decay_to(const Particle& mother, const std::vector<int32_t>& daughters, Random& random) {
@@ -95,23 +85,17 @@ std::vector<Particle> decay(const Particle& mother, Random& random) {
   return decay_to(mother, modes.back().daughters, random);
 }
 
-void append_decay(std::vector<Particle>& particles, size_t mother, std::vector<Particle> daughters, Random& random) {
-  Particle& parent = particles[mother];
-  const double proper_length = species(parent.pdg_code).decay_length * random.exponential();
-  parent.decayed = true;
-  parent.lifetime = proper_length / speed_of_light;
-  for (Particle& daughter : daughters) {
-    daughter.origin = parent.origin + (proper_length / parent.mass) * parent.momentum;
-    daughter.mother = static_cast<int32_t>(mother);
-    daughter.signal = parent.signal;
-  }
-  particles.insert(particles.end(), daughters.begin(), daughters.end());
-}
-
-void decay_short_lived(std::vector<Particle>& particles, size_t first, Random& random) {
-  for (size_t index = first; index < particles.size(); ++index) {
-    if (particles[index].decayed || species(particles[index].pdg_code).decay_length > 1 * mm) continue;
-    append_decay(particles, index, decay(particles[index], random), random);
+void decay_short_lived(std::vector<Particle>& particles, Random& random) {
+  for (size_t index = 0; index < particles.size(); ++index) {
+    const Particle mother = particles[index];
+    if (mother.decayed || species(mother.pdg_code).decay_length > 0) continue;
+    particles[index].decayed = true;
+    for (Particle daughter : decay(mother, random)) {
+      daughter.origin = mother.origin;
+      daughter.mother = static_cast<int32_t>(index);
+      daughter.signal = mother.signal;
+      particles.push_back(daughter);
+    }
   }
 }
 

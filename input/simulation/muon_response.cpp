@@ -18,7 +18,7 @@ constexpr double next_station = 0.08;
 constexpr double burst_size = 55 * mm;
 constexpr double trigger_pads_per_channel = 0.86;
 /// What reaches the calorimeters. The hardest particles count for less, since they are in the beam pipe.
-constexpr double momentum_of_average_collision = 550 * GeV, most_momentum = 50 * GeV;
+constexpr double momentum_of_average_collision = 650 * GeV, most_momentum = 50 * GeV;
 
 }  // namespace
 

@@ -1,24 +1,32 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/event/raw_event.hpp"
+#include "input/simulation/collision.hpp"
+#include "input/simulation/simulation_bank.hpp"
 
 namespace blau {
 
 struct Geometry;
 
 struct SimulationSettings {
-  /// One of simulation_samples().
+  static constexpr double usual_pileup = 7.6;
+
+  /// One of simulation_samples(), or of the given collisions.
   std::string sample = "minbias";
   /// How many events a SimulatedEvents gives.
   uint64_t events = 1000;
   uint64_t seed = 1;
   /// The Poisson mean of the minimum-bias collisions in a crossing, from 0 to 100. A signal collision comes on top.
-  double pileup = 7.6;
+  /// Without a value it is the usual one, or 0 in a sample where no two protons collide.
+  std::optional<double> pileup;
+  /// Files of collisions, or folders of them. Each sample in them replaces the built-in one of its name.
+  std::vector<std::filesystem::path> collisions;
 };
 
 struct SimulationSample {
@@ -31,11 +39,12 @@ std::vector<SimulationSample> simulation_samples();
 /// Makes bunch crossings as raw banks with truth. Copies share the detector, so they are cheap.
 class Simulation {
 public:
-  /// Keeps its own copy of the geometry. Throws Error for an unknown sample or an impossible pile-up.
+  /// Keeps its own copy of the geometry. Throws Error for an unknown sample, an impossible pile-up or a bad file.
   Simulation(const Geometry& geometry, const SimulationSettings& settings);
 
   /// Depends only on the geometry, the settings and the event number. Any number of threads may call it at once.
-  RawEvent simulate(uint64_t event_number) const;
+  /// A `given` collision comes on top of the others.
+  RawEvent simulate(uint64_t event_number, const std::optional<simulated::Collision>& given = {}) const;
 
   const SimulationSettings& settings() const;
 
@@ -57,9 +66,5 @@ private:
   Simulation simulation_;
   uint64_t made_ = 0;
 };
-
-/// The hash of the geometry that Blau simulated the event on, or nothing if the event is not from Blau's simulation.
-/// Throws Error if the bank that holds it is damaged or of a later version.
-std::optional<uint64_t> simulated_geometry_hash(const RawEvent& event);
 
 }  // namespace blau

@@ -81,7 +81,7 @@ void describe_ancestry(const std::vector<Particle>& particles, TrueParticle& tru
     const bool beauty = has_quark(ancestor.pdg_code, 5), charm = has_quark(ancestor.pdg_code, 4);
     truth.from_beauty |= beauty;
     truth.from_charm |= charm;
-    if (!beauty && !charm && ancestor.pdg_code != pdg::z_boson) continue;
+    if (!beauty && !charm && !is_heavy_boson(ancestor.pdg_code)) continue;
     truth.ancestor_key = index;
     truth.ancestor_pdg_code = ancestor.pdg_code;
     truth.ancestor_pt = static_cast<float>(transverse(ancestor.momentum));

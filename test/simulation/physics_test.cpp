@@ -1,4 +1,4 @@
-// The generator and the transport, against conservation laws, another integrator, and figures of LHCb's simulation.
+// Decays and the transport, against conservation laws, another integrator, and figures of LHCb's simulation.
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,6 @@
 #include "host/conditions/transport.hpp"
 #include "input/simulation/decay.hpp"
 #include "input/simulation/flight.hpp"
-#include "input/simulation/generator.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/particle_transport.hpp"
 #include "input/simulation/species.hpp"
@@ -37,10 +36,9 @@ void expect_conservation(const Particle& mother, const std::vector<Particle>& da
   EXPECT_EQ(missing_charge, 0) << mother.pdg_code;
 }
 
-TEST(Generator, EveryDecayModeConservesChargeEnergyAndMomentum) {
+TEST(Species, EveryDecayModeConservesChargeEnergyAndMomentum) {
   Random random(1, 1);
-  for (const int32_t code :
-       {111, 211, 321, 310, 130, 113, 221, 333, 3122, 3112, 3222, 3312, 411, 421, 431, 443, 511, 521, 531, 23}) {
+  for (const int32_t code : {111, 211, 321, 310, 130, 221, 3122, 3112, 3222, 3312, 3322, 3334}) {
     double shares = 0;
     for (const DecayMode& mode : species(code).modes) {
       shares += mode.share;
@@ -51,28 +49,6 @@ TEST(Generator, EveryDecayModeConservesChargeEnergyAndMomentum) {
     }
     EXPECT_NEAR(shares, 1, 1e-9) << code;
   }
-}
-
-TEST(Generator, BeautyFliesForItsLifetimeAndBothFlavoursAppear) {
-  const Sample& sample = samples()[2];
-  ASSERT_EQ(sample.name, "bs_jpsiphi");
-  constexpr int trials = 1000;
-  double lifetime = 0;
-  int antiparticles = 0;
-  for (int trial = 0; trial < trials; ++trial) {
-    Random random(2, trial);
-    const Collision collision = generate_signal(sample, random);
-    const Particle& beauty = collision.front();
-    std::vector<Particle> final_state;
-    std::copy_if(collision.begin(), collision.end(), std::back_inserter(final_state),
-                 [](const Particle& particle) { return particle.signal && !particle.decayed; });
-    ASSERT_EQ(final_state.size(), 4);
-    expect_conservation(beauty, final_state);
-    lifetime += length(final_state[0].origin) * beauty.mass / length(beauty.momentum) / 0.29979 / trials;
-    antiparticles += beauty.pdg_code < 0 ? 1 : 0;
-  }
-  EXPECT_NEAR(lifetime, 1.52, 0.15);
-  EXPECT_NEAR(antiparticles, trials / 2., 60);
 }
 
 TEST(Flight, AgreesWithTheReconstructionsIntegratorInBothPolarities) {

@@ -118,7 +118,7 @@ TEST(Simulation, NamesItsGeometry) {
   RawEvent event = Simulation(detector(), {.pileup = 0}).simulate(1);
   EXPECT_EQ(simulated_geometry_hash(event), detector().hash);
   ASSERT_EQ(event.banks.back().type, BankType::simulation);
-  event.banks.back().version = 2;
+  event.banks.back().version = 3;
   EXPECT_THROW(simulated_geometry_hash(event), Error);
   event.banks.back().version = 1;
   event.banks.back().payload = {};
@@ -147,7 +147,6 @@ TEST(Simulation, PutsCollisionsOnTheBeamLine) {
 TEST(Simulation, FlagsEachSignal) {
   const std::map<std::string, int32_t> ancestors{
       {"bs_phiphi", 531}, {"bs_jpsiphi", 531}, {"d0_kpi", 421}, {"ks_mumu", 999999}, {"z_mumu", 23}};
-  ASSERT_EQ(simulation_samples().size(), ancestors.size() + 1);
   for (const auto& [sample, ancestor] : ancestors) {
     const Simulation simulation(detector(), {.sample = sample, .pileup = 0});
     int long_signal_tracks = 0;

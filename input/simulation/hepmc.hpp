@@ -1,0 +1,21 @@
+#pragma once
+
+#include "input/simulation/collision.hpp"
+#include "input/simulation/hepmc_text.hpp"
+
+namespace blau::simulated {
+
+/// The events of a HepMC3 file, one after the other.
+class HepMcReader {
+public:
+  /// Throws Error if the file cannot be opened.
+  explicit HepMcReader(const std::filesystem::path& path) : text_(path) {}
+
+  /// Nothing after the last. Throws Error, with the line, if the file is damaged, or if Blau was built without HepMC3.
+  std::optional<Collision> next();
+
+private:
+  HepMcText text_;
+};
+
+}  // namespace blau::simulated

@@ -1,0 +1,68 @@
+#include "input/simulation/simulation_bank.hpp"
+
+#include <cmath>
+
+#include "host/event/bytes.hpp"
+
+namespace blau {
+namespace {
+
+/// Version 1 is the geometry's hash, as a u64. Version 2 goes on with the CollisionIds, each a u64.
+constexpr uint8_t bank_version = 2;
+constexpr size_t word = sizeof(uint64_t);
+
+const RawBank* find_bank(const RawEvent& event) {
+  for (const RawBank& bank : event.banks) {
+    if (bank.type == BankType::simulation) return &bank;
+  }
+  return nullptr;
+}
+
+bool names_collisions(const RawBank& bank) {
+  return bank.version == bank_version && bank.payload.size() >= 2 * word && bank.payload.size() % word == 0;
+}
+
+}  // namespace
+
+void add_simulation_bank(EventBuilder& event, uint64_t geometry_hash, const CollisionIds& ids) {
+  std::vector<uint64_t> words{geometry_hash, ids.own};
+  words.insert(words.end(), ids.pileup.begin(), ids.pileup.end());
+  event.add(BankType::simulation, bank_version, 0, std::as_bytes(std::span(words)));
+}
+
+std::optional<uint64_t> simulated_geometry_hash(const RawEvent& event) {
+  const RawBank* bank = find_bank(event);
+  if (bank == nullptr) return std::nullopt;
+  if (!names_collisions(*bank) && !(bank->version == 1 && bank->payload.size() == word)) {
+    throw Error(
+        "The bank that names an event's geometry has version {} and {} bytes, which this Blau cannot read. Simulate "
+        "the events again with this version of Blau.",
+        bank->version, bank->payload.size());
+  }
+  return load<uint64_t>(bank->payload, 0);
+}
+
+void CollisionReuse::add(const RawEvent& event) {
+  const RawBank* bank = find_bank(event);
+  if (bank == nullptr || !names_collisions(*bank)) return;
+  if (const auto own = load<uint64_t>(bank->payload, word); own != 0) own_.add(own);
+  for (size_t offset = 2 * word; offset < bank->payload.size(); offset += word) {
+    pileup_.add(load<uint64_t>(bank->payload, offset));
+  }
+}
+
+std::optional<std::string> CollisionReuse::note() const {
+  if (factor() < 1.21) return std::nullopt;
+  const Tally& worst = own_.factor() > pileup_.factor() ? own_ : pileup_;
+  return fmt::format(
+      "These events use each of {} collisions {:.1f} times, which widens the errors of their rates by {:.1f}. "
+      "scripts/collisions makes fresh ones.",
+      worst.uses.size(), factor(), std::sqrt(factor()));
+}
+
+void CollisionReuse::Tally::add(uint64_t id) {
+  ++sum;
+  sum_of_squares += 2 * uses[id]++ + 1;
+}
+
+}  // namespace blau
