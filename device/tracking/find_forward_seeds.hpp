@@ -100,9 +100,15 @@ struct FindForwardSeeds : Algorithm {
     });
   }
 
-  /// By how many paths to widen a stereo hit, and an outer station.
+  /// By how many paths to widen a station's stereo hits, its last x hits, and an outer station as a whole.
   struct Reaches {
-    uint32_t stereo, station;
+    uint32_t stereo, last_x, station;
+
+    /// The first layer of a station pins it.
+    BLAU_DEVICE uint32_t of(uint32_t layer) const {
+      if (ForwardModel::is_stereo(layer)) return stereo;
+      return layer % 4 == 0 ? 0 : last_x;
+    }
   };
 
   BLAU_DEVICE Reaches reaches_of(const ForwardSearch& search, float shift) const {
@@ -116,12 +122,14 @@ struct FindForwardSeeds : Algorithm {
       return paths;
     };
     const ForwardLayer layer = model->layers[1];
-    return {reach(crossing.y, layer.dxdy, max_stereo_reach), reach(crossing.tx, layer.dz, max_station_reach)};
+    const float station_depth = model->layers[3].dz - model->layers[0].dz;
+    return {reach(crossing.y, layer.dxdy, max_stereo_reach), reach(crossing.tx, station_depth, 1),
+            reach(crossing.tx, layer.dz, max_station_reach)};
   }
 
   /// The first bit is that of the path `before` paths before the given one.
   BLAU_DEVICE PathMisses try_station(const Work& work, const ForwardSearch& search, const SciFiPath& path,
-                                     uint32_t station, uint32_t before, uint32_t stereo_reach) const {
+                                     uint32_t station, uint32_t before, const Reaches& reaches) const {
     std::array<PathBits, 4> has_hit{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < has_hit.size(); ++place) {
@@ -129,9 +137,9 @@ struct FindForwardSeeds : Algorithm {
       const bool is_stereo = ForwardModel::is_stereo(layer);
       const ForwardLayer plane = model->layers[layer];
       const float x0 = is_stereo ? path.stereo_at(plane) : path.x_at(plane.dz);
-      const uint32_t bit = bit_of(plane, x0, -static_cast<float>(before + (is_stereo ? stereo_reach : 0)));
+      const uint32_t bit = bit_of(plane, x0, -static_cast<float>(before + reaches.of(layer)));
       const PathBits bits = PathBits::cut_from(work.bitmaps, (2 * layer + search.first_half) * words_per_zone, bit);
-      has_hit[place] = is_stereo ? bits.widened(stereo_reach) : bits;
+      has_hit[place] = bits.widened(reaches.of(layer));
     }
     return PathMisses::of(has_hit);
   }
@@ -144,11 +152,11 @@ struct FindForwardSeeds : Algorithm {
     const auto outer = [&](uint32_t station) {
       // A first step of one leaves no gaps in the second.
       const uint32_t first_step = min(reaches.station, 1U);
-      return try_station(work, search, middle, station, half + reaches.station, reaches.stereo)
+      return try_station(work, search, middle, station, half + reaches.station, reaches)
           .widened(first_step)
           .widened(reaches.station - first_step);
     };
-    return outer(0) + try_station(work, search, middle, 1, half, reaches.stereo) + outer(2);
+    return outer(0) + try_station(work, search, middle, 1, half, reaches) + outer(2);
   }
 
   /// Each place keeps the lower rank and passes the other on, which ends the same in any order. Do not leave the loop
