@@ -45,7 +45,7 @@ struct ForwardSearch {
 
 /// Those that look in both halves come last.
 struct ForwardSearches : Table<ForwardSearch> {
-  static constexpr TableInfo info{.name = "forward_searches", .typical_rows = 300, .max_rows = max_velo_tracks};
+  static constexpr TableInfo info{.name = "forward_searches", .typical_rows = 240, .max_rows = max_velo_tracks};
 };
 
 /// A path that passes near a hit in most layers.
@@ -58,7 +58,7 @@ inline constexpr uint32_t max_forward_seeds = 65535;
 
 /// In the order of their searches.
 struct ForwardSeeds : Table<ForwardSeed> {
-  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 400, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 250, .max_rows = max_forward_seeds};
 };
 
 /// A seed with its hits, fitted.
@@ -73,7 +73,7 @@ struct ForwardCandidate {
 
 /// One row for each seed.
 struct ForwardCandidates : Table<ForwardCandidate> {
-  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 400, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 250, .max_rows = max_forward_seeds};
 };
 
 }  // namespace blau
