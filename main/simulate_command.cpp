@@ -18,7 +18,24 @@ struct SimulateOptions {
   SimulationSettings settings;
   std::string output, geometry, new_geometry, hepmc;
   bool has_count = false;
+  std::optional<float> polarity;
 };
+
+float parse_polarity(const std::string& word) {
+  const std::map<std::string, float> polarities{{"down", -1}, {"up", 1}, {"off", 0}};
+  if (!polarities.contains(word)) throw Error("'{}' is no polarity. Give down, up or off.", word);
+  return polarities.at(word);
+}
+
+GeometryFiles choose_geometry(const SimulateOptions& options) {
+  GeometryFiles files = options.geometry.empty() ? nominal_geometry_files() : read_geometry_files(options.geometry);
+  if (!options.polarity) return files;
+  if (files.contains("magfield.bin")) {
+    throw Error("--polarity cannot change the field map in {}. Give -g a folder with the other map.", options.geometry);
+  }
+  append_values(files["polarity.bin"] = {}, *options.polarity);
+  return files;
+}
 
 CommandLine describe_options(SimulateOptions& chosen) {
   SimulationSettings& settings = chosen.settings;
@@ -50,6 +67,8 @@ CommandLine describe_options(SimulateOptions& chosen) {
           {"hepmc", "", "FILE", "Put one event of this HepMC3 file in each crossing",
            [&](Value name) { chosen.hepmc = name; }},
           {"geometry", "g", "DIR", "The detector (the nominal one)", [&](Value name) { chosen.geometry = name; }},
+          {"polarity", "", "down|up|off", "Set its magnet; the trigger then needs the folder of --write-geometry",
+           [&](Value word) { chosen.polarity = parse_polarity(word); }},
           {"write-geometry", "", "DIR", "Write that detector's files", [&](Value name) { chosen.new_geometry = name; }},
       },
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
@@ -143,8 +162,7 @@ ExitStatus simulate_command(const Arguments& arguments) {
   std::vector<fs::path> inputs = options.settings.collisions;
   inputs.insert(inputs.end(), {options.geometry, options.hepmc});
   check_output_paths({options.output}, inputs);
-  const GeometryFiles files =
-      options.geometry.empty() ? nominal_geometry_files() : read_geometry_files(options.geometry);
+  const GeometryFiles files = choose_geometry(options);
   const Simulation simulation(*parse_geometry(files, options.geometry), options.settings);
   if (!options.new_geometry.empty()) {
     write_geometry_files(files, options.new_geometry);

@@ -46,19 +46,19 @@ FieldVector FieldMap::at(float x, float y, float z) const {
   const Floats place = (position - Floats{first_node_[0], first_node_[1], first_node_[2]}) *
                        Floats{nodes_per_mm_[0], nodes_per_mm_[1], nodes_per_mm_[2]};
   const Integers last = Integers{node_counts_[0], node_counts_[1], node_counts_[2], 2} - 1;
-  const auto inside = bit_cast<std::array<int64_t, 2>>((place >= 0) & (place < __builtin_convertvector(last, Floats)));
-  if ((inside[0] & inside[1]) != -1) return {};
+  const Integers outside = ~((place >= 0) & (place < __builtin_convertvector(last, Floats)));
+  const auto halves = bit_cast<uint64_t __attribute__((vector_size(sizeof(Node))))>(outside);
+  if ((halves[0] | halves[1]) != 0) return {};
   const Integers cell = __builtin_convertvector(place, Integers);
   const Floats fraction = place - __builtin_convertvector(cell, Floats);
 
-  const size_t row = node_counts_[0];
-  const size_t plane = row * node_counts_[1];
-  const size_t corner = cell[2] * plane + cell[1] * row + cell[0];
+  const size_t row = node_counts_[0], plane = row * node_counts_[1];
   const auto blend = [](Floats low, Floats high, float part) { return low + part * (high - low); };
-  const auto in_row = [&](size_t node) {
-    return blend(bit_cast<Floats>(nodes_[node]), bit_cast<Floats>(nodes_[node + 1]), fraction[0]);
+  const auto in_row = [&](const Node* node) {
+    return blend(bit_cast<Floats>(node[0]), bit_cast<Floats>(node[1]), fraction[0]);
   };
-  const auto in_plane = [&](size_t node) { return blend(in_row(node), in_row(node + row), fraction[1]); };
+  const auto in_plane = [&](const Node* node) { return blend(in_row(node), in_row(node + row), fraction[1]); };
+  const Node* corner = &nodes_[cell[2] * plane + cell[1] * row + cell[0]];
   Floats field = blend(in_plane(corner), in_plane(corner + plane), fraction[2]);
 
   // A dipole's x component is odd in x and in y, and its z component is odd in y.

@@ -12,14 +12,14 @@ namespace {
 /// The published resolution: 10% / sqrt(E / GeV), and 1%, in quadrature.
 constexpr double stochastic_term = 0.10, constant_term = 0.01;
 /// The radii that hold half of a shower's energy. Three times that hold 90%.
-constexpr double moliere_radius = 35 * mm, photon_radius = moliere_radius / 3, hadron_radius = 55 * mm;
+constexpr double moliere_radius = 35 * mm, photon_radius = moliere_radius / 3, hadron_radius = 57 * mm;
 /// A shower's spread along its axis.
 constexpr double shower_length = 50 * mm;
 constexpr double depth_in_interaction_lengths = 1.1;
 /// What a particle that only ionises seems to leave, in the whole depth.
-constexpr double minimum_ionising = 380 * MeV;
+constexpr double minimum_ionising = 400 * MeV;
 /// The mean share of a hadron's energy that is seen, if its shower begins at the front.
-constexpr double hadron_response = 0.62;
+constexpr double hadron_response = 0.64;
 /// In ADC counts.
 constexpr double noise = 1.2;
 
@@ -82,7 +82,7 @@ private:
     constexpr SineAndCosine golden_angle{0.67549029F, -0.73736888F};
     const double error = sqrt(square(stochastic_term) * GeV * energy + square(constant_term * energy));
     const double measured = max(energy + error * random_.quick_normals().first, 0.);
-    const int spots = 1 + static_cast<int>(min(sqrt(energy / (8 * MeV)), most_spots));
+    const int spots = 1 + static_cast<int>(min(sqrt(energy / (16 * MeV)), most_spots));
     const double share = 1. / spots, offset = random_.uniform();
     const Vector centre = impact.at(z);
     SineAndCosine angle = random_.azimuth();

@@ -1,7 +1,7 @@
 // The variable is the path length, not z, so that soft particles can curl up and turn back.
 //
-// A third of the simulation's time goes here, so each vector is one register of floats. Their rounding, under a
-// micron in a step, is far below any scattering.
+// This would be a third of the simulation's time, so several particles take each step together, in the lanes of vector
+// registers. The rounding of floats, under a micron in a step, is far below any scattering.
 
 #include "input/simulation/flight.hpp"
 
@@ -10,116 +10,149 @@
 namespace blau::simulated {
 namespace {
 
-/// x, y, z and 0.
-using Packed = float __attribute__((vector_size(16)));
+using Lanes = float __attribute__((vector_size(sizeof(float) * flights_at_once)));
+/// All ones in a lane where a condition holds.
+using Mask = decltype(Lanes{} < 0);
 
-/// The field is taken to be uniform over a step shorter than this.
-constexpr float short_step = 110 * mm;
-constexpr float longest_step = 1800 * mm, largest_turn = 0.5;
+struct Vectors {
+  Lanes x{}, y{}, z{};
 
-Packed pack(const auto& a) { return Packed{static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)}; }
-Packed rotated(Packed a) { return __builtin_shufflevector(a, a, 1, 2, 0, 3); }
-Packed cross(Packed a, Packed b) { return rotated(a * rotated(b) - rotated(a) * b); }
+  void set(size_t lane, const auto& value) {
+    x[lane] = static_cast<float>(value.x);
+    y[lane] = static_cast<float>(value.y);
+    z[lane] = static_cast<float>(value.z);
+  }
+};
 
-float squared(Packed a) {
-  const Packed squares = a * a;
-  return squares[0] + squares[1] + squares[2];
+Vectors operator+(const Vectors& a, const Vectors& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+Vectors operator*(const auto& factor, const Vectors& a) { return {factor * a.x, factor * a.y, factor * a.z}; }
+Lanes squared(const Vectors& a) { return a.x * a.x + a.y * a.y + a.z * a.z; }
+Lanes size_of(const Lanes& a) { return a < 0 ? -a : a; }
+
+Vectors cross(const Vectors& a, const Vectors& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-/// For a vector whose length is near 1, without a square root or a division.
-Packed renormalised(Packed direction) { return (1.5F - 0.5F * squared(direction)) * direction; }
+Vectors choose(const Mask& first, const Vectors& a, const Vectors& b) {
+  return {first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z};
+}
 
-struct Path {
+uint32_t bits_of(const Mask& mask) {
+  uint32_t bits = 0;
+  for (size_t lane = 0; lane < flights_at_once; ++lane) bits |= mask[lane] & 1U << lane;
+  return bits;
+}
+
+/// Within this distance in z, the field is not looked up again.
+constexpr float same_field = 8 * mm;
+/// Over a step shorter than this, the field is taken to change linearly.
+constexpr float short_step = 110 * mm;
+/// The VELO's field is weak and changes slowly, so a value serves this far to either side.
+constexpr float same_field_in_velo = 60 * mm, velo_end = 790 * mm;
+constexpr float longest_step = 1800 * mm, largest_turn = 0.5;
+
+struct Paths {
   const FieldMap& map;
   /// The curvature in 1 T.
-  float bending;
-  Packed position, direction, field;
-  float field_z;
+  Lanes bending{};
+  Lanes to_decay{}, field_z{};
+  Vectors position{}, direction{}, field{};
+  Mask flying{};
 
-  bool has_field_at(float z) const { return abs(z - field_z) < 8 * mm; }
+  void look_up(const Mask& wanted, const Vectors& points, Vectors& values) const {
+    for (uint32_t left = bits_of(wanted & flying); left != 0; left &= left - 1) {
+      const uint32_t lane = lowest_bit(left);
+      values.set(lane, map.at(points.x[lane], points.y[lane], points.z[lane]));
+    }
+  }
 
-  Packed look_up(Packed point) {
-    field_z = point[2];
-    return field = pack(map.at(point[0], point[1], point[2]));
+  void renew_field(const Mask& wanted, const Vectors& points) {
+    look_up(wanted, points, field);
+    field_z = wanted & flying ? points.z : field_z;
   }
 
   /// The path to the plane, or as much of it as one step can take. `straight` is that along a straight line.
-  float choose_step(float straight) const {
-    const float curvature_squared = square(bending) * squared(field);
-    if (!(square(straight) * curvature_squared < square(largest_turn) && abs(straight) < longest_step)) {
-      return min(longest_step, largest_turn / sqrt(curvature_squared));
-    }
-    const float slowing = 0.5F * straight * bending * cross(direction, field)[2] / direction[2];
-    return straight * (1 - clamp(slowing, -0.5F, 0.5F));
+  Lanes choose_step(const Lanes& straight) const {
+    Lanes curvature = bending * bending * squared(field);
+    for (size_t lane = 0; lane < flights_at_once; ++lane) curvature[lane] = sqrt(float{curvature[lane]});
+    const Lanes longest = curvature * longest_step < largest_turn ? longest_step : largest_turn / curvature;
+    const Lanes slowing = 0.5F * straight * bending * cross(direction, field).z / direction.z;
+    const Lanes curved = size_of(slowing) < 0.5F ? straight * (1 - slowing) : straight;
+    const Lanes step = size_of(straight) < longest ? curved : longest;
+    return flying ? (step < to_decay ? step : to_decay) : 0;
   }
 
-  /// The mean field over a short step. That in the VELO is weak and changes slowly, so one value serves several steps.
-  /// It is taken ahead of the particle: one that always lay behind would bias the bend.
-  Packed field_over(float step) {
-    constexpr float reach = 80 * mm, velo_end = 800 * mm;
-    if (position[2] < velo_end) {
-      return abs(position[2] - field_z) < reach ? field : look_up(position + 0.8F * reach * direction);
-    }
-    if (has_field_at(position[2] + step)) return field;
-    const Packed at_start = field;
-    return 0.5F * (at_start + look_up(position + step * direction));
+  /// Nystroem's form of the fourth-order Runge-Kutta method.
+  void take_step(const Lanes& step, const Mask& is_long) {
+    const Lanes half = step / 2, sixth = step * (1.F / 6);
+    const Vectors at_start = field, k1 = bending * cross(direction, field);
+    const Vectors end = position + step * (direction + half * k1);
+    // In the VELO the field is taken ahead of the particle: one that always lay behind would bias the bend.
+    const Mask in_velo = ~is_long & (position.z < velo_end);
+    const Lanes tolerance = in_velo ? same_field_in_velo : Lanes{} + same_field;
+    renew_field(size_of(end.z - field_z) > tolerance, end + (in_velo ? 0.7F * tolerance : 0) * direction);
+    Vectors in_middle = 0.5F * (at_start + field);
+    look_up(is_long, position + half * (direction + (half / 2) * k1), in_middle);
+
+    const Vectors k2 = bending * cross(direction + half * k1, in_middle);
+    const Vectors k3 = bending * cross(direction + half * k2, in_middle);
+    const Vectors k4 = bending * cross(direction + step * k3, field);
+    position = position + step * (direction + sixth * (k1 + k2 + k3));
+    const Vectors turned = direction + sixth * (k1 + 2.F * (k2 + k3) + k4);
+    direction = choose(flying, (1.5F - 0.5F * squared(turned)) * turned, direction);
+    to_decay -= step;
   }
 
-  void follow_helix(float step) {
-    const Packed rotation = (bending * step) * field_over(step);
-    const Packed first = cross(direction, rotation), second = cross(first, rotation);
-    position += step * (direction + 0.5F * first + (1.F / 6) * second);
-    direction = renormalised(direction + (1 - squared(rotation) * (1.F / 6)) * first + 0.5F * second);
-  }
-
-  /// Nystroem's form of the fourth-order Runge-Kutta method. Both look-ups are placed by the first estimate of the
-  /// curve, so that neither waits for the other.
-  void runge_kutta_step(float step) {
-    const float half = step / 2, sixth = step * (1.F / 6);
-    const Packed k1 = bending * cross(direction, field);
-    const Packed middle = bending * look_up(position + half * (direction + (half / 2) * k1));
-    const Packed end = bending * look_up(position + step * (direction + half * k1));
-    const Packed k2 = cross(direction + half * k1, middle);
-    const Packed k3 = cross(direction + half * k2, middle);
-    const Packed k4 = cross(direction + step * k3, end);
-    position += step * (direction + sixth * (k1 + k2 + k3));
-    direction = renormalised(direction + sixth * (k1 + 2 * (k2 + k3) + k4));
-  }
-
-  Arrival follow(float z, double& to_decay) {
+  /// Returns those that arrive.
+  Mask follow(float z) {
     // A particle that needs more steps than this between two planes is a spiral of a few MeV.
     constexpr int most_steps = 10;
-    const float heading = direction[2];
-    float straight = (z - position[2]) / heading;
-    for (int steps = 0; steps < most_steps; ++steps) {
-      if (field_z == infinity || (abs(straight) >= short_step && !has_field_at(position[2]))) look_up(position);
-      const float step = min(choose_step(straight), static_cast<float>(to_decay));
-      abs(straight) < short_step ? follow_helix(step) : runge_kutta_step(step);
-      to_decay -= step;
-      if (to_decay < 1 * um) return Arrival::decayed;
-      if (!(direction[2] * heading > 0)) return Arrival::turned_back;
-      straight = (z - position[2]) / direction[2];
+    const Lanes heading = direction.z;
+    Lanes straight = (z - position.z) / heading;
+    Mask arrived{};
+    for (int steps = 0; steps < most_steps && bits_of(flying) != 0; ++steps) {
+      const Mask is_long = size_of(straight) > short_step;
+      renew_field((field_z == infinity) | (is_long & (size_of(position.z - field_z) > same_field)), position);
+      take_step(choose_step(straight), is_long);
+      flying &= (to_decay > 0) & (direction.z * heading > 0);
+      straight = (z - position.z) / direction.z;
       // A curved path misses the plane by a little, which one term of the curve makes up for.
-      if (!(abs(straight) < 3 * mm)) continue;
-      position += straight * direction;
-      direction += (straight * bending) * cross(direction, field);
-      return Arrival::arrived;
+      const Mask is_near = flying & (size_of(straight) < 3 * mm);
+      const Lanes rest = is_near ? straight : 0;
+      position = position + rest * direction;
+      direction = direction + (rest * bending) * cross(direction, field);
+      arrived |= is_near;
+      flying &= ~is_near;
     }
-    return Arrival::trapped;
+    return arrived;
   }
 };
 
 }  // namespace
 
-Arrival fly_in_field(Flight& flight, const FieldMap& field, double z) {
-  const auto bending = static_cast<float>(curvature_per_tesla * flight.charge / flight.momentum);
-  Path path{field, bending, pack(flight.position), pack(flight.direction), pack(flight.field), flight.field_z};
-  const Arrival arrival = path.follow(static_cast<float>(z), flight.to_decay);
-  flight.position = {path.position[0], path.position[1], arrival == Arrival::arrived ? z : path.position[2]};
-  flight.direction = {path.direction[0], path.direction[1], path.direction[2]};
-  flight.field = {path.field[0], path.field[1], path.field[2]};
-  flight.field_z = path.field_z;
-  return arrival;
+void fly_in_field(std::span<Flight* const> flights, const FieldMap& field, double z) {
+  Paths paths{field};
+  for (size_t lane = 0; lane < flights.size(); ++lane) {
+    const Flight& flight = *flights[lane];
+    paths.bending[lane] = static_cast<float>(curvature_per_tesla * flight.charge / flight.momentum);
+    paths.to_decay[lane] = static_cast<float>(flight.to_decay);
+    paths.field_z[lane] = flight.field_z;
+    paths.position.set(lane, flight.position);
+    paths.direction.set(lane, flight.direction);
+    paths.field.set(lane, flight.field);
+    paths.flying[lane] = -1;
+  }
+  const Mask arrived = paths.follow(static_cast<float>(z));
+  for (size_t lane = 0; lane < flights.size(); ++lane) {
+    Flight& flight = *flights[lane];
+    flight.to_decay = paths.to_decay[lane];
+    flight.field_z = paths.field_z[lane];
+    flight.position = {paths.position.x[lane], paths.position.y[lane], arrived[lane] != 0 ? z : paths.position.z[lane]};
+    flight.direction = {paths.direction.x[lane], paths.direction.y[lane], paths.direction.z[lane]};
+    flight.field = {paths.field.x[lane], paths.field.y[lane], paths.field.z[lane]};
+    const Arrival stopped = flight.to_decay > 0 ? Arrival::turned_back : Arrival::decayed;
+    flight.arrival = arrived[lane] != 0 ? Arrival::arrived : (paths.flying[lane] != 0 ? Arrival::trapped : stopped);
+  }
 }
 
 }  // namespace blau::simulated

@@ -8,6 +8,8 @@ namespace blau::simulated {
 /// The curvature in 1/mm of a unit charge of 1 MeV in 1 T.
 inline constexpr double curvature_per_tesla = 0.299792458;
 
+enum class Arrival { arrived, decayed, turned_back, trapped };
+
 /// A particle on its way through the detector.
 struct Flight {
   /// Its place in the event's list of particles.
@@ -24,27 +26,30 @@ struct Flight {
   /// The field where it was last looked up, and the z of that place.
   FieldVector field;
   float field_z = infinity;
+  /// How its last move ended.
+  Arrival arrival = Arrival::arrived;
 
   double energy() const { return sqrt(square(momentum) + square(mass)); }
 };
 
-enum class Arrival { arrived, decayed, turned_back, trapped };
+inline constexpr size_t flights_at_once = 8;
 
-inline Arrival fly_straight(Flight& flight, double z) {
+/// For up to flights_at_once charged particles. Within the magnet, the result is good to 0.06% of the bend if `z` is at
+/// most 400 mm away.
+void fly_in_field(std::span<Flight* const> flights, const FieldMap& field, double z);
+
+inline void fly_straight(Flight& flight, double z) {
   const double path = (z - flight.position.z) / flight.direction.z;
   flight.position = flight.position + min(path, flight.to_decay) * flight.direction;
   flight.to_decay -= path;
-  if (!(flight.to_decay > 0)) return Arrival::decayed;
-  flight.position.z = z;
-  return Arrival::arrived;
+  flight.arrival = flight.to_decay > 0 ? Arrival::arrived : Arrival::decayed;
+  if (flight.arrival == Arrival::arrived) flight.position.z = z;
 }
-
-/// Within the magnet, the result is good to 0.06% of the bend if `z` is at most 400 mm away.
-Arrival fly_in_field(Flight& flight, const FieldMap& field, double z);
 
 /// Moves the particle to `z`, which lies ahead of it, or as far as it gets. It meets no material.
 inline Arrival fly_to(Flight& flight, const FieldMap& field, double z) {
-  return flight.charge == 0 ? fly_straight(flight, z) : fly_in_field(flight, field, z);
+  flight.charge == 0 ? fly_straight(flight, z) : fly_in_field(std::array{&flight}, field, z);
+  return flight.arrival;
 }
 
 }  // namespace blau::simulated

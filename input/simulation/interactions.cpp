@@ -13,7 +13,7 @@ constexpr double radiation_factor = 0.8, conversion_factor = 1.1;
 constexpr double loss_per_radiation_length = 45 * MeV;
 /// Elastic collisions with a nucleus for each inelastic one, and their momentum transfer in each projection.
 constexpr double elastic_ratio = 0.25, elastic_kick = 70 * MeV;
-constexpr double softest_photon = 20 * MeV, softest_knock_on = 2 * MeV;
+constexpr double softest_photon = 30 * MeV, softest_knock_on = 2 * MeV;
 
 void emit(const Flight& flight, Particle particle, std::vector<Particle>& particles) {
   particle.origin = flight.position;
@@ -120,7 +120,7 @@ bool pass_through(Flight& flight, const Material& material, std::vector<Particle
   if (abs(flight.pdg_code) == pdg::electron) radiate(flight, material.radiation_lengths, particles, random);
   // Ionisation rises as 1 / beta^2, and has a long tail.
   const double slowness = 1 + square(flight.mass / flight.momentum);
-  const double straggling = 0.7 + 0.3 * random.exponential();
+  const double straggling = 0.7 + 0.3 * random.quick_exponential();
   if (!lose_energy(flight, loss_per_radiation_length * material.radiation_lengths * slowness * straggling))
     return false;
   scatter(flight, material.radiation_lengths, random);

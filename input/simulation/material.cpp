@@ -14,11 +14,11 @@ using Kind = Plane::Kind;
 
 /// With its share of the foil.
 constexpr Material velo_sensor{0.0135, 0.0045, 0.02};
-constexpr Material ut_layer{0.011, 0.006, 0.055};
-constexpr Material scifi_layer{0.012, 0.0055, 0.04};
+constexpr Material ut_layer{0.011, 0.0085, 0.075};
+constexpr Material scifi_layer{0.012, 0.0045, 0.034};
 /// One per cent of a radiation length of each.
-constexpr Material aluminium{0.01, 0.002, 0.02}, beryllium{0.01, 0.01, 0}, air{0.01, 0.005, 0.03};
-constexpr Material fittings{0.01, 0.0013, 0};
+constexpr Material aluminium{0.01, 0.002, 0.02}, beryllium{0.01, 0.01, 0}, air{0.01, 0.005, 0};
+constexpr Material fittings{0.01, 0.0013, 0}, rich{0.01, 0.0085, 0.05};
 
 constexpr double foil_radius = 3.5 * mm;
 const std::array<PipeSection, 4> pipe{{{800 * mm, foil_radius, 0, 0.55 * aluminium, 1},
@@ -30,23 +30,23 @@ std::vector<Plane> passive_planes() {
   std::vector<Plane> planes{// The VELO's foil and frames where they lie outside the sensors, and its exit window.
                             {350 * mm, Kind::passive, 3.5 * aluminium, 40 * mm, 100 * mm},
                             {550 * mm, Kind::passive, 3 * aluminium, 40 * mm, 100 * mm},
-                            {775 * mm, Kind::passive, 4 * aluminium, 4 * mm, 12 * mm},
-                            {800 * mm, Kind::passive, 8.5 * aluminium, 12 * mm},
+                            {775 * mm, Kind::passive, 3 * aluminium, 4 * mm, 12 * mm},
+                            {800 * mm, Kind::passive, 6.5 * aluminium, 12 * mm},
                             // The pipe narrows before the UT.
-                            {2270 * mm, Kind::passive, 4 * beryllium, 25 * mm, 57 * mm}};
+                            {2270 * mm, Kind::passive, 2 * beryllium, 25 * mm, 57 * mm}};
   for (const PipeSection& section : pipe) {
     if (section.z_end < infinity) planes.push_back({section.z_end, Kind::waypoint, {}, 0, 100 * mm});
   }
   // Flanges and bellows stand at both ends of the magnet, and are thick enough for showers.
   for (const double z : {2750 * mm, 2850 * mm, 3000 * mm, 3100 * mm}) {
-    planes.push_back({z, Kind::passive, 70 * fittings, 0.01 * z, 0.0134 * z});
-  }
-  for (const double z : {6900 * mm, 6950 * mm, 7050 * mm, 7100 * mm}) {
     planes.push_back({z, Kind::passive, 55 * fittings, 0.01 * z, 0.0134 * z});
   }
+  for (const double z : {6900 * mm, 6950 * mm, 7050 * mm, 7100 * mm}) {
+    planes.push_back({z, Kind::passive, 46 * fittings, 0.01 * z, 0.0134 * z});
+  }
   // RICH1: its entrance and gas, and then its mirrors and exit.
-  planes.push_back({1100 * mm, Kind::passive, 3.5 * air, 0.025 * 1100 * mm});
-  planes.push_back({1900 * mm, Kind::passive, 3 * air, 0.025 * 1900 * mm});
+  planes.push_back({1100 * mm, Kind::passive, 4.5 * rich, 0.025 * 1100 * mm});
+  planes.push_back({1900 * mm, Kind::passive, 2.5 * rich, 0.025 * 1900 * mm});
   // The air in the magnet.
   for (const double z : {3480 * mm, 4240 * mm, 5000 * mm, 5760 * mm, 6520 * mm, 7450 * mm}) {
     planes.push_back({z, Kind::passive, 0.46 * air, 0.01 * z});

@@ -21,13 +21,15 @@ constexpr double velo_radius = 80 * mm;
 constexpr double velo_end = 790 * mm;
 constexpr double loss_in_calorimeters = 1.9 * GeV, loss_in_iron = 1 * GeV;
 
+bool has_left_velo(const Vector& at, const Vector& direction) {
+  const bool heads_for_ut = direction.z > 0.9;
+  return !heads_for_ut && at.z < velo_end && square(at.x) + square(at.y) > square(velo_radius);
+}
+
 /// Whether a particle has hit the magnet, or can no longer come to any detector.
 bool has_left(const Flight& flight) {
   const Vector& at = flight.position;
-  if (at.z < velo_end) {
-    const bool heads_for_ut = flight.direction.z > 0.85;
-    return !heads_for_ut && square(at.x) + square(at.y) > square(velo_radius);
-  }
+  if (at.z < velo_end) return has_left_velo(at, flight.direction);
   // Between the trackers, a particle that circles tightly is trapped.
   constexpr double trapped_momentum = 70 * MeV;  // per tesla
   const bool between_trackers = at.z > 2700 * mm && at.z < 7500 * mm;
@@ -44,16 +46,18 @@ bool stays_in_pipe(const Flight& flight) {
          transverse(flight.direction) + kick < safe_angle;
 }
 
-/// Whether the particle is sure to pass beside a small plane, with nothing happening on the way, so that it need not
-/// stop.
+/// Whether the particle need not stop at the plane: it is sure to pass beside it, and nothing happens on the way.
 bool will_miss(const Flight& flight, const Plane& plane, const PipeSection& pipe) {
+  const bool is_only_for_field = plane.kind == Plane::Kind::waypoint && !plane.is_small();
+  if (!plane.is_small() && !(is_only_for_field && flight.charge == 0)) return false;
   const double distance = (plane.z - flight.position.z) / flight.direction.z;
+  const Vector point = flight.position + distance * flight.direction;
   // Over that distance the field, in tesla, does not grow beyond this.
   const double strongest = 2 * abs(flight.field.y) + 0.03;
   const double sagitta =
       flight.charge == 0 ? 0 : curvature_per_tesla / 2 * strongest / flight.momentum * square(distance);
-  const Vector point = flight.position + distance * flight.direction;
-  return !plane.covers(point, sagitta) && distance < flight.to_decay && sagitta < 10 * mm &&
+  if (!is_only_for_field && plane.covers(point, sagitta)) return false;
+  return distance < flight.to_decay && sagitta < 10 * mm && !has_left_velo(point, flight.direction) &&
          pipe.contains(flight.position) == pipe.contains(point);
 }
 
@@ -87,9 +91,14 @@ private:
     const Particle& start = particles_[index];
     if (start.decayed || abs(start.pdg_code) == pdg::neutrino || start.momentum.z == 0) return std::nullopt;
     const double momentum = length(start.momentum);
-    Flight flight{index,    start.pdg_code, charge(start.pdg_code),         start.mass,
-                  momentum, start.origin,   (1 / momentum) * start.momentum};
     const Species& kind = species(start.pdg_code);
+    Flight flight{index,
+                  start.pdg_code,
+                  start.pdg_code > 0 ? kind.charge : -kind.charge,
+                  start.mass,
+                  momentum,
+                  start.origin,
+                  (1 / momentum) * start.momentum};
     if (!kind.modes.empty()) flight.to_decay = kind.decay_length * random_.exponential() * momentum / start.mass;
     if (stays_in_pipe(flight)) return std::nullopt;
     return flight;
@@ -108,52 +117,70 @@ private:
     flying_ = {};
   }
 
-  /// Takes the sweep's particles to the plane and through it, and those that are born on the way.
+  /// Takes the sweep's particles to the plane and through it, and then those that are born on the way.
   void pass_plane(const Plane& plane, double heading) {
     const PipeSection& pipe = pipe_at(plane.z - heading * um);
-    const auto passes = [&](Flight& flight) {
-      if (flight.position.z == plane.z) return cross_plane(flight, plane);
-      if (plane.is_small() && will_miss(flight, plane, pipe)) return true;
-      return reach(flight, plane.z, pipe) && cross_plane(flight, plane);
-    };
-    for (std::vector<Flight>& flights : flying_) {
-      for (size_t index = flights.size(); index-- > 0;) {
-        if (passes(flights[index])) continue;
-        flights[index] = flights.back();
-        flights.pop_back();
-      }
-    }
+    for (std::vector<Flight>& flights : flying_) pass_plane(flights, plane, pipe);
     while (launched_ < particles_.size()) {
       std::optional<Flight> flight = launch(launched_++);
       if (!flight) continue;
       if (flight->direction.z * heading < 0) {
         wait(*flight);
-      } else if (flight->position.z == plane.z || passes(*flight)) {
-        join_sweep(*flight);
+        continue;
+      }
+      if (flight->position.z != plane.z) {
+        const Flight start = *flight;
+        fly_to(*flight, geometry_.field, plane.z);
+        if (!end_step(start, *flight, plane, pipe)) continue;
+      }
+      join_sweep(*flight);
+    }
+  }
+
+  /// For a list of like particles. It is taken from the back, so that the last can replace one that leaves.
+  void pass_plane(std::vector<Flight>& flights, const Plane& plane, const PipeSection& pipe) {
+    std::array<Flight*, flights_at_once> moving;
+    std::array<Flight, flights_at_once> starts;
+    for (size_t left = flights.size(); left > 0;) {
+      size_t count = 0;
+      while (left > 0 && count < flights_at_once) {
+        moving[count] = &flights[--left];
+        count += will_miss(flights[left], plane, pipe) ? 0 : 1;
+      }
+      for (size_t k = 0; k < count; ++k) starts[k] = *moving[k];
+      if (flights.front().charge != 0) {
+        fly_in_field(std::span(moving).first(count), geometry_.field, plane.z);
+      } else {
+        for (size_t k = 0; k < count; ++k) fly_straight(*moving[k], plane.z);
+      }
+      for (size_t k = 0; k < count; ++k) {
+        if (end_step(starts[k], *moving[k], plane, pipe)) continue;
+        *moving[k] = flights.back();
+        flights.pop_back();
       }
     }
   }
 
-  /// Moves the particle to z, by way of the beam pipe's wall if it meets that. False if it leaves this sweep.
-  bool reach(Flight& flight, double z, const PipeSection& pipe) {
-    const Flight start = flight;
-    Arrival arrival = fly_to(flight, geometry_.field, z);
-    if (pipe.contains(start.position) != pipe.contains(flight.position)) {
-      const double before = pipe.distance_to(start.position), after = pipe.distance_to(flight.position);
-      const double wall_z = start.position.z + before / (before - after) * (flight.position.z - start.position.z);
-      Flight at_wall = start;
-      if (fly_to(at_wall, geometry_.field, wall_z) == Arrival::arrived) {
-        flight = at_wall;
-        if (!pass_through(flight, pipe.material_met(flight.position, flight.direction), particles_, random_))
-          return false;
-        const bool goes_on = flight.direction.z * start.direction.z > 0;
-        arrival = goes_on ? fly_to(flight, geometry_.field, z) : Arrival::turned_back;
-      }
-    }
-    if (arrival == Arrival::trapped || has_left(flight)) return false;
-    if (arrival == Arrival::decayed) decay_in_flight(flight, particles_, random_);
-    if (arrival == Arrival::turned_back) wait(flight);
-    return arrival == Arrival::arrived;
+  /// For a particle that has just flown from `start` towards the plane. False if it leaves this sweep.
+  bool end_step(const Flight& start, Flight& flight, const Plane& plane, const PipeSection& pipe) {
+    const bool met_pipe = pipe.contains(start.position) != pipe.contains(flight.position);
+    if (met_pipe && !cross_pipe(start, flight, plane.z, pipe)) return false;
+    if (flight.arrival == Arrival::trapped || has_left(flight)) return false;
+    if (flight.arrival == Arrival::decayed) decay_in_flight(flight, particles_, random_);
+    if (flight.arrival == Arrival::turned_back) wait(flight);
+    return flight.arrival == Arrival::arrived && cross_plane(flight, plane);
+  }
+
+  /// Takes the step again, by way of the wall. False if the flight ends there.
+  bool cross_pipe(Flight start, Flight& flight, double z, const PipeSection& pipe) {
+    const double before = pipe.distance_to(start.position), after = pipe.distance_to(flight.position);
+    const double wall_z = start.position.z + before / (before - after) * (flight.position.z - start.position.z);
+    if (fly_to(start, geometry_.field, wall_z) != Arrival::arrived) return true;
+    flight = start;
+    if (!pass_through(flight, pipe.material_met(flight.position, flight.direction), particles_, random_)) return false;
+    const bool goes_on = flight.direction.z * start.direction.z > 0;
+    flight.arrival = goes_on ? fly_to(flight, geometry_.field, z) : Arrival::turned_back;
+    return true;
   }
 
   /// False if the particle leaves this sweep.

@@ -41,6 +41,12 @@ public:
     return {pair[0], pair[1]};
   }
 
+  /// From the same table, so it ends at 9.
+  double quick_exponential() {
+    const Pair pair = quick_normals();
+    return (square(pair.first) + square(pair.second)) / 2;
+  }
+
   double normal() { return two_normals().first; }
 
   /// The sum of `shape` exponentials, so its mean is `shape`.

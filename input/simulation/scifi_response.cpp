@@ -67,7 +67,7 @@ void SciFiResponse::collect(const Crossing& crossing, Random& random, std::vecto
   const Vector on_layer = crossing.position + (dzdy * crossing.position.y) * slopes;
   const double error = light_centre_error * random.quick_normals().first;
   const double half_width = mat_thickness / 2 * min(abs(slopes.x - dxdy * slopes.y), steepest_slope) + light_spread +
-                            further_light_spread * random.exponential();
+                            further_light_spread * random.quick_exponential();
 
   index_.for_each_near(crossing.plane, on_layer.x - dxdy * on_layer.y, on_layer.y, [&](uint32_t first) {
     const SciFiDie die = geometry_.dies[SciFiGeometry::die_of(first)];

@@ -54,7 +54,7 @@ void UtResponse::collect(const Crossing& crossing, uint32_t index, Random& rando
   const StripRow row{index * strips, strips};
   const double half_width =
       (thickness / 2 * min(abs(slopes.x - sector.dxdy * slopes.y), 5.) + diffusion) / sector.pitch;
-  const double size = typical_signal * (0.8 + 0.3 * random.exponential()) * length(slopes);
+  const double size = typical_signal * (0.8 + 0.3 * random.quick_exponential()) * length(slopes);
   spread_signal(signals, row, crossing.particle, strip, half_width, size);
   if (random.chance(knock_on_chance)) {
     const double half_range = knock_on_range * random.exponential() / (2 * sector.pitch);

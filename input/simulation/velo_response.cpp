@@ -127,7 +127,7 @@ std::vector<FiredPixel> fire_pixels(const VeloGeometry& geometry, const std::vec
     const Vector middle = local_point(frame, crossing.position);
     const Vector direction = in_frame(frame, crossing.direction);
     const Vector path = (thickness / max(abs(direction.z), 0.1)) * direction;
-    collector.add_path(middle - 0.5 * path, path, 0.8 + 0.3 * random.exponential());
+    collector.add_path(middle - 0.5 * path, path, 0.8 + 0.3 * random.quick_exponential());
     if (random.chance(knock_on_chance)) {
       const SineAndCosine angle = random.azimuth();
       collector.add_path(middle, knock_on_range * random.exponential() * Vector{angle.cosine, angle.sine, 0}, 2);

@@ -135,5 +135,16 @@ TEST_F(Command, FinishesItsOutputWhenInterrupted) {
   EXPECT_THAT(lines_of("out.jsonl"), testing::Each(testing::EndsWith("}")));
 }
 
+TEST_F(Command, TheOtherPolarityIsAGeometryOfItsOwn) {
+  succeeds("simulate -n 1 --pileup 1 --polarity up --write-geometry up -o up.mdf");
+  EXPECT_EQ(read("up/polarity.bin"), std::string("\0\0\x80\x3F", 4));
+  succeeds("simulate -n 1 --pileup 1 -g up -o again.mdf");
+  EXPECT_TRUE(read("up.mdf") == read("again.mdf"));
+  is_refused("run up.mdf", {"geometry", "-g"});
+  is_refused("simulate --polarity sideways -o events.mdf", {"sideways", "down, up or off"});
+  write("up/magfield.bin", "a map");
+  is_refused("simulate -g up --polarity down -o events.mdf", {"field map"});
+}
+
 }  // namespace
 }  // namespace blau::test

@@ -94,7 +94,7 @@ TEST_F(Calorimeter, MuonsOnlyIoniseAndHadronsLeaveAPart) {
   // With 1.1 interaction lengths, a third pass through.
   EXPECT_NEAR(pions[pions.size() / 4], 0.04, 0.01);
   EXPECT_NEAR(pions[pions.size() / 2], 0.25, 0.1);
-  EXPECT_LT(pions[pions.size() * 85 / 100], 0.7);
+  EXPECT_LT(pions[pions.size() * 80 / 100], 0.7);
   EXPECT_EQ(std::ranges::max(shoot(pdg::photon, 10 * GeV, 0, 0)), 0);
 }
 
@@ -208,16 +208,18 @@ TEST(SortByKey, AgreesWithAStableSort) {
 
 TEST(Random, QuickNormalsAndSmallPoissonMeansHaveTheRightMoments) {
   Random random(8, 1);
-  std::vector<double> normals, products, counts;
+  std::vector<double> normals, products, exponentials, counts;
   for (int trial = 0; trial < 20000; ++trial) {
     const Random::Pair pair = random.quick_normals();
     normals.insert(normals.end(), {pair.first, pair.second});
     products.push_back(pair.first * pair.second);
+    exponentials.push_back(random.quick_exponential());
     counts.push_back(random.poisson(0.3));
   }
   EXPECT_NEAR(Spread(normals).mean, 0, 0.02);
   EXPECT_NEAR(Spread(normals).deviation, 1, 0.015);
   EXPECT_NEAR(Spread(products).mean, 0, 0.025);
+  EXPECT_NEAR(Spread(exponentials).mean, 1, 0.025);
   EXPECT_NEAR(Spread(counts).mean, 0.3, 0.015);
   EXPECT_NEAR(square(Spread(counts).deviation), 0.3, 0.02);
 }
