@@ -130,6 +130,8 @@ private:
 
 }  // namespace
 
+bool can_read_hepmc() { return true; }
+
 std::optional<Collision> HepMcReader::next() {
   const std::optional<std::string> lines = text_.next_event();
   if (!lines) return std::nullopt;
@@ -146,6 +148,8 @@ std::optional<Collision> HepMcReader::next() {
 }  // namespace blau::simulated
 
 #else
+
+bool blau::simulated::can_read_hepmc() { return false; }
 
 std::optional<blau::simulated::Collision> blau::simulated::HepMcReader::next() {
   throw Error("this Blau was built without HepMC3. Install libhepmc3-dev, and build it again.");

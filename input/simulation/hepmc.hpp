@@ -5,6 +5,9 @@
 
 namespace blau::simulated {
 
+/// Whether Blau was built with the HepMC3 library.
+bool can_read_hepmc();
+
 /// The events of a HepMC3 file, one after the other.
 class HepMcReader {
 public:

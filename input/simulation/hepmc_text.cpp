@@ -133,7 +133,9 @@ void HepMcText::check_particle() {
   if (words_.size() != 10) throw line_error(fmt::format("a particle has {} values, not 9", words_.size() - 1));
   if (++particles_read_ > particles_) throw event_error(fmt::format("has more than its {} particles", particles_));
   whole_number(words_[1], particles_read_, particles_read_);
-  whole_number(words_[2], -vertices_, particles_read_ - 1);
+  if (whole_number(words_[2], -vertices_, particles_) >= particles_read_) {
+    throw line_error("a particle comes before its mother", "Have the generator add each event's vertices in order.");
+  }
   whole_number(words_[3], -INT32_MAX, INT32_MAX);
   for (size_t k = 4; k < 9; ++k) check_real_number(words_[k]);
   whole_number(words_[9], INT32_MIN, INT32_MAX);

@@ -9,7 +9,9 @@
 #include <set>
 
 #include "device/event/units.hpp"
+#include "host/event/odin_bank.hpp"
 #include "input/simulation/mixer.hpp"
+#include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/species.hpp"
 
 namespace blau::simulated {
@@ -208,6 +210,16 @@ TEST(Mixer, GasIsHitInTheCellOrByOneBeam) {
   EXPECT_EQ(momenta.size(), 2);
   EXPECT_GT(momenta[beam_1_only].mean(), 10 * GeV);
   EXPECT_LT(momenta[beam_2_only].mean(), -10 * GeV);
+}
+
+TEST(Mixer, OdinSaysWhichBeamHitTheGas) {
+  const Simulation simulation(*nominal_geometry(), {.sample = "beam_gas"});
+  std::set<std::pair<uint32_t, uint32_t>> seen;
+  for (uint64_t number = 1; number <= 10; ++number) {
+    const Odin odin = find_odin(simulation.simulate(number)).value();
+    seen.emplace(odin.crossing_type, odin.event_type & (beam_1_gas_event | beam_2_gas_event));
+  }
+  EXPECT_EQ(seen, (decltype(seen){{1, 0x10}, {2, 0x20}}));
 }
 
 TEST(Mixer, LeadAndEmptyCrossingsHaveNoPileUp) {
