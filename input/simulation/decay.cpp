@@ -51,7 +51,7 @@ std::vector<double> draw_partial_masses(double mother, const std::vector<Particl
 
 }  // namespace
 
-Particle make_particle(int32_t pdg_code, const Vector& momentum, Random& /*random*/) {
+Particle make_particle(int32_t pdg_code, const Vector& momentum) {
   return {.pdg_code = pdg_code, .mass = species(pdg_code).mass, .momentum = momentum};
 }
 
@@ -59,7 +59,7 @@ std::vector<Particle> decay_to(const Particle& mother, const std::vector<int32_t
   std::vector<Particle> products;
   products.reserve(daughters.size());
   for (const int32_t code : daughters) {
-    products.push_back(make_particle(mother.pdg_code > 0 ? code : antiparticle(code), {}, random));
+    products.push_back(make_particle(mother.pdg_code > 0 ? code : antiparticle(code), {}));
   }
   const std::vector<double> masses = draw_partial_masses(mother.mass, products, random);
   // Split off one daughter at a time, from the last.

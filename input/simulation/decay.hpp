@@ -8,7 +8,7 @@
 namespace blau::simulated {
 
 /// A particle at the collision point.
-Particle make_particle(int32_t pdg_code, const Vector& momentum, Random& random);
+Particle make_particle(int32_t pdg_code, const Vector& momentum);
 
 /// The daughters of a decay that is uniform in phase space. They have neither origin nor mother yet.
 std::vector<Particle> decay_to(const Particle& mother, const std::vector<int32_t>& daughters, Random& random);

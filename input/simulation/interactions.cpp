@@ -26,7 +26,7 @@ void emit(const Flight& flight, int32_t pdg_code, double along, double across, s
           Random& random) {
   const SineAndCosine azimuth = random.azimuth();
   const Vector momentum = around(flight.direction, along, across * azimuth.cosine, across * azimuth.sine);
-  emit(flight, make_particle(pdg_code, momentum, random), particles);
+  emit(flight, make_particle(pdg_code, momentum), particles);
 }
 
 bool converts(const Flight& photon, double radiation_lengths, std::vector<Particle>& particles, Random& random) {

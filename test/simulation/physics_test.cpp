@@ -43,7 +43,7 @@ TEST(Species, EveryDecayModeConservesChargeEnergyAndMomentum) {
     for (const DecayMode& mode : species(code).modes) {
       shares += mode.share;
       for (int trial = 0; trial < 20; ++trial) {
-        const Particle mother = make_particle(trial % 2 == 0 ? code : antiparticle(code), {300, -700, 2e4}, random);
+        const Particle mother = make_particle(trial % 2 == 0 ? code : antiparticle(code), {300, -700, 2e4});
         expect_conservation(mother, decay_to(mother, mode.daughters, random));
       }
     }
@@ -78,7 +78,7 @@ protected:
   Crossings shoot(int32_t pdg_code, double momentum, double eta) {
     const SineAndCosine azimuth = random.azimuth();
     const Vector direction = unit({azimuth.cosine, azimuth.sine, std::sinh(eta)});
-    std::vector<Particle> particles{make_particle(random.sign() * pdg_code, momentum * direction, random)};
+    std::vector<Particle> particles{make_particle(random.sign() * pdg_code, momentum * direction)};
     last_charge = charge(particles[0].pdg_code);
     Crossings crossings = transport_particles(*geometry, planes, particles, random);
     for (auto* list : {&crossings.velo, &crossings.ut, &crossings.scifi, &crossings.muon}) {
