@@ -143,8 +143,10 @@ TEST(UtTracking, TracksAmongNoiseAreWellFormedAndRepeatable) {
     const test::Totals totals = test::run_sequence(
         shipped_sequence("veloUT"), geometry, copies,
         [&](const Results& results, uint32_t event, size_t) { found.push_back(well_formed_tracks(results, event)); });
-    // With the most noise no window is searched.
-    EXPECT_EQ(found[0].empty(), noise != 2000);
+    // With the most noise, only a window at the noise's very edge is searched.
+    const size_t tracks = found[0].size() / sizeof(UtTrack);
+    const size_t most_by_chance = noise == 20000 ? 2 : 0;
+    EXPECT_EQ(tracks > most_by_chance, noise == 2000) << tracks;
     EXPECT_THAT(found, testing::Each(found[0]));
     EXPECT_EQ(totals.contains("ut_windows_crowded"), noise == 20000);
   }
