@@ -92,6 +92,12 @@ struct DecodeSciFi : Algorithm {
     return Pending::of(bin, place, half_cell).bits;
   }
 
+  BLAU_DEVICE static void add_piece(const Work& work, uint32_t hit) {
+    if (hit == Pending::none) return;
+    const uint32_t place = atomic_add(work.next_piece[0], 1);
+    if (place < work.pending.size()) work.pending[place] = hit;
+  }
+
   /// `pairs` is the first version with the bank's rule for wide clusters. It is a constant to keep the loop short.
   template <uint32_t pairs>
   BLAU_DEVICE void read_words(auto& group, const Bank& bank, uint32_t count, const Work& work) const {
@@ -121,12 +127,12 @@ struct DecodeSciFi : Algorithm {
       }
       if (link_bins == SciFiBins::not_connected) {
         unknown_channel.raise(group);
-      } else if (pairs > 5 && (word.link() < lowest_link || cluster.last < 0)) {
+      } else if (cluster.last < 0 || (pairs > 5 && word.link() < lowest_link)) {
         (cluster.last < 0 ? damaged_pair : link_order).raise(group);
       } else {
         BLAU_NO_UNROLL
         for (uint32_t piece = 0; piece < cluster.pieces; ++piece) {
-          work.pending[atomic_add(work.next_piece[0], 1)] = count_hit(group, work, link_bins, cluster.piece(piece));
+          add_piece(work, count_hit(group, work, link_bins, cluster.piece(piece)));
         }
         words[place] = count_hit(group, work, link_bins, cluster.last);
       }
@@ -167,8 +173,10 @@ struct DecodeSciFi : Algorithm {
     const BankList banks(raw.of(group));
     const auto payload = banks.payload();
     const uint32_t words = 2 * payload.size();
-    const uint32_t places = words + most_pieces_in(group, payload);
-    if (places > std::numeric_limits<uint16_t>::max()) return group.stop(Stop::too_large);
+    // Rubbish can promise far more pieces than it gives, so only real hits make an event too large.
+    constexpr uint32_t max_places = std::numeric_limits<uint16_t>::max();
+    static_assert(2 * RawSciFi::info.max_rows <= max_places);
+    const uint32_t places = min(words + most_pieces_in(group, payload), max_places);
 
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint16_t>(SciFiBins::count + 1), scratch.take<uint32_t>(places),
@@ -182,6 +190,7 @@ struct DecodeSciFi : Algorithm {
       });
       group.fill(work.next_piece, words);
       group.for_each(banks.size(), [&](uint32_t item) { read_bank(group, banks[bank_for(item, banks.size())], work); });
+      if (work.next_piece[0] > places) return group.stop(Stop::too_large);
 
       const auto rows = hits.claim(group, group.prefix_sums(work.first));
       if (!rows) return;

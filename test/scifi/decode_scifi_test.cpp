@@ -134,6 +134,33 @@ TEST(SciFiDecoding, ReadsClustersOfEveryWidthAsTheSimulationWritesThem) {
   }
 }
 
+TEST(SciFiDecoding, EveryPairOfWordsGivesHitsWithinItsLink) {
+  for (const uint32_t version : {5, 6, 7, 8}) {
+    for (uint32_t bits = 0; bits < 1U << 18; ++bits) {
+      const SciFiWord one{bits >> 9}, other{bits & 0x1FF};
+      if (!takes_next(one, other, version)) continue;
+      const SciFiClusterHits cluster = pair_cluster(one, other, version);
+      if (cluster.last < 0) continue;
+      ASSERT_TRUE(cluster.last < 256 && cluster.pieces <= most_pieces(one, other)) << bits;
+      ASSERT_TRUE(cluster.pieces == 0 || cluster.piece(cluster.pieces - 1) < 256) << bits;
+    }
+  }
+  const Decoded before_the_link = decode_bank(5, {word(0, 0, 0, 1), word(0, 1, 0, 1), word(0, 9, 0, 0)});
+  EXPECT_THAT(before_the_link.channels(), ElementsAre(first + 9));
+  EXPECT_THAT(before_the_link.totals, ElementsAre(Pair("scifi_pair_damaged", 1)));
+}
+
+TEST(SciFiDecoding, ABankOfTheWidestPairsCostsOnlyItself) {
+  Words words;
+  while (words.size() < 4400) words.insert(words.end(), {word(0, 0, 0, 1), word(0, 127, 0, 1)});
+  EventBuilder event;
+  add_bank(event, 5, 0, {word(0, 9, 0, 0)});
+  add_bank(event, 5, 1, words);
+  const Decoded decoded = decode({event.finish()}, geometry_for(5));
+  EXPECT_THAT(decoded.channels(), ElementsAre(first + 9));
+  EXPECT_THAT(decoded.totals, ElementsAre(Pair("scifi_bank_oversized", 1)));
+}
+
 TEST(SciFiDecoding, EachVersionHasItsOwnPairs) {
   EXPECT_THAT(decode_bank(4, {0x013f, 0x014b}).channels(), ElementsAre(first + 79, first + 82));
   EXPECT_THAT(decode_bank(5, {0x013f, 0x014b}).channels(), ElementsAre(first + 80));
