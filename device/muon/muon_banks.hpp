@@ -27,6 +27,7 @@ public:
 
   /// Calls visit(block) for each block that is not empty, up to the first damage.
   BLAU_DEVICE MuonBankDamage walk(const Bank& bank, auto&& visit) const {
+    if (bank.bytes == 0) return MuonBankDamage::none;
     if (bank.version != version_) return MuonBankDamage::wrong_version;
     return version_ == 2 ? walk_groups(bank, visit) : walk_links(bank, visit);
   }
@@ -129,7 +130,6 @@ private:
     const uint32_t half_board = board_of(bank, 8);
     const uint32_t active = half_board < MuonGeometry::half_board_count ? geometry_.active_links[half_board] : 0;
     if (active == 0) return MuonBankDamage::unknown_board;
-    if (bank.bytes == 0) return MuonBankDamage::truncated;
     const uint32_t flags = bank.byte(0);
     if ((flags & synchronisation_flag) != 0) return MuonBankDamage::none;
     const bool has_mask = (flags & link_mask_flag) != 0;

@@ -2,7 +2,7 @@
 
 // Rejects the busiest events before they are reconstructed, from the sizes and headers of their raw banks.
 
-#include "device/event/raw_banks.hpp"
+#include "device/ut/ut_banks.hpp"
 #include "stream/algorithm.hpp"
 
 namespace blau {
@@ -24,23 +24,14 @@ struct GlobalEventCut : Algorithm {
     return max(group.sum(banks.size(), [&](uint32_t bank) { return banks[bank].bytes; }) / 2, 2U) - 2;
   }
 
-  /// Clusters in version 3, and strips in version 4. Every hit takes two bytes, which bounds a damaged count.
-  BLAU_DEVICE static uint32_t ut_hits(const Bank& bank) {
-    uint32_t hits = 0;
-    if (bank.version == 3 && bank.bytes >= 4) hits = bank.half_word(0);
-    if (bank.version == 4 && bank.bytes >= 24) {
-      hits = bank.byte(0) + bank.byte(1) + bank.byte(4) + bank.byte(5) + bank.byte(6) + bank.byte(7);
-    }
-    return min(hits, bank.bytes / 2);
+  BLAU_DEVICE static uint32_t ut_hits(auto& group, const BankList& banks) {
+    return group.sum(banks.size(), [&](uint32_t bank) { return summarise_ut_bank(banks[bank]).words; });
   }
 
   BLAU_DEVICE void run(auto& group) const {
     bool too_busy =
         max_scifi_clusters != 0 && scifi_clusters(group, BankList(raw_scifi.of(group))) > max_scifi_clusters;
-    if (!too_busy && max_ut_hits != 0) {
-      const BankList banks(raw_ut.of(group));
-      too_busy = group.sum(banks.size(), [&](uint32_t bank) { return ut_hits(banks[bank]); }) > max_ut_hits;
-    }
+    if (!too_busy && max_ut_hits != 0) too_busy = ut_hits(group, BankList(raw_ut.of(group))) > max_ut_hits;
     if (!too_busy) return;
     group.once([&] { filtered.raise(group); });
     group.stop(Stop::filtered);

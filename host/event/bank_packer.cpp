@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "device/event/raw_banks.hpp"
 
@@ -52,6 +53,13 @@ size_t table_of(const Port* input) {
   return std::find(table_names.begin(), table_names.end(), input->name) - table_names.begin();
 }
 
+/// By source. Among banks that share one, the first is used, and the order in the file must not decide which that is.
+bool comes_before(const RawBank* left, const RawBank* right) {
+  const auto key = [](const RawBank* bank) { return std::tuple(bank->source, bank->type, bank->version); };
+  if (key(left) != key(right)) return key(left) < key(right);
+  return std::ranges::lexicographical_compare(left->payload, right->payload);
+}
+
 size_t words_for(size_t bytes) { return (bytes + 3) / 4; }
 
 size_t packed_words(const std::vector<const RawBank*>& banks) {
@@ -95,10 +103,9 @@ void BankPacker::sort_banks(const RawEvent& event) {
     if (destination < banks_.size()) banks_[destination].push_back(&bank);
     if (destination == error) ++error_banks_;
   }
-  const auto by_source = [](const RawBank* left, const RawBank* right) { return left->source < right->source; };
   const auto same_source = [](const RawBank* left, const RawBank* right) { return left->source == right->source; };
   for (auto& list : banks_) {
-    if (!std::is_sorted(list.begin(), list.end(), by_source)) std::stable_sort(list.begin(), list.end(), by_source);
+    if (!std::is_sorted(list.begin(), list.end(), comes_before)) std::sort(list.begin(), list.end(), comes_before);
     const auto end = std::unique(list.begin(), list.end(), same_source);
     repeated_banks_ += list.end() - end;
     list.erase(end, list.end());

@@ -262,9 +262,10 @@ TEST(DecodeMuon, ReadsEveryFormOfVersion3AndCountsDamage) {
 
   expect_dropped(decode_bank(2, source, sound), "muon_bank_version");
   expect_dropped(decode_bank(3, source + 44, sound), "muon_board_unknown");
+  EXPECT_THAT(decode_bank(3, source, Octets{}).errors, IsEmpty());
   expect_dropped(decode_bank(3, source, bank({0x20, 0, 0, 9}, {})), "muon_bank_malformed");
   expect_dropped(decode_bank(3, source, bank({0}, {0x10, 0})), "muon_bank_malformed");
-  for (const int size : {0, 3, 9, 10, 16}) {
+  for (const int size : {3, 9, 10, 16}) {
     expect_dropped(decode_bank(3, source, Octets(sound.begin(), sound.begin() + size)), "muon_bank_truncated");
   }
 }

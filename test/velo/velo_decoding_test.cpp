@@ -158,7 +158,10 @@ TEST(VeloDecoding, LeavesOutAndCountsRepeatedAndErrorBanks) {
   event.add(BankType::velo_clusters, 3, 2, std::vector{1U, retina_word(2, 2)});
   event.add(BankType::velo_clusters, 3, 9, std::vector{1U, retina_word(3, 3)});
   event.add(BankType{92}, 3, 4, std::vector{1U, retina_word(4, 4)});
-  const Decoded decoded = decode({event.finish()});
+  RawEvent banks = event.finish();
+  const Decoded decoded = decode({banks});
+  std::reverse(banks.banks.begin(), banks.banks.end());
+  EXPECT_EQ(decode({banks}).ids(), decoded.ids());
   EXPECT_THAT(decoded.ids(), ElementsAre(VeloGeometry::lhcb_id(2, 2, 2), VeloGeometry::lhcb_id(9, 1, 1)));
   EXPECT_THAT(decoded.totals, ElementsAre(Pair("bank_repeated", 1), Pair("readout_error_bank", 1)));
 }
