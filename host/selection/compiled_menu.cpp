@@ -19,7 +19,14 @@ constexpr size_t max_pattern_characters = 4000;
 std::vector<Line> with_large_event_line(std::vector<Line> lines) {
   const Line large{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"};
   const auto is_large = [&](const Line& line) { return line.name == large.name; };
-  if (std::none_of(lines.begin(), lines.end(), is_large)) lines.push_back(large);
+  const auto given = std::find_if(lines.begin(), lines.end(), is_large);
+  if (given == lines.end()) {
+    lines.push_back(large);
+  } else if (given->cut != large.cut || given->prescale != 1 || given->postscale != 1) {
+    throw Error(
+        "{} keeps every event that is too large to reconstruct, and cannot be changed. Leave it out of the menu.",
+        large.name);
+  }
   if (lines.size() > max_lines) {
     throw Error("the menu has {} lines, counting {}, and the limit is {}. Remove some.", lines.size(), large.name,
                 max_lines);

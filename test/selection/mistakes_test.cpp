@@ -207,5 +207,13 @@ TEST(Limits, OnAMenu) {
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, repeated("A", 4001)}}}), says("over 4000", "several shorter"));
 }
 
+TEST(Mistakes, InTheLineForTooLargeEvents) {
+  const Line prescaled{"Hlt1PassthroughLargeEvent", Type::event, "is_too_large", 0.5};
+  const Line recut{"Hlt1PassthroughLargeEvent", Type::event, "false"};
+  for (const Line& line : {prescaled, recut}) {
+    EXPECT_THAT(refusal_of(Menu{.lines = {line}}), says("cannot be changed", "Leave it out"));
+  }
+}
+
 }  // namespace
 }  // namespace blau

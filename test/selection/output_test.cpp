@@ -152,7 +152,8 @@ TEST(Output, HasTheSameBytesAsLhcbsTrigger) {
 // The size and checksum are of a record that was put together separately, and that Allen's reader accepts.
 TEST(Output, MatchesAKnownRecordWithCandidates) {
   SKIP_WITHOUT_SAMPLES();
-  const Menu menu{.lines = {{"Hlt1PassthroughLargeEvent"}, {"Pair"}}, .routing_bits = {{14, "Pair"}}};
+  const Menu menu{.lines = {{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"}, {"Pair"}},
+                  .routing_bits = {{14, "Pair"}}};
   const ReportedTrack first{0, 3, {1, 2, 8, 0.125, 0.25}, 0.5, 6, 4};
   const ReportedTrack second{1, 2, {-1, -2, 8, -0.125, -0.25}, -0.5, 2, 2};
   const EventReport report{{{1, 1, 1}},
