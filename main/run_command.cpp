@@ -74,9 +74,9 @@ public:
        RunSettings settings)
       : settings_(std::move(settings)) {
     workload.repetitions = settings_.repetitions;
-    shape_ = shape_run(options.hardware, workload);
     // Decisions and reports come back even if nothing writes them, so that the throughput covers the whole job.
-    EngineSettings engine{shape_.events_per_batch, options.hardware.pool_bytes, report_tables(), options.profile};
+    EngineSettings engine{choose_batch_size(options.hardware, workload), options.hardware.pool_bytes, report_tables(),
+                          options.profile};
     engine.kept.emplace_back(Decisions::info.name);
     for (const Recorder& recorder : settings_.recorders) {
       engine.kept.insert(engine.kept.end(), recorder.tables.begin(), recorder.tables.end());
@@ -84,6 +84,7 @@ public:
     for (std::unique_ptr<Backend>& backend : make_backends(options.hardware)) {
       engines_.push_back(std::make_unique<Engine>(std::move(backend), sequence, conditions, engine));
     }
+    shape_ = shape_run(options.hardware, workload, engines_.front()->plan());
     pipeline_.emplace(engines_, shape_.streams_per_device, shape_.batches);
   }
 
@@ -93,7 +94,7 @@ public:
     const size_t streams = shape_.streams_per_device * engines_.size();
     return fmt::format("Running {} on {}: {} stream{} of {:.0f} MB, batches of up to {} events",
                        engine().sequence().name, engine().device_name(), streams, streams == 1 ? "" : "s",
-                       engine().plan().pool_bytes / 1e6, shape_.events_per_batch);
+                       engine().plan().pool_bytes / 1e6, engine().plan().max_events);
   }
 
   RunOutcome run(EventSource& source) {

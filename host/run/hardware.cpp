@@ -8,6 +8,8 @@ namespace {
 
 // The defaults. docs/command.md states them.
 constexpr uint32_t gpu_streams = 8, gpu_events_per_batch = 2000;
+/// For all the pools of a GPU. With the driver's own needs that stays under 8 GB.
+constexpr uint64_t gpu_pool_bytes = 7'000'000'000;
 constexpr uint32_t cpu_events_per_batch = 8;
 /// Batches besides those that the streams work on: one being filled, and one being committed.
 constexpr uint32_t spare_batches = 2;
@@ -15,6 +17,8 @@ constexpr uint32_t spare_batches = 2;
 uint64_t parts_of(uint64_t total, uint64_t part) { return total / part + (total % part == 0 ? 0 : 1); }
 
 uint32_t at_most(uint32_t wanted, uint64_t useful) { return std::clamp<uint64_t>(useful, 1, wanted); }
+
+uint32_t cpu_streams(const HardwareRequest& request) { return request.streams != 0 ? request.streams : core_count(); }
 
 }  // namespace
 
@@ -35,26 +39,21 @@ std::vector<std::unique_ptr<Backend>> make_backends(const HardwareRequest& reque
   return backends;
 }
 
-RunShape shape_run(const HardwareRequest& request, const Workload& workload) {
-  const bool is_gpu = uses_gpu(request);
-  RunShape shape{is_gpu ? gpu_streams : core_count(), is_gpu ? gpu_events_per_batch : cpu_events_per_batch, 0};
-  if (request.streams != 0) shape.streams_per_device = request.streams;
-  if (request.events_per_batch != 0) shape.events_per_batch = request.events_per_batch;
-  if (workload.most_events) {
-    const bool spreads_over_cores = !is_gpu && request.events_per_batch == 0;
-    const uint64_t useful = parts_of(*workload.most_events, spreads_over_cores ? shape.streams_per_device : 1);
-    shape.events_per_batch = at_most(shape.events_per_batch, useful);
-  }
+uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload) {
+  const uint64_t most_events = workload.most_events.value_or(UINT32_MAX);
+  if (request.events_per_batch != 0) return at_most(request.events_per_batch, most_events);
+  if (uses_gpu(request)) return at_most(gpu_events_per_batch, most_events);
+  return at_most(cpu_events_per_batch, parts_of(most_events, cpu_streams(request)));
+}
 
+RunShape shape_run(const HardwareRequest& request, const Workload& workload, const Plan& plan) {
   // A CPU's memory costs nothing until it is touched. Its batches differ much in time, so more wait to be committed.
-  if (!is_gpu) {
-    shape.batches = 2 * shape.streams_per_device + spare_batches;
-    return shape;
-  }
-  const uint64_t likely_batches = parts_of(workload.likely_events.value_or(UINT32_MAX), shape.events_per_batch);
-  if (request.streams == 0) shape.streams_per_device = at_most(gpu_streams, likely_batches * workload.repetitions);
-  shape.batches = at_most(shape.streams_per_device * request.devices.size() + spare_batches, likely_batches + 1);
-  return shape;
+  if (!uses_gpu(request)) return {cpu_streams(request), 2 * cpu_streams(request) + spare_batches};
+
+  const uint64_t likely_batches = parts_of(workload.likely_events.value_or(UINT32_MAX), plan.max_events);
+  const uint64_t useful_streams = std::min(likely_batches * workload.repetitions, gpu_pool_bytes / plan.pool_bytes);
+  const uint32_t streams = request.streams != 0 ? request.streams : at_most(gpu_streams, useful_streams);
+  return {streams, at_most(streams * request.devices.size() + spare_batches, likely_batches + 1)};
 }
 
 }  // namespace blau

@@ -29,7 +29,7 @@ struct Workload {
 };
 
 struct RunShape {
-  uint32_t streams_per_device, events_per_batch, batches;
+  uint32_t streams_per_device, batches;
 };
 
 /// An automatic choice falls back on the CPU, unless the request names a GPU other than the first.
@@ -38,8 +38,9 @@ bool uses_gpu(const HardwareRequest& request);
 /// One for each GPU, or the CPU's. Throws Error if a GPU cannot be used.
 std::vector<std::unique_ptr<Backend>> make_backends(const HardwareRequest& request);
 
-/// Fills in the defaults, and leaves out the memory that a short input could not use.
-RunShape shape_run(const HardwareRequest& request, const Workload& workload);
+// These fill in the defaults, and leave out the memory that a short input could not use.
+uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload);
+RunShape shape_run(const HardwareRequest& request, const Workload& workload, const Plan& plan);
 
 uint32_t core_count();
 
