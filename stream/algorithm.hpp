@@ -28,7 +28,7 @@ struct Algorithm {
 
 /// A data member of an algorithm, as the planner, the configuration and `blau list` see it.
 struct Port {
-  enum class Kind { input, optional_input, output, shared_output, condition, parameter, fault, counter };
+  enum class Kind { input, optional_input, output, shared_output, workspace, condition, parameter, fault, counter };
   enum class Type { real, integer, boolean };
 
   Kind kind = Kind::input;
@@ -86,7 +86,7 @@ public:
   /// Gives the event its rows, once. If the result is false the event has stopped, and the kernel must return.
   /// An event that claims nothing has no rows.
   BLAU_DEVICE ClaimedRows<Row> claim(auto& group, uint32_t rows) const {
-    static_assert(kind == Port::Kind::output || kind == Port::Kind::shared_output, "only an output can be claimed");
+    static_assert(kind != Port::Kind::input && kind != Port::Kind::optional_input, "an input cannot be claimed");
     constexpr uint32_t max_rows = TableType::info.max_rows;
     const uint32_t begin = group.share([&] {
       const uint32_t reserved = group.event().reserve(storage_, rows, max_rows);
@@ -114,6 +114,10 @@ using Output = TablePort<TableType, Port::Kind::output>;
 /// A table with alternative producers, of which at most one may claim rows for any event.
 template <class TableType>
 using SharedOutput = TablePort<TableType, Port::Kind::shared_output>;
+
+/// Large and slow scratch, claimed like an output. Each step has its own, and nothing else can name it.
+template <class TableType>
+using Workspace = TablePort<TableType, Port::Kind::workspace>;
 
 /// Constants that all events share: a trivially copyable struct without pointers, which has a static `name`.
 template <class Constants>

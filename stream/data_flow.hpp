@@ -16,6 +16,8 @@ struct TableFlow {
   uint32_t first_step = 0;
   uint32_t last_step = 0;
   bool is_read = false;
+
+  constexpr bool is_workspace() const { return port->kind == Port::Kind::workspace; }
 };
 
 struct FlowFault {
@@ -32,7 +34,7 @@ struct DataFlow {
   /// The table's place in the list, or the list's length.
   constexpr size_t find(std::string_view name) const {
     size_t index = 0;
-    while (index < tables.size() && tables[index].name != name) ++index;
+    while (index < tables.size() && (tables[index].name != name || tables[index].is_workspace())) ++index;
     return index;
   }
 
@@ -58,6 +60,7 @@ constexpr DataFlow trace_data_flow(const auto& steps) {
   DataFlow flow;
   for (uint32_t step = 0; step < steps.size(); ++step) {
     for (const Port& port : steps[step].algorithm->ports) {
+      if (port.kind == Port::Kind::workspace) flow.tables.push_back({port.name, &port, step, step});
       if (!port.reads() && !port.writes()) continue;
       const std::string_view name = steps[step].table_for(port);
       flow.fault = {flow.use(step, port, name), step, name};

@@ -51,14 +51,14 @@ Stream Engine::make_stream() const {
 
 Batch Engine::make_batch() const { return {plan_, backend_->allocate_input(plan_.input_words * sizeof(uint32_t) + 1)}; }
 
-TableStorage Engine::locate(std::string_view table, std::byte* pool) const {
+TableStorage Engine::locate(std::string_view table, size_t step, std::byte* pool) const {
   for (size_t input = 0; input < plan_.raw_tables.size(); ++input) {
     if (plan_.raw_tables[input]->name != table) continue;
     return {.columns = pool + plan_.input,
             .ranges = reinterpret_cast<Range*>(pool + plan_.input) + input * plan_.max_events,
             .capacity = plan_.input_words};
   }
-  const PlannedTable* planned = plan_.find(table);
+  const PlannedTable* planned = plan_.find(table, step);
   if (planned == nullptr) return {};
   return {.columns = pool + planned->columns,
           .ranges = reinterpret_cast<Range*>(pool + planned->ranges),
@@ -71,7 +71,7 @@ BoundStep Engine::bind(size_t index, std::byte* pool) const {
   std::vector<Binding> bindings;
   for (const Port& port : step.algorithm->ports) {
     Binding& binding = bindings.emplace_back();
-    if (port.reads() || port.writes()) binding.table = locate(step.table_for(port), pool);
+    if (port.row_bytes != 0) binding.table = locate(step.table_for(port), index, pool);
     if (port.kind == Port::Kind::condition) binding.condition = conditions_.at(port.name).get();
     if (port.kind == Port::Kind::parameter) binding.value = step.value_of(port);
     if (port.kind == Port::Kind::fault || port.kind == Port::Kind::counter) binding.total = plan_.total_of(port);

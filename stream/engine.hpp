@@ -66,7 +66,7 @@ public:
   std::string device_name() const { return backend_->device_name(); }
 
 private:
-  TableStorage locate(std::string_view table, std::byte* pool) const;
+  TableStorage locate(std::string_view table, size_t step, std::byte* pool) const;
   BoundStep bind(size_t step, std::byte* pool) const;
 
   std::unique_ptr<Backend> backend_;

@@ -97,6 +97,17 @@ BLAU_DEVICE uint32_t lowest_bit(uint32_t bits) {
 #endif
 }
 
+/// The position of the highest set bit, of which there must be one. On a GPU it is cheaper than the lowest.
+BLAU_DEVICE uint32_t highest_bit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  uint32_t position = 0;
+  asm("bfind.u32 %0, %1;" : "=r"(position) : "r"(bits));
+  return position;
+#else
+  return std::bit_width(bits) - 1;
+#endif
+}
+
 /// `count` bits of a word, starting at bit `first`. The count is below 32.
 BLAU_DEVICE uint32_t bit_field(uint32_t word, uint32_t first, uint32_t count) {
   return (word >> first) & ((1U << count) - 1);

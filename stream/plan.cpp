@@ -151,8 +151,10 @@ void fit_to_pool(Plan& plan, size_t pool_bytes) {
 
 }  // namespace
 
-const PlannedTable* Plan::find(std::string_view table) const {
-  const auto found = std::find_if(tables.begin(), tables.end(), [&](const auto& other) { return other.name == table; });
+const PlannedTable* Plan::find(std::string_view table, std::optional<size_t> step) const {
+  const auto found = std::find_if(tables.begin(), tables.end(), [&](const PlannedTable& other) {
+    return other.name == table && (other.port->kind != Port::Kind::workspace || step == other.first_step);
+  });
   return found == tables.end() ? nullptr : &*found;
 }
 

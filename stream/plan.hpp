@@ -2,6 +2,7 @@
 
 // The planner's second half: how large each table is, and where it lies in a stream's pool.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,8 @@ struct Plan {
   /// The ports behind BatchState::totals, with null for those not in use.
   std::vector<const Port*> totals;
 
-  const PlannedTable* find(std::string_view table) const;
+  /// A workspace is found only for the step that owns it.
+  const PlannedTable* find(std::string_view table, std::optional<size_t> step = {}) const;
   uint32_t total_of(const Port& port) const;
   uint32_t raw_range_words() const { return raw_tables.size() * max_events * sizeof(Range) / sizeof(uint32_t); }
 };

@@ -34,6 +34,52 @@ std::string describe_values(const Port& parameter) {
   return text;
 }
 
+void check_ranges(const Step& step) {
+  for (const Port& low : step.algorithm->ports) {
+    if (low.kind != Port::Kind::parameter || !low.name.starts_with("min_")) continue;
+    for (const Port& high : step.algorithm->ports) {
+      const bool is_partner = high.name.starts_with("max_") && high.name.substr(4) == low.name.substr(4);
+      if (is_partner && step.value_of(low) > step.value_of(high)) {
+        throw Error("{}.{} is {:g}, which is above its {} of {:g}. Change either.", step.name, low.name,
+                    step.value_of(low), high.name, step.value_of(high));
+      }
+    }
+  }
+}
+
+bool writes(const Step& step, std::string_view table) {
+  return std::ranges::any_of(step.algorithm->ports,
+                             [&](const Port& port) { return port.writes() && step.table_for(port) == table; });
+}
+
+/// Whether a table is made from any output of the producer.
+bool builds_on(const std::vector<Step>& steps, std::string_view table, const Step& producer) {
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    return writes(step, table) && std::ranges::any_of(step.algorithm->ports, [&](const Port& port) {
+             return port.reads() && writes(producer, step.table_for(port));
+           });
+  });
+}
+
+/// The outputs of one step may point into each other, so what reads one of them must not take another from a stranger.
+void check_siblings(const std::vector<Step>& steps, const Step& producer, const Step& reader) {
+  std::string_view taken, passed_over, instead;
+  for (const Port& output : producer.algorithm->ports) {
+    for (const Port& input : reader.algorithm->ports) {
+      if (!output.writes() || !input.reads() || input.name != output.name) continue;
+      if (reader.table_for(input) == producer.table_for(output)) {
+        taken = producer.table_for(output);
+      } else if (!builds_on(steps, reader.table_for(input), producer)) {
+        passed_over = producer.table_for(output);
+        instead = input.name;
+      }
+    }
+  }
+  if (taken.empty() || passed_over.empty()) return;
+  throw Error("{} reads {} from {}, but not {}, which belongs with it. List {} with its input {} connected to that.",
+              reader.name, taken, producer.name, passed_over, reader.name, instead);
+}
+
 }  // namespace
 
 std::string_view Step::table_for(const Port& port) const {
@@ -107,12 +153,13 @@ void Sequence::validate() const {
     if (!names.insert(step.name).second) {
       throw Error("the sequence {} has two steps called {}. Give the second another name.", name, step.name);
     }
+    check_ranges(step);
   }
   const FlowFault fault = trace_data_flow(steps).fault;
   const std::string& step = steps[fault.step].name;
   switch (fault.kind) {
     case FlowFault::Kind::none:
-      return;
+      break;
     case FlowFault::Kind::not_produced:
       throw Error("in the sequence {}, {} reads {}, which nothing produces. Put its producer before it.", name, step,
                   fault.table);
@@ -122,6 +169,9 @@ void Sequence::validate() const {
     case FlowFault::Kind::wrong_type:
       throw Error("in the sequence {}, {} is connected to {}, which holds other rows. Choose a table of its type.",
                   name, step, fault.table);
+  }
+  for (size_t reader = 0; reader < steps.size(); ++reader) {
+    for (size_t producer = 0; producer < reader; ++producer) check_siblings(steps, steps[producer], steps[reader]);
   }
 }
 

@@ -40,7 +40,7 @@ struct Sequence {
   /// Applies "STEP.PARAMETER=VALUE", or throws an Error.
   void set(std::string_view assignment);
 
-  /// Throws an Error unless the names are unique and each input has one producer before it.
+  /// Throws an Error unless the names are unique, the parameters agree, and each input has one producer before it.
   void validate() const;
 
   /// Whether any step reads or writes the table, or needs the condition, of that name.

@@ -22,7 +22,8 @@ public:
   Span() = default;
   BLAU_DEVICE Span(T* data, uint32_t size) : data_(data), size_(size) {}
   template <class Mutable>
-  requires std::is_same_v<const Mutable, T> BLAU_DEVICE Span(Span<Mutable> other) : Span(other.data(), other.size()) {}
+    requires std::is_same_v<const Mutable, T>
+  BLAU_DEVICE Span(Span<Mutable> other) : Span(other.data(), other.size()) {}
 
   BLAU_DEVICE uint32_t size() const { return size_; }
   BLAU_DEVICE T* data() const { return data_; }

@@ -123,7 +123,7 @@ protected:
 };
 
 /// The rows that an event has claimed, or false if it could not have them. They start with arbitrary content, so set
-/// every one, unless the table only serves its own algorithm as large and slow scratch.
+/// every one, unless the table is a workspace.
 template <class Row>
 class ClaimedRows : public Rows<Row> {
 public:

@@ -13,7 +13,8 @@ namespace blau {
 struct FitVeloTracks : Algorithm {
   static constexpr const char* name = "fit_velo_tracks";
   static constexpr const char* purpose = "Fits VELO tracks, for their states at the beam line and at the VELO's end";
-  static constexpr uint32_t threads = 64;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t groups_per_multiprocessor = 12;
 
   Input<VeloHits> velo_hits;
   Input<VeloTracks> velo_tracks;

@@ -51,7 +51,8 @@ struct SuperPixel {
 struct ClusterVeloPixels : Algorithm {
   static constexpr const char* name = "cluster_velo_pixels";
   static constexpr const char* purpose = "Forms VELO clusters from super-pixels, in events without Retina clusters";
-  static constexpr uint32_t threads = 512;
+  static constexpr uint32_t threads = 1024;
+  static constexpr uint32_t groups_per_multiprocessor = 2;
   static constexpr uint32_t scratch_bytes = 110 << 10;
   static constexpr bool is_idle_without_input = true;
 

@@ -22,8 +22,8 @@ struct FindVeloTracks : Algorithm {
   Input<VeloHits> velo_hits;
   Input<VeloHitIndex> hit_index;
   Condition<VeloGeometry> geometry;
-  Output<VeloCandidates> candidates;
-  Output<VeloHitLinks> hit_links;
+  Workspace<VeloCandidates> candidates;
+  Workspace<VeloHitLinks> hit_links;
   Output<VeloTracks> velo_tracks;
   Output<VeloTrackHits> velo_track_hits;
 
@@ -52,7 +52,10 @@ struct FindVeloTracks : Algorithm {
       "gap_tolerance", 0.22F, "", "the share of the tolerance for a seed that skips a layer", 0, 1};
   Parameter<uint32_t> max_missed_layers{
       "max_missed_layers", 1, "", "layers in a row that a track may have no hit in", 0, 25};
+  Parameter<uint32_t> max_window_hits{
+      "max_window_hits", 32, "", "a window with more hits is narrowed to so many, which bounds the time", 1, 32};
 
+  Counter windows_narrowed{"velo_windows_narrowed", "events in which a window held more than max_window_hits"};
   Counter seeds_dropped{"velo_seeds_dropped", "seeds beyond the number of open tracks that a layer's hits allow for"};
 
   static constexpr uint32_t no_bid = ~0U;
@@ -194,6 +197,7 @@ struct FindVeloTracks : Algorithm {
       rows += min(seeds, room);
     }
     group.for_each(open, [&](uint32_t place) { close(event, work.open[place]); });
+    if (event.layers.has_narrowed_window()) group.once([&] { windows_narrowed.raise(group); });
     return rows;
   }
 
@@ -235,8 +239,8 @@ struct FindVeloTracks : Algorithm {
     const auto hits = velo_hits.of(group);
     if (hits.size() == 0) return;
     // A hit is the middle of at most one seed.
-    const Event event{hits, VeloLayers(group, hit_index.of(group), *geometry), hit_links.claim(group, hits.size()),
-                      candidates.claim(group, hits.size())};
+    const Event event{hits, VeloLayers(group, hit_index.of(group), *geometry, max_window_hits),
+                      hit_links.claim(group, hits.size()), candidates.claim(group, hits.size())};
     if (!event.links || !event.candidates) return;
 
     const uint32_t fullest_layer =

@@ -16,12 +16,12 @@ struct alignas(16) VeloCandidate {
   float roughness;
 };
 
-/// Scratch of FindVeloTracks: every seed, and what became of it.
+/// Every seed, and what became of it.
 struct VeloCandidates : Table<VeloCandidate> {
   static constexpr TableInfo info{"velo_candidates", VeloHits::info.typical_rows, VeloHits::info.max_rows};
 };
 
-/// Scratch of FindVeloTracks: for each hit that extended a track, the hit before it.
+/// For each hit that extended a track, the hit before it.
 struct VeloHitLinks : Table<uint16_t> {
   static constexpr TableInfo info{"velo_hit_links", VeloHits::info.typical_rows, VeloHits::info.max_rows};
 };

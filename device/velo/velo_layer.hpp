@@ -37,8 +37,10 @@ public:
     float slope_per_radius;
   };
 
-  BLAU_DEVICE VeloLayer(Span<const uint16_t> first_of_bin, const Outline& outline)
-      : first_(first_of_bin), outline_(outline) {}
+  /// A window is narrowed to `max_hits`, of at most 32, and `was_narrowed` is then set.
+  BLAU_DEVICE VeloLayer(Span<const uint16_t> first_of_bin, const Outline& outline, uint32_t max_hits,
+                        uint32_t& was_narrowed)
+      : first_(first_of_bin), outline_(outline), max_hits_(max_hits), was_narrowed_(was_narrowed) {}
 
   BLAU_DEVICE uint32_t begin() const { return outline_.begin; }
   BLAU_DEVICE uint32_t end() const { return outline_.end; }
@@ -55,15 +57,17 @@ public:
 
   /// Calls visit(hit) for the hits of a window that are not in use, without spending a turn of the loop on the others.
   BLAU_DEVICE void for_each_free_hit(Window window, const Flags& used, auto&& visit) const {
+    if (window.begin == window.end) return;
+    const uint32_t first = hit(window.begin);
+    const uint32_t before_wrap = end() - first;
+    uint32_t taken = used.from(first);
+    if (before_wrap < 32) taken = bit_field(taken, 0, before_wrap) | used.from(begin()) << before_wrap;
+    uint32_t free = ~taken & ~0U >> (32 - (window.end - window.begin));
     BLAU_NO_UNROLL
-    for (uint32_t place = window.begin; place < window.end; place += 32) {
-      const uint32_t before_wrap = end() - hit(place);
-      uint32_t taken = used.from(hit(place));
-      if (before_wrap < 32) taken = bit_field(taken, 0, before_wrap) | used.from(begin()) << before_wrap;
-      BLAU_NO_UNROLL
-      for (uint32_t free = ~taken & ~0U >> (32 - min(window.end - place, 32U)); free != 0; free &= free - 1) {
-        visit(hit(place + lowest_bit(free)));
-      }
+    while (free != 0) {
+      const uint32_t step = highest_bit(free);
+      free ^= 1U << step;
+      visit(step + (step < before_wrap ? first : first - size()));
     }
   }
 
@@ -90,36 +94,52 @@ private:
     constexpr float bins = velo_azimuth_bins;
     const uint32_t low = static_cast<uint32_t>(to_int(fma(azimuth - half_width, bins, bins))) % velo_azimuth_bins;
     const uint32_t high = static_cast<uint32_t>(to_int((azimuth + half_width) * bins)) % velo_azimuth_bins;
-    return {first_[low], first_[high + 1] + (high < low ? size() : 0)};
+    const Window whole{first_[low], first_[high + 1] + (high < low ? size() : 0)};
+    if (whole.end - whole.begin <= max_hits_) return whole;
+    atomic_or(was_narrowed_, 1);
+    const uint32_t begin = (whole.begin + whole.end - max_hits_) / 2;
+    return {begin, begin + max_hits_};
   }
 
   Span<const uint16_t> first_;
   Outline outline_;
+  uint32_t max_hits_;
+  uint32_t& was_narrowed_;
 };
 
 /// All the layers of an event.
 class VeloLayers {
 public:
-  BLAU_DEVICE VeloLayers(auto& group, const Rows<uint16_t>& index, const VeloGeometry& geometry)
-      : index_(index.span()), outlines_(group.fixed_scratch(Type<Outlines>{})) {
+  BLAU_DEVICE VeloLayers(auto& group, const Rows<uint16_t>& index, const VeloGeometry& geometry,
+                         uint32_t max_window_hits)
+      : index_(index.span()), max_window_hits_(max_window_hits), shared_(group.fixed_scratch(Type<Shared>{})) {
+    group.once([&] { shared_.was_narrowed = 0; });
     group.for_each(velo_layers, [&](uint32_t layer) {
       const float z = (geometry.module_z[2 * layer] + geometry.module_z[2 * layer + 1]) / 2;
-      outlines_[layer] = {index[layer * velo_azimuth_bins], index[(layer + 1) * velo_azimuth_bins], z,
-                          fast_reciprocal(max(abs(z) - luminous_length, 1.F))};
+      shared_.outlines[layer] = {index[layer * velo_azimuth_bins], index[(layer + 1) * velo_azimuth_bins], z,
+                                 fast_reciprocal(max(abs(z) - luminous_length, 1.F))};
     });
   }
 
   BLAU_DEVICE VeloLayer operator[](uint32_t layer) const {
-    return {index_.part(layer * velo_azimuth_bins, velo_azimuth_bins + 1), outlines_[layer]};
+    return {index_.part(layer * velo_azimuth_bins, velo_azimuth_bins + 1), shared_.outlines[layer], max_window_hits_,
+            shared_.was_narrowed};
   }
 
+  BLAU_DEVICE bool has_narrowed_window() const { return shared_.was_narrowed != 0; }
+
 private:
-  using Outlines = std::array<VeloLayer::Outline, velo_layers>;
+  struct Shared {
+    std::array<VeloLayer::Outline, velo_layers> outlines;
+    uint32_t was_narrowed;
+  };
+
   /// Collisions lie within this many mm of z = 0.
   static constexpr float luminous_length = 200;
 
   Span<const uint16_t> index_;
-  Outlines& outlines_;
+  uint32_t max_window_hits_;
+  Shared& shared_;
 };
 
 }  // namespace blau

@@ -2,11 +2,13 @@
 
 // The CPU's groups: one thread plays all the parts. stream/group.hpp describes the operations.
 //
-// A build with BLAU_CHECKED takes the items of for_each in a scrambled order, and fills scratch with rubbish. Both
-// depend on the event's place in the batch, so a result that relies on either changes with the batch size.
+// A build with BLAU_CHECKED takes the items of for_each and scan in a scrambled order, and fills scratch with rubbish.
+// Both depend on the event's place in the batch, so a result that relies on either changes with the batch size.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "stream/group.hpp"
 
@@ -42,11 +44,21 @@ public:
 
   uint32_t scan(uint32_t items, auto&& size, auto&& place) {
     uint32_t total = 0;
+#ifdef BLAU_CHECKED
+    constexpr uint32_t chunk = 32;
+    for (uint32_t first = 0; first < items; first += chunk) {
+      std::array<uint32_t, chunk> offsets{};
+      const uint32_t count = min(chunk, items - first);
+      for (uint32_t step = 0; step < count; ++step) offsets[step] = std::exchange(total, total + size(first + step));
+      for_each(count, [&](uint32_t step) { place(first + step, offsets[step]); });
+    }
+#else
     for (uint32_t item = 0; item < items; ++item) {
       const uint32_t own = size(item);
       place(item, total);
       total += own;
     }
+#endif
     return total;
   }
 

@@ -31,6 +31,7 @@ TEST_F(Command, NamesAMistypedParameterOrCut) {
   is_refused("--set find_velo_tracks.max_scater=1", {"Did you mean 'max_scatter'?"});
   is_refused("--set find_velo_tracks.max_miss=1mm", {"'1mm'", "in mm and without the unit"});
   is_refused("--set max_miss=1", {"ALGORITHM.PARAMETER=VALUE"});
+  is_refused("--set find_primary_vertices.min_z=400", {"min_z is 400", "above its max_z"});
   write("menu.json", R"({"version": 1, "base": "hlt1_pp_default",
                          "lines": [{"name": "Hlt1Mine", "on": "track", "cut": "ip_chi > 4"}]})");
   is_refused("--sequence menu.json", {"menu.json", "Hlt1Mine", "ip_chi2"});

@@ -6,6 +6,7 @@
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/velo_banks.hpp"
+#include "stream/error.hpp"
 #include "support/pipeline.hpp"
 #include "support/samples.hpp"
 
@@ -37,6 +38,35 @@ TEST(VeloTracking, MeetsItsTargetsOnLhcbEvents) {
     SCOPED_TRACE(file);
     expect_good_tracks(load_geometry(test::sample("lhcb/geometry")), test::read_events(test::sample(file)), 0);
   }
+}
+
+TEST(VeloTracking, NarrowsItsWindowsInAHotPatch) {
+  simulated::Random random(2, 0);
+  std::vector<simulated::RetinaCluster> clusters(1500);
+  for (auto& cluster : clusters)
+    cluster = {8 * (10 + random.below(3)), 1000 + random.below(128), 500 + random.below(128)};
+  EventBuilder builder;
+  simulated::add_velo_cluster_banks(builder, clusters);
+  const auto totals = test::run_sequence(shipped_sequence("velo"), nominal_geometry(), std::vector{builder.finish()},
+                                         [](const Results&, uint32_t, size_t) {});
+  EXPECT_EQ(totals, (test::Totals{{"velo_windows_narrowed", 1}}));
+}
+
+TEST(VeloTracking, RunsTwiceButItsTablesCannotBeMixed) {
+  Sequence sequence = shipped_sequence("velo");
+  Step second = sequence.step_named("find_velo_tracks");
+  second.name = "find_again";
+  second.write_to("velo_tracks", "second_tracks");
+  second.write_to("velo_track_hits", "second_hits");
+  sequence.steps.insert(sequence.steps.end() - 1, second);
+  const auto geometry = nominal_geometry();
+  test::run_sequence(
+      sequence, geometry, test::simulate_events(*geometry, 1), [](const Results& results, uint32_t event, size_t) {
+        EXPECT_GT(results.rows<VeloTracks>(event).size(), 0);
+        EXPECT_EQ(results.rows<VeloTracks>(event, "second_tracks").size(), results.rows<VeloTracks>(event).size());
+      });
+  sequence.steps.back().read_from("velo_tracks", "second_tracks");
+  EXPECT_THAT([&] { sequence.validate(); }, testing::ThrowsMessage<Error>(testing::HasSubstr("which belongs with it")));
 }
 
 TEST(VeloTracking, TracksAmongNoiseAndTiesAreWellFormedAndRepeatable) {
