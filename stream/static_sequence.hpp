@@ -62,10 +62,15 @@ constexpr StaticStep step(std::string_view name = A::name) {
   return {&algorithm_info<A>, name};
 }
 
+template <class Part>
+inline constexpr size_t steps_in = 1;
+template <size_t size>
+inline constexpr size_t steps_in<std::array<StaticStep, size>> = size;
+
 /// Joins steps, and lists of steps, into one list.
 template <class... Parts>
 constexpr auto steps(const Parts&... parts) {
-  std::array<StaticStep, (sizeof(Parts) + ...) / sizeof(StaticStep)> all{};
+  std::array<StaticStep, (steps_in<Parts> + ...)> all{};
   auto* next = all.data();
   const auto add = [&](const auto& part) {
     if constexpr (requires { part.size(); }) {
