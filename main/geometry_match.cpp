@@ -58,6 +58,9 @@ void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const 
 
 void check_bank_versions(const RawEvent& event, const Geometry& geometry, const Sequence& sequence,
                          const std::string& file) {
+  if (sequence.uses(RawUt::info.name)) {
+    check_versions(event, BankType::ut, {3, 4}, {geometry.ut.bank_version, geometry.ut.bank_version}, "UT", file);
+  }
   if (sequence.uses(RawSciFi::info.name)) {
     const Versions cabled{geometry.scifi.first_bank_version, geometry.scifi.last_bank_version};
     check_versions(event, BankType::scifi, {4, 8}, cabled, "SciFi", file);

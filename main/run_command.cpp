@@ -6,6 +6,7 @@
 #include "host/output/kept_record.hpp"
 #include "host/output/run_tables.hpp"
 #include "host/output/summary.hpp"
+#include "input/input_names.hpp"
 #include "main/commands.hpp"
 #include "main/geometry_match.hpp"
 #include "main/output_paths.hpp"
@@ -50,6 +51,22 @@ CompiledMenu compile(const Configuration& configuration) {
 std::string line_names_path(const std::string& output) {
   const bool is_file = !output.empty() && !output.starts_with("/dev/") && !std::filesystem::is_other(output);
   return is_file ? output + ".lines.json" : "";
+}
+
+void check_paths(const RunOptions& options) {
+  std::vector<std::filesystem::path> inputs{options.geometry, options.sequence};
+  for (const std::string& name : options.inputs) {
+    inputs.emplace_back(name);
+    for (const std::filesystem::path& listed : resolve_input(name)) inputs.push_back(listed);
+  }
+  // A reference may be renewed in the run that passes it.
+  if (options.reference != options.new_reference) inputs.emplace_back(options.reference);
+  const std::string line_names = line_names_path(options.output_file);
+  check_output_paths({options.output_file, line_names, options.dump, options.summary, options.new_reference}, inputs);
+
+  for (const std::string& text : {options.dump, options.summary, options.new_reference}) refuse_to_replace_events(text);
+  const bool is_earlier_output = std::filesystem::exists(line_names);
+  if (options.inputs.empty() && !is_earlier_output) refuse_to_replace_events(options.output_file);
 }
 
 void write_text(const std::string& path, const std::string& text) {
@@ -120,11 +137,10 @@ public:
       : options_(options),
         configuration_(configure(options)),
         menu_(compile(configuration_)),
+        reference_(options.reference.empty() ? std::nullopt : std::optional(read_reference(options.reference))),
         input_(options, sequence()),
         conditions_(make_conditions(input_.geometry(), sequence())) {
     if (menu_.program) conditions_.add(menu_.program);
-    check_paths();
-    if (!options.reference.empty()) reference_ = read_reference(options.reference);
     pass_.emplace(options, sequence(), conditions_, input_.workload(), run_settings());
     if (!options.dump.empty()) dump_.emplace(options.dump);
     if (!options.output_file.empty()) kept_events_.emplace(options.output_file);
@@ -161,22 +177,6 @@ public:
 private:
   const Sequence& sequence() const { return configuration_.sequence; }
   bool is_demonstration() const { return options_.inputs.empty() && !options_.checks; }
-
-  void check_paths() const {
-    std::vector<std::filesystem::path> inputs = input_.paths();
-    inputs.insert(inputs.end(), options_.inputs.begin(), options_.inputs.end());
-    inputs.insert(inputs.end(), {options_.geometry, options_.sequence});
-    // A reference may be renewed in the run that passes it.
-    if (options_.reference != options_.new_reference) inputs.emplace_back(options_.reference);
-    check_output_paths({options_.output_file, line_names_path(options_.output_file), options_.dump, options_.summary,
-                        options_.new_reference},
-                       inputs);
-    for (const std::string& text : {options_.dump, options_.summary, options_.new_reference}) {
-      refuse_to_replace_events(text);
-    }
-    const bool is_earlier_output = std::filesystem::exists(line_names_path(options_.output_file));
-    if (options_.inputs.empty() && !is_earlier_output) refuse_to_replace_events(options_.output_file);
-  }
 
   RunSettings run_settings() {
     RunSettings settings{.repetitions = options_.repetitions.value_or(1), .resident = options_.resident};
@@ -239,9 +239,9 @@ private:
   const RunOptions& options_;
   Configuration configuration_;
   CompiledMenu menu_;
+  std::optional<Reference> reference_;
   RunInput input_;
   Conditions conditions_;
-  std::optional<Reference> reference_;
   Checker checker_;
   std::optional<OutputFile> dump_, kept_events_;
   std::optional<Pass> pass_;
@@ -250,6 +250,7 @@ private:
 ExitStatus run_or_check(const Arguments& arguments, bool checks) {
   const std::optional<RunOptions> options = parse_run_options(arguments, checks);
   if (!options) return ExitStatus::done;
+  check_paths(*options);
   TriggerRun run(*options);
   try {
     return run.complete();

@@ -64,11 +64,12 @@ RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : option
 
 void RunInput::open_files(const Sequence& sequence) {
   source_ = open_events(options_.inputs);
+  std::vector<std::filesystem::path> paths;
   for (const std::string& name : options_.inputs) {
-    for (const std::filesystem::path& path : resolve_input(name)) paths_.push_back(path);
+    for (const std::filesystem::path& path : resolve_input(name)) paths.push_back(path);
   }
   bool has_truth = false;
-  for (const std::filesystem::path& path : paths_) {
+  for (const std::filesystem::path& path : paths) {
     const std::optional<RawEvent> event = open_events({path})->next();
     if (!event) continue;
     if (!options_.any_geometry) {

@@ -20,8 +20,6 @@ public:
   std::vector<std::string> damage() const override;
 
   const std::shared_ptr<const Geometry>& geometry() const { return geometry_; }
-  /// The files and folders, with lists expanded.
-  const std::vector<std::filesystem::path>& paths() const { return paths_; }
   Workload workload() const { return workload_; }
   /// Of the events so far.
   const CollisionReuse& reuse() const { return reuse_; }
@@ -48,7 +46,6 @@ private:
 
   const RunOptions& options_;
   std::shared_ptr<const Geometry> geometry_;
-  std::vector<std::filesystem::path> paths_;
   std::vector<RawEvent> simulated_;
   std::unique_ptr<EventSource> source_;
   std::deque<RawEvent> ahead_;

@@ -73,6 +73,8 @@ struct UtGeometry {
   /// Means over each layer's sectors.
   std::array<float, layer_count> layer_z;
   std::array<float, layer_count> layer_dxdy;
+  /// The version of bank that the boards are cabled for.
+  uint32_t bank_version;
 
   /// The board that sent a bank. Check it against max_boards.
   static BLAU_DEVICE uint32_t board_of(uint32_t source_id) {

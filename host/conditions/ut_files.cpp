@@ -84,7 +84,7 @@ void parse_ut_boards(FileCursor file, UtGeometry& ut) {
   if (boards == 0 || boards > UtGeometry::max_boards) {
     file.refuse("it lists {} boards, where 1 to {} are possible", boards, UtGeometry::max_boards);
   }
-  file.skip(sizeof(uint32_t), "the bank version");
+  ut.bank_version = file.read<uint32_t>("the bank version");
   const auto strips_per_lane = file.read<uint32_t>(boards, "the list of boards");
 
   // Only the size tells the layouts apart: each has arrays that name a lane's sector, and then one of channels.

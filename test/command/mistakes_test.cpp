@@ -42,7 +42,7 @@ TEST_F(Command, RefusesWhatIsNotEventsAndWritesNothing) {
   is_refused("missing.mdf --dump out.jsonl", {"missing.mdf", "No such file", "Check its name"});
   is_refused("picture.mdf --dump out.jsonl", {"picture.mdf is not an MDF or MEP file"});
   is_refused("inspect picture.mdf", {"picture.mdf is not an MDF or MEP file"});
-  is_refused("-g nowhere picture.mdf", {"'nowhere'", "velo_geometry.bin"});
+  is_refused("-g nowhere", {"'nowhere'", "velo_geometry.bin"});
   EXPECT_FALSE(exists("out.jsonl"));
 }
 
@@ -85,6 +85,8 @@ TEST_F(Command, RefusesAnotherGeometry) {
   EXPECT_THAT(outcome.errors, HasSubstr("number 3 in the input: it was simulated on another geometry"));
   EXPECT_THAT(lines_of("out.jsonl"), SizeIs(4));
 
+  write("moved/ut_boards.bin", read("moved/ut_boards.bin").replace(4, 1, "\4"));
+  is_refused("-g moved nominal.mdf --any-geometry", {"UT banks of version 3", "is for version 4", "-g"});
   write("moved/beamline.bin", std::string("\x09\0\0\0", 4) + std::string(36, '\0'));
   is_refused("-g moved nominal.mdf", {"moved/beamline.bin", "version", "9"});
 }
