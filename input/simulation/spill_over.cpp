@@ -4,8 +4,8 @@ namespace blau::simulated {
 namespace {
 
 /// The share of a crossing's hits that are seen again in the next: the tails of the UT's pulses, and the SciFi's late
-/// light. LHCb's sample was made without spill-over, so these are assumptions.
-constexpr double seen_in_ut = 0.01, seen_in_scifi = 0.03;
+/// light. The UT's is an assumption. The SciFi's lies between two of LHCb's samples, of which one has no spill-over.
+constexpr double seen_in_ut = 0.01, seen_in_scifi = 0.22;
 
 /// The detector and the field are symmetric in y, and in x for the opposite charge.
 void add_some(const std::vector<Crossing>& earlier, double share, const Vector& mirror, Random& random,

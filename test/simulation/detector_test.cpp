@@ -142,7 +142,7 @@ TEST(SpillOver, GrowsWithPileUpAndBelongsToNoParticle) {
     Crossings crossings;
     for (int event = 0; event < 200; ++event) spill_over.add_to(crossings, random);
     EXPECT_NEAR(crossings.ut.size() / 200., 2 * pileup, 0.3 * pileup);
-    EXPECT_NEAR(crossings.scifi.size() / 200., 15 * pileup, 2 * pileup);
+    EXPECT_NEAR(crossings.scifi.size() / 200., 110 * pileup, 15 * pileup);
     for (const Crossing& crossing : crossings.scifi) {
       ASSERT_EQ(crossing.particle, no_particle);
       ASSERT_GT(crossing.position.x * crossing.direction.x, 0);
