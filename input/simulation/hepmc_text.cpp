@@ -1,7 +1,6 @@
 #include "input/simulation/hepmc_text.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <charconv>

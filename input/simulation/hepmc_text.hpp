@@ -1,5 +1,7 @@
 #pragma once
 
+#include <zlib.h>
+
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -7,8 +9,6 @@
 #include <vector>
 
 #include "stream/error.hpp"
-
-struct gzFile_s;
 
 namespace blau::simulated {
 
