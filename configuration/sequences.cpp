@@ -6,6 +6,13 @@
 #include "device/muon/identify_muons.hpp"
 #include "device/odin/decode_odin.hpp"
 #include "device/scifi/decode_scifi.hpp"
+#include "device/seeding/choose_scifi_seeds.hpp"
+#include "device/seeding/find_scifi_heights.hpp"
+#include "device/seeding/find_scifi_pairs.hpp"
+#include "device/seeding/fit_scifi_heights.hpp"
+#include "device/seeding/fit_scifi_pairs.hpp"
+#include "device/seeding/list_free_scifi_hits.hpp"
+#include "device/seeding/match_scifi_seeds.hpp"
 #include "device/selection/global_event_cut.hpp"
 #include "device/selection/report_candidates.hpp"
 #include "device/selection/select_events.hpp"
@@ -48,20 +55,38 @@ constexpr auto ut_tracking = steps(step<DecodeUt>(), step<FindUtTracks>());
 
 constexpr auto velo_ut = steps(velo, ut_tracking);
 
-constexpr auto forward_tracking = steps(
+constexpr auto forward_search = steps(
     step<DecodeSciFi>(),
     step<PlanForwardSearches>(),
     step<FindForwardSeeds>(),
-    step<FitForwardSeeds>(),
-    step<ChooseLongTracks>());
+    step<FitForwardSeeds>());
+
+constexpr auto forward_tracking = steps(forward_search, step<ChooseLongTracks>());
 
 constexpr auto forward = steps(velo_ut, forward_tracking);
 
-constexpr auto hlt1_pp_forward = steps(
-    step<GlobalEventCut>(),
-    pv,
-    ut_tracking,
-    forward_tracking,
+/// Adds to the table forward_tracks, if there is one.
+constexpr auto seeding_and_matching = steps(
+    step<ListFreeSciFiHits>().reads<LongTracks>("forward_tracks"),
+    step<FindSciFiPairs>(),
+    step<FitSciFiPairs>(),
+    step<FindSciFiHeights>(),
+    step<FitSciFiHeights>(),
+    step<ChooseSciFiSeeds>(),
+    step<MatchSciFiSeeds>().reads<LongTracks>("forward_tracks"));
+
+constexpr auto matching_alone = steps(step<DecodeSciFi>(), seeding_and_matching);
+
+constexpr auto forward_then_matching = steps(
+    forward_search,
+    step<ChooseLongTracks>().writes<LongTracks>("forward_tracks"),
+    seeding_and_matching);
+
+constexpr auto trackmatching_veloscifi = steps(velo, matching_alone);
+
+constexpr auto before_tracking = steps(step<GlobalEventCut>(), pv);
+
+constexpr auto after_tracking = steps(
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
     step<MakeParticles>(),
@@ -69,14 +94,23 @@ constexpr auto hlt1_pp_forward = steps(
     step<SelectEvents>(),
     step<ReportCandidates>());
 
+constexpr auto hlt1_pp_forward = steps(before_tracking, ut_tracking, forward_tracking, after_tracking);
+constexpr auto hlt1_pp_default = steps(before_tracking, ut_tracking, forward_then_matching, after_tracking);
+constexpr auto hlt1_pp_no_ut = steps(before_tracking, forward_then_matching, after_tracking);
+constexpr auto hlt1_pp_matching = steps(before_tracking, ut_tracking, matching_alone, after_tracking);
+
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
     {"veloSP", "VELO tracks from super-pixels, even where there are Retina clusters", checked_sequence<velo_from_pixels>},
     {"pv", "VELO tracks and primary vertices", checked_sequence<pv>},
     {"veloUT", "VELO tracks with UT hits and a rough momentum", checked_sequence<velo_ut>},
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
+    {"trackmatching_veloscifi", "Long tracks, from SciFi seeds and VELO tracks", checked_sequence<trackmatching_veloscifi>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},
-    {"hlt1_pp_default", "The same as hlt1_pp_forward", checked_sequence<hlt1_pp_forward>},
+    {"hlt1_pp_default", "The same, with seeding and matching after forward tracking", checked_sequence<hlt1_pp_default>},
+    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>},
+    {"hlt1_pp_no_ut", "The same without the UT", checked_sequence<hlt1_pp_no_ut>},
+    {"hlt1_pp_matching", "The trigger with seeding and matching alone", checked_sequence<hlt1_pp_matching>},
 };
 // clang-format on
 

@@ -28,8 +28,6 @@ struct ChooseLongTracks : Algorithm {
 
   /// Tracks that end further apart than this do not share more than a hit or two.
   static constexpr float neighbourhood = 20 * mm;
-  /// No track is given a higher momentum, so that none has an infinite one.
-  static constexpr float max_p = 5000 * GeV;
 
   struct alignas(8) Contender {
     float end_x;
@@ -75,18 +73,6 @@ struct ChooseLongTracks : Algorithm {
     }
   }
 
-  BLAU_DEVICE LongTrack make_track(const ForwardCandidate& candidate, const ForwardSearch& search,
-                                   const Rows<UtTrack>& ut) const {
-    constexpr std::array<uint16_t, 4> no_ut_hits{no_hit, no_hit, no_hit, no_hit};
-    const float in_magnet = max(abs(candidate.q_over_p), 1 / max_p);
-    const float at_origin = in_magnet * fast_reciprocal(fma(in_magnet, model->energy_loss, 1.F));
-    return {.velo_track = search.velo_track,
-            .ut_hits = search.has_ut() ? ut[search.ut_track].hits : no_ut_hits,
-            .scifi_hits = candidate.hits,
-            .q_over_p = copy_sign(at_origin, candidate.q_over_p),
-            .end_state = candidate.end_state};
-  }
-
   BLAU_DEVICE void run(auto& group) const {
     const auto ut = ut_tracks.of(group);
     const auto planned = searches.of(group);
@@ -118,7 +104,7 @@ struct ChooseLongTracks : Algorithm {
       if (!tracks) return;
       group.append(count, is_kept, [&](uint32_t index, uint32_t row) {
         const uint32_t candidate = work.contenders[index].candidate;
-        tracks.set(row, make_track(fitted[candidate], planned[found[candidate].search], ut));
+        tracks.set(row, make_long_track(*model, fitted[candidate], planned[found[candidate].search], ut));
       });
     });
   }

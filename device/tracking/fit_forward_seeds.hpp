@@ -26,12 +26,6 @@ struct FitForwardSeeds : Algorithm {
   static constexpr uint32_t min_hits = 9;
   static constexpr uint32_t middle_layer = 4;
 
-  BLAU_DEVICE TrackState end_state(const SciFiPath& path) const {
-    const float dz = model->layers.back().dz;
-    const float y = path.y_at(dz);
-    return {path.x_at(dz), y, fma(model->dzdy, y, model->scifi_z + dz), path.tx_at(dz), path.ty_at(dz)};
-  }
-
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
     const auto planned = searches.of(group);
@@ -44,7 +38,7 @@ struct FitForwardSeeds : Algorithm {
       const SciFiFit fit = SciFiFitter(*model, lookup, search, seed.shift, hit_window).fit();
       const float density = lookup.density(middle_layer, search.first_half, fit.path.x);
       const float score = fit.hit_count < min_hits ? -infinity : log_odds(search, fit, density);
-      fitted.set(row, {fit.hits, fit.q_over_p, end_state(fit.path), score});
+      fitted.set(row, {fit.hits, fit.q_over_p, end_state(*model, fit.path), score});
     });
   }
 };

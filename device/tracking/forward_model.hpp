@@ -6,6 +6,7 @@
 // middle of the SciFi. It is nearly in proportion to q/p, so all else is a short power series in it. The coefficients
 // of those series are in turn polynomials in the direction in which the track enters the magnet.
 
+#include "device/event/tracks.hpp"
 #include "device/event/units.hpp"
 #include "device/scifi/scifi_geometry.hpp"
 
@@ -110,12 +111,20 @@ struct MagnetCrossing {
   Spread tx, x_square, y, y_ty, ty;
   /// A slope that differs from the path's says that some of the shift was scattering.
   float shift_per_slope;
+
+  /// Of a track that is off its path by dy and dty, which may have variances of their own.
+  BLAU_DEVICE float y_chi2(float dy, float dty, float q_over_p, float dy_variance = 0, float dty_variance = 0) const {
+    const float yy = y.at(q_over_p) + dy_variance, mixed = y_ty.at(q_over_p), ty_ty = ty.at(q_over_p) + dty_variance;
+    return (dy * dy * ty_ty - 2 * dy * dty * mixed + dty * dty * yy) * fast_reciprocal(yy * ty_ty - mixed * mixed);
+  }
 };
 
 struct ForwardModel {
   static constexpr const char* name = "forward_model";
   /// The model holds within these.
   static constexpr float min_p = 1.5F * GeV, max_x_slope = 0.33F;
+  /// A flatter track stays in the beam pipe.
+  static constexpr float min_slope = 0.008F;
 
   /// Without and with UT hits.
   std::array<MagnetCrossing, 2> crossings;
@@ -135,6 +144,11 @@ struct ForwardModel {
   float energy_loss;
   /// Without a field there are no momenta, and so no long tracks.
   uint32_t has_field;
+
+  BLAU_DEVICE bool reaches_scifi(const TrackState& state) const {
+    return abs(state.x_at(magnet_z)) < max_x_slope * magnet_z && abs(state.y_at(scifi_z)) < half_height &&
+           square(state.tx) + square(state.ty) > square(min_slope);
+  }
 
   BLAU_DEVICE MagnetDirection direction_of(const ForwardLine& line) const {
     const float back = magnet_z - scifi_z, per_z = fast_reciprocal(magnet_z);

@@ -7,6 +7,28 @@
 
 namespace blau {
 
+BLAU_DEVICE ForwardLine straight_line(const ForwardModel& model, const TrackState& velo) {
+  return {velo.x_at(model.scifi_z), velo.tx, velo.y_at(model.scifi_z), velo.ty};
+}
+
+/// The model knows how much of the offset in x is the field's doing.
+BLAU_DEVICE ForwardLine line_through_ut(const ForwardModel& model, const TrackState& velo, const UtTrack& ut) {
+  const MagnetCrossing& crossing = model.crossings[1];
+  const float scattering = model.ut_offset.at(ut.q_over_p);
+  const float trust_in_y = scattering * fast_reciprocal(scattering + model.ut_y_variance);
+  const float x_offset = ut.state.x_at(model.ut_z) - velo.x_at(model.ut_z);
+  const float y_offset = (ut.state.y_at(model.ut_z) - velo.y_at(model.ut_z)) * trust_in_y;
+  const ForwardLine line = straight_line(model, velo);
+  return {fma(x_offset, crossing.position_per_ut_offset, line.x), fma(x_offset, crossing.slope_per_ut_offset, line.tx),
+          fma(y_offset, crossing.position_per_ut_offset, line.y), fma(y_offset, crossing.slope_per_ut_offset, line.ty)};
+}
+
+BLAU_DEVICE TrackState end_state(const ForwardModel& model, const SciFiPath& path) {
+  const float dz = model.layers.back().dz;
+  const float y = path.y_at(dz);
+  return {path.x_at(dz), y, fma(model.dzdy, y, model.scifi_z + dz), path.tx_at(dz), path.ty_at(dz)};
+}
+
 /// The paths that a VELO track may take through the SciFi, and the range of shifts to try.
 struct ForwardSearch {
   static constexpr uint16_t no_ut_track = 0xFFFF;
@@ -75,5 +97,19 @@ struct ForwardCandidate {
 struct ForwardCandidates : Table<ForwardCandidate> {
   static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 250, .max_rows = max_forward_seeds};
 };
+
+BLAU_DEVICE LongTrack make_long_track(const ForwardModel& model, const ForwardCandidate& candidate,
+                                      const ForwardSearch& search, const Rows<UtTrack>& ut) {
+  // No track is given a higher momentum, so that none has an infinite one.
+  constexpr float max_p = 5000 * GeV;
+  constexpr std::array<uint16_t, 4> no_ut_hits{no_hit, no_hit, no_hit, no_hit};
+  const float in_magnet = max(abs(candidate.q_over_p), 1 / max_p);
+  const float at_origin = in_magnet * fast_reciprocal(fma(in_magnet, model.energy_loss, 1.F));
+  return {.velo_track = search.velo_track,
+          .ut_hits = search.has_ut() ? ut[search.ut_track].hits : no_ut_hits,
+          .scifi_hits = candidate.hits,
+          .q_over_p = copy_sign(at_origin, candidate.q_over_p),
+          .end_state = candidate.end_state};
+}
 
 }  // namespace blau

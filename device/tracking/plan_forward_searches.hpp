@@ -44,10 +44,6 @@ struct PlanForwardSearches : Algorithm {
   static constexpr float ut_q_over_p_margin = 1 / (50 * GeV);
   /// Tracks nearer to y = 0 than this may have hits in either half, since the stereo modules overlap it.
   static constexpr float half_margin = 25 * mm;
-  /// A flatter track stays in the beam pipe.
-  static constexpr float min_slope = 0.008F;
-  /// Half the side of the UT's hole for the beam pipe, and a little more.
-  static constexpr float ut_hole = 38 * mm;
 
   struct Work {
     Span<uint16_t> ut_track_of;
@@ -56,31 +52,8 @@ struct PlanForwardSearches : Algorithm {
     Span<float> prior;
   };
 
-  BLAU_DEVICE bool reaches_scifi(const TrackState& state) const {
-    return abs(state.x_at(model->magnet_z)) < ForwardModel::max_x_slope * model->magnet_z &&
-           abs(state.y_at(model->scifi_z)) < model->half_height &&
-           square(state.tx) + square(state.ty) > square(min_slope);
-  }
-
   BLAU_DEVICE bool needs_both_halves(const TrackState& state) const {
     return abs(state.y_at(model->scifi_z)) < half_margin;
-  }
-
-  BLAU_DEVICE ForwardLine straight_line(const TrackState& velo) const {
-    return {velo.x_at(model->scifi_z), velo.tx, velo.y_at(model->scifi_z), velo.ty};
-  }
-
-  /// The model knows how much of the offset in x is the field's doing.
-  BLAU_DEVICE ForwardLine line_through_ut(const TrackState& velo, const UtTrack& ut) const {
-    const MagnetCrossing& crossing = model->crossings[1];
-    const float scattering = model->ut_offset.at(ut.q_over_p);
-    const float trust_in_y = scattering * fast_reciprocal(scattering + model->ut_y_variance);
-    const float x_offset = ut.state.x_at(model->ut_z) - velo.x_at(model->ut_z);
-    const float y_offset = (ut.state.y_at(model->ut_z) - velo.y_at(model->ut_z)) * trust_in_y;
-    const ForwardLine line = straight_line(velo);
-    return {
-        fma(x_offset, crossing.position_per_ut_offset, line.x), fma(x_offset, crossing.slope_per_ut_offset, line.tx),
-        fma(y_offset, crossing.position_per_ut_offset, line.y), fma(y_offset, crossing.slope_per_ut_offset, line.ty)};
   }
 
   struct Range {
@@ -101,22 +74,15 @@ struct PlanForwardSearches : Algorithm {
     return {-fast_reciprocal(lowest), fast_reciprocal(lowest)};
   }
 
-  BLAU_DEVICE UtEvidence evidence_of(const TrackState& velo, uint16_t ut_track, const Rows<UtTrack>& ut) const {
-    if (ut_track != ForwardSearch::no_ut_track) return UtEvidence::found;
-    if (ut.size() == 0) return UtEvidence::absent;
-    const bool crosses = max(abs(velo.x_at(model->ut_z)), abs(velo.y_at(model->ut_z))) > ut_hole;
-    return crosses ? UtEvidence::missed : UtEvidence::in_hole;
-  }
-
   BLAU_DEVICE ForwardSearch plan(uint16_t velo_track, const TrackState& velo, uint16_t ut_track,
                                  const Rows<UtTrack>& ut) const {
     ForwardSearch search{.velo_track = velo_track, .ut_track = ut_track};
-    search.line = search.has_ut() ? line_through_ut(velo, ut[ut_track]) : straight_line(velo);
+    search.line = search.has_ut() ? line_through_ut(*model, velo, ut[ut_track]) : straight_line(*model, velo);
     search.ut_q_over_p = search.has_ut() ? ut[ut_track].q_over_p : 0;
     search.bend = model->bend_of(search.line, search.has_ut());
 
-    const Range range =
-        search.has_ut() ? range_with_ut(search.ut_q_over_p) : range_without_ut(velo, evidence_of(velo, ut_track, ut));
+    const Range range = search.has_ut() ? range_with_ut(search.ut_q_over_p)
+                                        : range_without_ut(velo, evidence_of(*model, velo, ut_track, ut));
     const auto shift_of = [&](float q_over_p) {
       const float widest = model->half_width;
       const float guess = clamp(q_over_p * search.bend.stiffness.per_shift(0), -widest, widest);
@@ -145,8 +111,8 @@ struct PlanForwardSearches : Algorithm {
       group.fill(work.ut_track_of, ForwardSearch::no_ut_track);
       group.for_each(ut.size(), [&](uint32_t track) { work.ut_track_of[ut[track].velo_track] = track; });
       group.for_each(states.size(), [&](uint32_t track) {
-        const UtEvidence evidence = evidence_of(states[track], work.ut_track_of[track], ut);
-        const bool goes_on = at_beam[track].is_backward == 0 && reaches_scifi(states[track]);
+        const UtEvidence evidence = evidence_of(*model, states[track], work.ut_track_of[track], ut);
+        const bool goes_on = at_beam[track].is_backward == 0 && model->reaches_scifi(states[track]);
         work.prior[track] = goes_on ? prior_log_odds(tracks[track], at_beam[track].chi2, evidence) : -infinity;
       });
 

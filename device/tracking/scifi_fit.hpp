@@ -87,6 +87,12 @@ struct SciFiLookup {
   }
 };
 
+/// Counts through the six x layers, or the six stereo layers.
+template <bool stereo>
+BLAU_DEVICE constexpr uint32_t scifi_layer_of(uint32_t place) {
+  return place / 2 * 4 + (stereo ? 1 + place % 2 : 3 * (place % 2));
+}
+
 struct SciFiFit {
   SciFiPath path;
   std::array<uint16_t, SciFiGeometry::layer_count> hits;
@@ -136,11 +142,6 @@ private:
   };
 
   template <bool stereo>
-  BLAU_DEVICE static constexpr uint32_t layer_of(uint32_t place) {
-    return place / 2 * 4 + (stereo ? 1 + place % 2 : 3 * (place % 2));
-  }
-
-  template <bool stereo>
   BLAU_DEVICE float x0_in(const ForwardLayer& layer) const {
     return stereo ? fit_.path.stereo_at(layer) : fit_.path.x_at(layer.dz);
   }
@@ -156,7 +157,7 @@ private:
     Projection near{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
-      const uint32_t layer = layer_of<stereo>(place);
+      const uint32_t layer = scifi_layer_of<stereo>(place);
       near[place] = lookup_.near(layer, search_.first_half, search_.last_half, x0_in<stereo>(model_.layers[layer]),
                                  look_up_reach);
     }
@@ -169,7 +170,7 @@ private:
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
       if (bit_field(through, place, 1) != 0) continue;
-      const float residual = residual_of<stereo>(line, model_.layers[layer_of<stereo>(place)]);
+      const float residual = residual_of<stereo>(line, model_.layers[scifi_layer_of<stereo>(place)]);
       const float distance = min(hit_reach_, near[place].distance_from(residual));
       line.cost = fma(distance, distance, line.cost);
     }
@@ -184,8 +185,8 @@ private:
     BLAU_UNROLL
     for (uint32_t pair = 0; pair < 4; ++pair) {
       const uint32_t first = pair / 2, last = 4 + pair % 2;
-      const float first_dz = model_.layers[layer_of<false>(first)].dz;
-      const float per_dz = fast_reciprocal(model_.layers[layer_of<false>(last)].dz - first_dz);
+      const float first_dz = model_.layers[scifi_layer_of<false>(first)].dz;
+      const float per_dz = fast_reciprocal(model_.layers[scifi_layer_of<false>(last)].dz - first_dz);
       BLAU_UNROLL
       for (uint32_t hits = 0; hits < 4; ++hits) {
         const float start = near[first].hits[hits / 2].residual;
@@ -207,7 +208,7 @@ private:
     BLAU_UNROLL
     for (uint32_t place = 1; place < 5; ++place) {
       const float y_per_residual =
-          fast_reciprocal(residual_of<true>({1, slope_per_y}, model_.layers[layer_of<true>(place)]));
+          fast_reciprocal(residual_of<true>({1, slope_per_y}, model_.layers[scifi_layer_of<true>(place)]));
       BLAU_UNROLL
       for (uint32_t hit = 0; hit < 2; ++hit) {
         const float position = near[place].hits[hit].residual * y_per_residual;
@@ -222,9 +223,9 @@ private:
   BLAU_DEVICE void take_hits(const Line& line, const Projection& near, auto& filter, float variance) {
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
-      const ForwardLayer layer = model_.layers[layer_of<stereo>(place)];
+      const ForwardLayer layer = model_.layers[scifi_layer_of<stereo>(place)];
       const uint16_t index = near[place].nearest_to(residual_of<stereo>(line, layer), hit_reach_);
-      fit_.hits[layer_of<stereo>(place)] = index;
+      fit_.hits[scifi_layer_of<stereo>(place)] = index;
       if (index == no_hit) continue;
       const SciFiHit hit = lookup_.hits[index];
       const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
@@ -264,8 +265,7 @@ private:
     take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
 
     const auto [dy, dty] = filter.correction;
-    fit_.y_match_chi2 =
-        (dy * dy * ty_ty - 2 * dy * dty * y_ty + dty * dty * yy) * fast_reciprocal(yy * ty_ty - y_ty * y_ty);
+    fit_.y_match_chi2 = crossing_.y_chi2(dy, dty, q_over_p_);
     fit_.hit_chi2 -= fit_.y_match_chi2 * (1 / tail_factor);
     fit_.path.y += dy;
     fit_.path.ty += dty;

@@ -1,11 +1,11 @@
 #include "host/conditions/forward_tables.hpp"
 
-#include <Eigen/Cholesky>
 #include <numeric>
 #include <vector>
 
 #include "device/event/units.hpp"
 #include "host/conditions/forward_scattering.hpp"
+#include "host/conditions/least_squares.hpp"
 #include "host/conditions/transport.hpp"
 
 namespace blau {
@@ -19,14 +19,6 @@ constexpr double velo_z = 500 * mm;
 constexpr double max_step = 400 * mm;
 /// A weaker field measures no momentum that is worth having.
 constexpr double least_kick = 100 * MeV;
-
-/// The coefficients for which terms * coefficients comes closest to the values, column by column.
-MatrixXd least_squares(const MatrixXd& terms, const MatrixXd& values) {
-  const Eigen::VectorXd scales = terms.colwise().norm().cwiseInverse();
-  const MatrixXd scaled = terms * scales.asDiagonal();
-  const MatrixXd normal = scaled.transpose().lazyProduct(scaled);
-  return scales.asDiagonal() * normal.ldlt().solve(MatrixXd(scaled.transpose().lazyProduct(values)));
-}
 
 /// A particle from the origin that has crossed the field, and no material.
 struct Flight {

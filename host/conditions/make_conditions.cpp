@@ -3,6 +3,7 @@
 #include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
 #include "host/conditions/scifi_bins.hpp"
+#include "host/conditions/seeding_tables.hpp"
 #include "host/conditions/ut_tracking_tables.hpp"
 
 namespace blau {
@@ -25,6 +26,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_scifi_bins);
   derive(make_ut_tracking_tables);
   derive(make_forward_model);
+  derive(make_seeding_model);
   derive(make_muon_cells);
   derive(make_muon_search);
   return conditions;

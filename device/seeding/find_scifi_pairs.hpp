@@ -1,0 +1,153 @@
+#pragma once
+
+// The seeding's search in x. A hit in the first station and one in the last give a slope, and for a track from near the
+// origin also a momentum and so a curvature. That says where the other four x layers should have hits, and a pair is
+// kept if three of them do. A thread takes one first hit. Its neighbours have much the same window of last hits, so
+// the threads of a warp finish together.
+
+#include "device/seeding/hit_bitmaps.hpp"
+#include "device/seeding/scifi_tracks.hpp"
+#include "device/seeding/seeding_model.hpp"
+#include "stream/algorithm.hpp"
+
+namespace blau {
+
+struct FindSciFiPairs : Algorithm {
+  static constexpr const char* name = "find_scifi_pairs";
+  static constexpr const char* purpose = "Finds pairs of free SciFi hits between which the other x layers have hits";
+  static constexpr uint32_t threads = 256;
+  static constexpr uint32_t scratch_bytes = 48 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 4;
+
+  Input<FreeSciFiHits> hits;
+  Input<FreeSciFiHitIndex> index;
+  Condition<SciFiBins> bins;
+  Condition<ForwardModel> forward_model;
+  Condition<SeedingModel> model;
+  Output<SciFiPairs> pairs;
+
+  Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "about the lowest momentum to look for", ForwardModel::min_p,
+                         1e6F};
+  Parameter<float> tolerance{"tolerance", 3.5F, "", "how far a hit may be from a path, in standard deviations", 0, 100};
+  Parameter<uint32_t> max_window_hits{"max_window_hits", 500, "", "a window with more hits is not searched", 1, 10000};
+  Counter crowded{"seeding_window_crowded", "a SciFi hit had more than max_window_hits to be paired with"};
+
+  /// The most pairs that a first hit keeps.
+  using Best = BestRanks<3>;
+
+  struct Work {
+    HitBitmaps bitmaps;
+    /// For each first hit.
+    Span<Best> best;
+    /// Of the hits in the pairings' last layers.
+    Span<float> last_x;
+  };
+
+  /// The hits of one layer of each pairing, counted through.
+  struct LayerHits {
+    HitRange outer, inner;
+
+    BLAU_DEVICE uint32_t size() const { return outer.size() + inner.size(); }
+    BLAU_DEVICE uint32_t pairing(uint32_t item) const { return item < outer.size() ? 0 : 1; }
+    /// A hit's index less its number here.
+    BLAU_DEVICE uint32_t offset(uint32_t pairing) const {
+      return pairing == 0 ? outer.begin : inner.begin - outer.size();
+    }
+    BLAU_DEVICE uint32_t hit(uint32_t item) const { return item + offset(pairing(item)); }
+  };
+
+  /// The last hits of tracks that are stiff enough, and that came through the magnet's opening.
+  BLAU_DEVICE HitRange window_of(const SciFiLookup& lookup, const SeedPairing& pairing, const SciFiHit& first) const {
+    const float straight = first.x0 * fast_reciprocal(pairing.first_z);
+    const float max_kick = fast_reciprocal(min_p * abs(model->typical_q_over_p));
+    const float per_lever = fast_reciprocal(pairing.first_z - forward_model->magnet_z);
+    const float opening = ForwardModel::max_x_slope * forward_model->magnet_z;
+    const float low = max(straight - max_kick, (first.x0 - opening) * per_lever);
+    const float high = min(straight + max_kick, (first.x0 + opening) * per_lever);
+    const float half_distance = 0.5F * fast_reciprocal(pairing.per_distance);
+    return HitRange::near(lookup, 2 * pairing.last_layer + first.zone() % 2, fma(low + high, half_distance, first.x0),
+                          max(0.F, high - low) * half_distance);
+  }
+
+  /// How many of the four other layers have a hit near the path.
+  BLAU_DEVICE static uint32_t count_layers(const std::array<uint32_t, 4>& bits, float middle_reach) {
+    const uint32_t outer_mask = HitBitmaps::mask(middle_reach * 0.6F), middle_mask = HitBitmaps::mask(middle_reach);
+    const uint32_t outer = ((bits[0] & outer_mask) != 0 ? 1 : 0) + ((bits[3] & outer_mask) != 0 ? 1 : 0);
+    // A track is off its path by the same amount in both layers of the middle station.
+    const uint32_t in_both = bits[1] & (bits[2] | bits[2] << 1 | bits[2] >> 1);
+    return outer + (((bits[1] | bits[2]) & middle_mask) != 0 ? 1 : 0) + ((in_both & middle_mask) != 0 ? 1 : 0);
+  }
+
+  /// A rank has the missing layers, the kick and the last hit, so that full and stiff tracks come first.
+  BLAU_DEVICE Best search(const Work& work, uint32_t pairing_number, const SciFiHit& first, HitRange window,
+                          uint32_t last_offset) const {
+    const SeedPairing pairing = model->pairings[pairing_number];
+    const CourseSeries x_square = model->typical_x_square;
+    const float least_reach = tolerance * sqrt(forward_model->hit_about_line.constant);
+    const float reach_per_kick = tolerance * sqrt(model->typical_x_square_spread.at_unit_momentum) *
+                                 abs(model->typical_q_over_p * pairing.others[1].bow);
+    const uint32_t half = first.zone() % 2;
+    const float first_place = HitBitmaps::place_of(first.x0);
+    Best best;
+    BLAU_NO_UNROLL
+    for (uint32_t last = window.begin; last < window.end; ++last) {
+      const float step = work.last_x[last - last_offset] - first.x0;
+      const SeedCourse course = model->course_of(fma(0.5F, step, first.x0), step * pairing.per_distance);
+      const float bend = course.kick * x_square.at(course) * HitBitmaps::bits_per_mm;
+      std::array<uint32_t, 4> bits{};
+      BLAU_UNROLL
+      for (uint32_t other = 0; other < bits.size(); ++other) {
+        const auto [layer, share, bow] = pairing.others[other];
+        const float place = fma(bend, bow, fma(step * HitBitmaps::bits_per_mm, share, first_place));
+        bits[other] = work.bitmaps.around(2 * layer + half, place);
+      }
+      const uint32_t misses = 4 - count_layers(bits, fma(abs(course.kick), reach_per_kick, least_reach));
+      // The first pairing finds the tracks that miss no layer.
+      if (misses > 1 || misses < pairing_number) continue;
+      best.offer(misses << 28 | bit_cast<uint32_t>(abs(course.kick)) >> 20 << 16 | last);
+    }
+    return best;
+  }
+
+  BLAU_DEVICE void store(auto& group, const Work& work, const LayerHits& firsts) const {
+    const auto found = [&](uint32_t item) { return work.best[item].count(); };
+    const auto rows = pairs.claim(group, group.sum(firsts.size(), found));
+    if (!rows) return;
+    group.scan(firsts.size(), found, [&](uint32_t item, uint32_t row) {
+      BLAU_UNROLL
+      for (const uint32_t rank : work.best[item].ranks) {
+        if (rank != Best::none) rows.set(row++, {static_cast<uint16_t>(firsts.hit(item)), static_cast<uint16_t>(rank)});
+      }
+    });
+  }
+
+  BLAU_DEVICE void run(auto& group) const {
+    const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
+    if (forward_model->has_field == 0 || lookup.hits.size() == 0) return;
+    const auto& pairings = model->pairings;
+    const LayerHits firsts{HitRange::of_layer(lookup, pairings[0].first_layer),
+                           HitRange::of_layer(lookup, pairings[1].first_layer)};
+    const LayerHits lasts{HitRange::of_layer(lookup, pairings[0].last_layer),
+                          HitRange::of_layer(lookup, pairings[1].last_layer)};
+    const auto layout = [&](Scratch& scratch) {
+      return Work{HitBitmaps(scratch), scratch.take<Best>(firsts.size()), scratch.take<float>(lasts.size())};
+    };
+    group.with_scratch(layout, [&](const auto& work) {
+      work.bitmaps.draw(group, lookup.hits, false);
+      group.for_each(lasts.size(), [&](uint32_t item) { work.last_x[item] = lookup.hits[lasts.hit(item)].x0; });
+      group.for_each(firsts.size(), [&](uint32_t item) {
+        const uint32_t pairing = firsts.pairing(item);
+        const SciFiHit first = lookup.hits[firsts.hit(item)];
+        HitRange window = window_of(lookup, pairings[pairing], first);
+        if (window.size() > max_window_hits) {
+          crowded.raise(group);
+          window = {};
+        }
+        work.best[item] = search(work, pairing, first, window, lasts.offset(pairing));
+      });
+      store(group, work, firsts);
+    });
+  }
+};
+
+}  // namespace blau

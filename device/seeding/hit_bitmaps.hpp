@@ -1,0 +1,97 @@
+#pragma once
+
+#include "device/event/units.hpp"
+#include "device/tracking/path_bits.hpp"
+#include "device/tracking/scifi_fit.hpp"
+#include "stream/group.hpp"
+
+namespace blau {
+
+/// The hits from `begin` to before `end`.
+struct HitRange {
+  uint32_t begin, end;
+
+  BLAU_DEVICE uint32_t size() const { return end - begin; }
+
+  BLAU_DEVICE static HitRange of_layer(const SciFiLookup& lookup, uint32_t layer) {
+    return {lookup.index[2 * layer * SciFiBins::per_zone], lookup.index[2 * (layer + 1) * SciFiBins::per_zone]};
+  }
+
+  /// It has all hits of a zone within `reach` of x0, and some more.
+  BLAU_DEVICE static HitRange near(const SciFiLookup& lookup, uint32_t zone, float x0, float reach) {
+    const SciFiBins::Window window = lookup.bins.window(zone / 2, x0, reach);
+    const uint32_t first_bin = zone * SciFiBins::per_zone;
+    return {lookup.index[first_bin + window.begin], lookup.index[first_bin + window.end]};
+  }
+};
+
+/// Tells without a loop whether there is a hit near some x0, for the six x layers or for the six stereo layers.
+class HitBitmaps {
+public:
+  static constexpr float bits_per_mm = 2.5F / mm;
+  static constexpr uint32_t words_per_zone = 512, zones = SciFiGeometry::layer_count;
+  /// The bit of `around` that the place itself falls in.
+  static constexpr uint32_t middle = 15;
+
+  BLAU_DEVICE explicit HitBitmaps(Scratch& scratch) : words_(scratch.take<uint32_t>(zones * words_per_zone)) {}
+
+  BLAU_DEVICE static float place_of(float x0) { return fma(x0, bits_per_mm, 16.F * words_per_zone); }
+
+  /// Picks the bits of `around` that lie within about `reach`.
+  BLAU_DEVICE static uint32_t mask(float reach) {
+    const uint32_t bits = to_bin(fma(reach, bits_per_mm, 0.5F), middle + 1);
+    return ((2U << 2 * bits) - 1) << (middle - bits);
+  }
+
+  BLAU_DEVICE void draw(auto& group, const Rows<SciFiHit>& hits, bool stereo) const {
+    group.fill(words_, 0);
+    group.for_each(hits.size(), [&](uint32_t index) {
+      const SciFiHit hit = hits[index];
+      if (ForwardModel::is_stereo(hit.zone() / 2) != stereo) return;
+      const uint32_t bit = bit_of(place_of(hit.x0)) + middle;
+      atomic_or(words_[first_word(hit.zone()) + bit / 32], 1U << bit % 32);
+    });
+  }
+
+  BLAU_DEVICE uint32_t around(uint32_t zone, float place) const {
+    const uint32_t bit = bit_of(place), word = first_word(zone) + bit / 32;
+    return PathBits::between(words_[word], words_[word + 1], bit);
+  }
+
+private:
+  BLAU_DEVICE static uint32_t bit_of(float place) { return to_bin(place, 32 * (words_per_zone - 1)); }
+  /// Each pair of layers has one of either kind.
+  BLAU_DEVICE static uint32_t first_word(uint32_t zone) { return (zone / 4 * 2 + zone % 2) * words_per_zone; }
+
+  Span<uint32_t> words_;
+};
+
+/// The lowest few of some ranks, in order.
+template <uint32_t size>
+struct BestRanks {
+  static constexpr uint32_t none = ~0U;
+  std::array<uint32_t, size> ranks;
+
+  BLAU_DEVICE BestRanks() {
+    BLAU_UNROLL
+    for (uint32_t& rank : ranks) rank = none;
+  }
+
+  BLAU_DEVICE void offer(uint32_t other) {
+    BLAU_UNROLL
+    for (uint32_t& rank : ranks) {
+      const uint32_t held = rank;
+      rank = min(held, other);
+      other = max(held, other);
+    }
+  }
+
+  BLAU_DEVICE uint32_t count() const {
+    uint32_t found = 0;
+    BLAU_UNROLL
+    for (const uint32_t rank : ranks) found += rank != none ? 1 : 0;
+    return found;
+  }
+};
+
+}  // namespace blau

@@ -1,0 +1,198 @@
+#pragma once
+
+// Joins SciFi seeds to the VELO tracks that no long track has yet.
+//
+// The two halves of a track meet in the middle of the magnet, which picks a few partners for each seed. The seed's x
+// then fixes the partner's path in the forward tracking's model, and its slopes and y are compared with that. If the
+// partner has UT hits, the match is tried with and without them, since they may be wrong. A seed and a VELO track that
+// are each other's best make a long track.
+
+#include "device/seeding/scifi_tracks.hpp"
+#include "device/seeding/seeding_score.hpp"
+#include "stream/algorithm.hpp"
+#include "stream/tasks.hpp"
+
+namespace blau {
+
+struct MatchSciFiSeeds : Algorithm {
+  static constexpr const char* name = "match_scifi_seeds";
+  static constexpr const char* purpose = "Adds to the long tracks those that a SciFi seed and a free VELO track make";
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t scratch_bytes = 20 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 6;
+
+  Input<VeloTracks> velo_tracks;
+  Input<VeloBeamStates> beam_states;
+  Input<VeloEndStates> end_states;
+  OptionalInput<UtTracks> ut_tracks;
+  Input<SciFiSeeds> seeds;
+  OptionalInput<LongTracks> earlier_tracks;
+  Condition<ForwardModel> model;
+  Output<LongTracks> long_tracks;
+
+  Parameter<float> min_score{"min_score", -0.5F, "", "the lowest logarithm of the odds that a track is real", -50, 50};
+  Parameter<uint32_t> max_partners{"max_partners", 32, "", "the most VELO tracks that a seed is tried with", 1, 1000};
+  Counter crowded{"matching_crowded", "a SciFi seed met more than max_partners VELO tracks"};
+
+  /// How far apart the two halves may be, in x in the magnet and in y in the SciFi: a constant, and a part in
+  /// proportion to the change of slope.
+  static constexpr float least_window = 15 * mm, x_window_per_kick = 260 * mm, y_window_per_kick = 280 * mm;
+  static constexpr uint32_t none = ~0U;
+
+  /// A free VELO track's straight line.
+  struct alignas(16) Partner {
+    float magnet_x, tx, scifi_y;
+    uint16_t velo_track, ut_track;
+  };
+
+  struct Task {
+    uint16_t seed, partner;
+  };
+
+  struct Work {
+    /// For each VELO track.
+    Span<uint16_t> ut_track_of;
+    Span<uint8_t> is_taken;
+    Span<Partner> partners;
+    /// The rank of the best match, with the other half's number in its low bits.
+    Span<uint32_t> best_of_partner, best_of_seed;
+    Span<uint8_t> is_crowded;
+    Span<Task> tasks;
+  };
+
+  struct Match {
+    ForwardSearch search;
+    float q_over_p, score;
+  };
+
+  BLAU_DEVICE Match match_along(const ForwardLine& line, const SciFiTrack& seed, ForwardSearch search) const {
+    const MagnetCrossing& crossing = model->crossings[search.has_ut() ? 1 : 0];
+    search.bend = model->bend_of(line, search.has_ut());
+    search.line = line;
+    const float shift = fma(-seed.path.tx, model->dzdy * seed.path.y, seed.path.x) - line.x;
+    const SciFiPath path = search.path(shift, model->dzdy);
+    const float mismatch = seed.path.tx - path.tx;
+    const float q_over_p = search.q_over_p(fma(mismatch, crossing.shift_per_slope, shift));
+    const float tx_variance = crossing.tx.at(q_over_p);
+    // A seed has six stereo hits, and four of them measure its slope.
+    const ForwardLayer stereo = model->layers[1];
+    const float y_variance = 2 * model->hit.at(q_over_p) * fast_reciprocal(square(stereo.dxdy));
+    const MatchEvidence evidence{
+        .partner_log_odds = search.prior_log_odds,
+        .seed_score = seed.score,
+        .x_chi2 = square(mismatch) * fast_reciprocal(tx_variance),
+        .y_chi2 = crossing.y_chi2(seed.path.y - path.y, seed.path.ty - path.ty, q_over_p, y_variance / 6,
+                                  y_variance * fast_reciprocal(4 * square(stereo.dz))),
+        .ut_chi2 = search.has_ut() ? ut_momentum_chi2(search.ut_q_over_p, q_over_p) : 0,
+        .pt_squared = (square(line.tx) + square(line.ty)) * fast_reciprocal(square(max(abs(q_over_p * GeV), 1e-3F)))};
+    // Far outside the model's range its series mean nothing.
+    const bool is_sound = abs(q_over_p) < 2 / ForwardModel::min_p && is_finite(evidence.x_chi2 + evidence.y_chi2);
+    return {search, q_over_p, is_sound ? evidence.log_odds() : -infinity};
+  }
+
+  BLAU_DEVICE Match match(const auto& group, const SciFiTrack& seed, const Partner& partner, bool with_ut) const {
+    const auto ut = ut_tracks.of(group);
+    const auto tracks = velo_tracks.of(group);
+    const TrackState velo = end_states.of(group)[partner.velo_track];
+    const uint16_t ut_track = with_ut ? partner.ut_track : ForwardSearch::no_ut_track;
+    const ForwardSearch search{.velo_track = partner.velo_track,
+                               .ut_track = ut_track,
+                               .prior_log_odds = partner_log_odds(
+                                   tracks[partner.velo_track], evidence_of(*model, velo, ut_track, ut), tracks.size()),
+                               .ut_q_over_p = with_ut ? ut[ut_track].q_over_p : 0};
+    return match_along(with_ut ? line_through_ut(*model, velo, ut[ut_track]) : straight_line(*model, velo), seed,
+                       search);
+  }
+
+  BLAU_DEVICE uint32_t list_partners(auto& group, const Work& work) const {
+    const auto at_beam = beam_states.of(group);
+    const auto states = end_states.of(group);
+    const auto ut = ut_tracks.of(group);
+    const auto earlier = earlier_tracks.of(group);
+    group.for_each(states.size(), [&](uint32_t track) {
+      work.ut_track_of[track] = ForwardSearch::no_ut_track;
+      work.is_taken[track] = 0;
+    });
+    group.for_each(ut.size(), [&](uint32_t track) { work.ut_track_of[ut[track].velo_track] = track; });
+    group.for_each(earlier.size(), [&](uint32_t track) { work.is_taken[earlier[track].velo_track] = 1; });
+    const auto is_free = [&](uint32_t track) {
+      return work.is_taken[track] == 0 && at_beam[track].is_backward == 0 && model->reaches_scifi(states[track]);
+    };
+    return group.append(states.size(), is_free, [&](uint32_t track, uint32_t slot) {
+      const TrackState state = states[track];
+      work.partners[slot] = {state.x_at(model->magnet_z), state.tx, state.y_at(model->scifi_z),
+                             static_cast<uint16_t>(track), work.ut_track_of[track]};
+      work.best_of_partner[slot] = none;
+    });
+  }
+
+  /// A task's partner is twice the partner's number, and one more to use its UT hits.
+  BLAU_DEVICE void list_tasks(const Work& work, uint32_t partners, uint32_t seed, const SciFiPath& path,
+                              auto&& add) const {
+    const float magnet_x = fma(path.tx, model->magnet_z - model->scifi_z, path.x);
+    uint32_t met = 0;
+    for (uint32_t slot = 0; slot < partners; ++slot) {
+      const Partner partner = work.partners[slot];
+      const float kick = abs(path.tx - partner.tx);
+      if (abs(magnet_x - partner.magnet_x) > fma(kick, x_window_per_kick, least_window) ||
+          abs(path.y - partner.scifi_y) > fma(kick, y_window_per_kick, least_window) || ++met > max_partners) {
+        continue;
+      }
+      const uint32_t ways = partner.ut_track == ForwardSearch::no_ut_track ? 1 : 2;
+      BLAU_NO_UNROLL
+      for (uint32_t way = 0; way < ways; ++way)
+        add(Task{static_cast<uint16_t>(seed), static_cast<uint16_t>(2 * slot + way)});
+    }
+    work.is_crowded[seed] = met > max_partners ? 1 : 0;
+  }
+
+  BLAU_DEVICE void store(auto& group, const Work& work) const {
+    const auto found = seeds.of(group);
+    const auto earlier = earlier_tracks.of(group);
+    const auto is_matched = [&](uint32_t seed) {
+      const uint32_t best = work.best_of_seed[seed];
+      return best != none && (work.best_of_partner[(best & 0xFFFF) / 2] & 0xFFFF) == seed;
+    };
+    const auto tracks = long_tracks.claim(group, earlier.size() + group.count(found.size(), is_matched));
+    if (!tracks) return;
+    group.for_each(earlier.size(), [&](uint32_t track) { tracks.set(track, earlier[track]); });
+    group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
+      const SciFiTrack seed = found[number];
+      const uint32_t partner = work.best_of_seed[number] & 0xFFFF;
+      const Match best = match(group, seed, work.partners[partner / 2], partner % 2 != 0);
+      const ForwardCandidate candidate{seed.hits, best.q_over_p, end_state(*model, seed.path), best.score};
+      tracks.set(earlier.size() + row, make_long_track(*model, candidate, best.search, ut_tracks.of(group)));
+    });
+  }
+
+  BLAU_DEVICE void run(auto& group) const {
+    constexpr uint32_t typical_tasks_per_seed = 6;
+    const auto found = seeds.of(group);
+    const uint32_t tracks = end_states.of(group).size();
+    const auto layout = [&](Scratch& scratch) {
+      return Work{scratch.take<uint16_t>(tracks),
+                  scratch.take<uint8_t>(tracks),
+                  scratch.take<Partner>(tracks),
+                  scratch.take<uint32_t>(tracks),
+                  scratch.take<uint32_t>(found.size()),
+                  scratch.take<uint8_t>(found.size()),
+                  scratch.take<Task>(found.size() * typical_tasks_per_seed)};
+    };
+    group.with_scratch(layout, [&](const auto& work) {
+      const uint32_t partners = list_partners(group, work);
+      group.fill(work.best_of_seed, none);
+      const auto list = [&](uint32_t seed, auto&& add) { list_tasks(work, partners, seed, found[seed].path, add); };
+      for_each_task(group, work.tasks, found.size(), list, [&](const Task& task) {
+        const float score =
+            match(group, found[task.seed], work.partners[task.partner / 2], task.partner % 2 != 0).score;
+        if (score < min_score) return;
+        atomic_min(work.best_of_seed[task.seed], rank_by_score(score, task.partner));
+        atomic_min(work.best_of_partner[task.partner / 2], rank_by_score(score, task.seed));
+      });
+      group.for_each(found.size(), [&](uint32_t seed) { crowded.raise(group, work.is_crowded[seed]); });
+      store(group, work);
+    });
+  }
+};
+
+}  // namespace blau

@@ -1,0 +1,81 @@
+#pragma once
+
+// Collects and fits the hits of a seed in one projection. As in the forward tracking, each layer offers its two nearest
+// hits, a few of those propose a correction to the path, and the one that passes the most hits closely chooses them.
+
+#include "device/seeding/scifi_tracks.hpp"
+#include "device/tracking/scifi_fit.hpp"
+
+namespace blau {
+
+template <bool stereo>
+class SeedProjectionFit {
+public:
+  static constexpr uint32_t size = 6;
+  /// For each of the projection's layers.
+  using Residuals = std::array<float, size>;
+
+  BLAU_DEVICE static constexpr uint32_t layer_of(uint32_t place) { return scifi_layer_of<stereo>(place); }
+
+  BLAU_DEVICE SeedProjectionFit(const ForwardModel& model, const SciFiLookup& lookup, uint32_t half, SciFiTrack& track)
+      : model_(model), lookup_(lookup), track_(track) {
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < size; ++place)
+      near_[place] = lookup.near(layer_of(place), half, half, x0_in(place), look_up_reach);
+  }
+
+  /// Tries the corrections that are a multiple of `shape` and run through a hit of the places `first` to `last`. The
+  /// multiple is expected to be 0 with the given variance. Gives the filter the hits within `reach` of the best.
+  template <uint32_t first, uint32_t last>
+  BLAU_DEVICE void take_hits(const Residuals& shape, float variance, float reach, auto& filter, float hit_variance) {
+    const float cost_per_square = model_.hit_about_line.constant * fast_reciprocal(variance);
+    float best = 0, best_cost = infinity;
+    BLAU_UNROLL
+    for (uint32_t place = first; place <= last; ++place) {
+      const float per_residual = fast_reciprocal(shape[place]);
+      BLAU_UNROLL
+      for (const NearHit hit : near_[place].hits) {
+        const float multiple = hit.residual * per_residual;
+        const float cost = fma(square(multiple), cost_per_square, cost_of(shape, multiple, reach));
+        best = cost < best_cost ? multiple : best;
+        best_cost = min(best_cost, cost);
+      }
+    }
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < size; ++place)
+      take(place, near_[place].nearest_to(best * shape[place], reach), filter, hit_variance);
+  }
+
+private:
+  static constexpr float look_up_reach = 3 * mm;
+
+  BLAU_DEVICE float x0_in(uint32_t place) const {
+    const ForwardLayer layer = model_.layers[layer_of(place)];
+    return stereo ? track_.path.stereo_at(layer) : track_.path.x_at(layer.dz);
+  }
+
+  BLAU_DEVICE float cost_of(const Residuals& shape, float multiple, float reach) const {
+    float cost = 0;
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < size; ++place)
+      cost += square(min(reach, near_[place].distance_from(multiple * shape[place])));
+    return cost;
+  }
+
+  BLAU_DEVICE void take(uint32_t place, uint16_t index, auto& filter, float variance) {
+    track_.hits[layer_of(place)] = index;
+    if (index == no_hit) return;
+    const ForwardLayer layer = model_.layers[layer_of(place)];
+    const SciFiHit hit = lookup_.hits[index];
+    const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
+    const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
+    track_.chi2 += filter.update(prediction, hit.x0 - fma(track_.path.tx, off_plane, x0_in(place)) - prediction.value);
+  }
+
+  const ForwardModel& model_;
+  const SciFiLookup& lookup_;
+  SciFiTrack& track_;
+  std::array<NearHits, size> near_{};
+};
+
+}  // namespace blau
