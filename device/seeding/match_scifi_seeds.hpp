@@ -10,7 +10,6 @@
 #include "device/seeding/scifi_tracks.hpp"
 #include "device/seeding/seeding_score.hpp"
 #include "stream/algorithm.hpp"
-#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -18,7 +17,7 @@ struct MatchSciFiSeeds : Algorithm {
   static constexpr const char* name = "match_scifi_seeds";
   static constexpr const char* purpose = "Adds to the long tracks those that a SciFi seed and a free VELO track make";
   static constexpr uint32_t threads = 128;
-  static constexpr uint32_t scratch_bytes = 20 << 10;
+  static constexpr uint32_t scratch_bytes = 24 << 10;
   static constexpr uint32_t groups_per_multiprocessor = 6;
 
   Input<VeloTracks> velo_tracks;
@@ -31,8 +30,8 @@ struct MatchSciFiSeeds : Algorithm {
   Output<LongTracks> long_tracks;
 
   Parameter<float> min_score{"min_score", -0.5F, "", "the lowest logarithm of the odds that a track is real", -50, 50};
-  Parameter<uint32_t> max_partners{"max_partners", 32, "", "the most VELO tracks that a seed is tried with", 1, 1000};
-  Counter crowded{"matching_crowded", "a SciFi seed met more than max_partners VELO tracks"};
+  Parameter<uint32_t> max_trials{"max_trials", 48, "", "the most matches that are tried for one seed", 1, 200};
+  Counter crowded{"matching_crowded", "a SciFi seed had more than max_trials matches to try"};
 
   /// How far apart the two halves may be, in x in the magnet and in y in the SciFi: a constant, and a part in
   /// proportion to the change of slope.
@@ -45,10 +44,6 @@ struct MatchSciFiSeeds : Algorithm {
     uint16_t velo_track, ut_track;
   };
 
-  struct Task {
-    uint16_t seed, partner;
-  };
-
   struct Work {
     /// For each VELO track.
     Span<uint16_t> ut_track_of;
@@ -56,8 +51,10 @@ struct MatchSciFiSeeds : Algorithm {
     Span<Partner> partners;
     /// The rank of the best match, with the other half's number in its low bits.
     Span<uint32_t> best_of_partner, best_of_seed;
-    Span<uint8_t> is_crowded;
-    Span<Task> tasks;
+    /// Each seed has room for max_trials. A trial is twice a partner's number, and one more to use its UT hits.
+    Span<uint16_t> trials;
+    /// For each seed, the number of trials before its own.
+    Span<uint32_t> trials_before;
   };
 
   struct Match {
@@ -126,24 +123,35 @@ struct MatchSciFiSeeds : Algorithm {
     });
   }
 
-  /// A task's partner is twice the partner's number, and one more to use its UT hits.
-  BLAU_DEVICE void list_tasks(const Work& work, uint32_t partners, uint32_t seed, const SciFiPath& path,
-                              auto&& add) const {
-    const float magnet_x = fma(path.tx, model->magnet_z - model->scifi_z, path.x);
-    uint32_t met = 0;
-    for (uint32_t slot = 0; slot < partners; ++slot) {
-      const Partner partner = work.partners[slot];
+  /// Returns their number, which may be more than there is room for.
+  BLAU_DEVICE static uint32_t list_trials(Span<Partner> partners, float magnet_x, const SciFiPath& path,
+                                          Span<uint16_t> room) {
+    uint32_t count = 0;
+    for (uint32_t slot = 0; slot < partners.size(); ++slot) {
+      const Partner partner = partners[slot];
       const float kick = abs(path.tx - partner.tx);
       if (abs(magnet_x - partner.magnet_x) > fma(kick, x_window_per_kick, least_window) ||
-          abs(path.y - partner.scifi_y) > fma(kick, y_window_per_kick, least_window) || ++met > max_partners) {
+          abs(path.y - partner.scifi_y) > fma(kick, y_window_per_kick, least_window)) {
         continue;
       }
-      const uint32_t ways = partner.ut_track == ForwardSearch::no_ut_track ? 1 : 2;
-      BLAU_NO_UNROLL
-      for (uint32_t way = 0; way < ways; ++way)
-        add(Task{static_cast<uint16_t>(seed), static_cast<uint16_t>(2 * slot + way)});
+      if (count < room.size()) room[count] = 2 * slot;
+      if (count + 1 < room.size()) room[count + 1] = 2 * slot + 1;
+      count += partner.ut_track == ForwardSearch::no_ut_track ? 1 : 2;
     }
-    work.is_crowded[seed] = met > max_partners ? 1 : 0;
+    return count;
+  }
+
+  /// Trials are numbered through all seeds, so that each thread gets one.
+  BLAU_DEVICE void try_match(const auto& group, const Work& work, uint32_t number) const {
+    uint32_t seed = 0;
+    for (uint32_t step = 1U << highest_bit(work.trials_before.size()); step > 0; step /= 2) {
+      if (seed + step < work.trials_before.size() && work.trials_before[seed + step] <= number) seed += step;
+    }
+    const uint32_t trial = work.trials[seed * max_trials + number - work.trials_before[seed]];
+    const float score = match(group, seeds.of(group)[seed], work.partners[trial / 2], trial % 2 != 0).score;
+    if (score < min_score) return;
+    atomic_min(work.best_of_seed[seed], rank_by_score(score, trial));
+    atomic_min(work.best_of_partner[trial / 2], rank_by_score(score, seed));
   }
 
   BLAU_DEVICE void store(auto& group, const Work& work) const {
@@ -158,38 +166,33 @@ struct MatchSciFiSeeds : Algorithm {
     group.for_each(earlier.size(), [&](uint32_t track) { tracks.set(track, earlier[track]); });
     group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
       const SciFiTrack seed = found[number];
-      const uint32_t partner = work.best_of_seed[number] & 0xFFFF;
-      const Match best = match(group, seed, work.partners[partner / 2], partner % 2 != 0);
+      const uint32_t trial = work.best_of_seed[number] & 0xFFFF;
+      const Match best = match(group, seed, work.partners[trial / 2], trial % 2 != 0);
       const ForwardCandidate candidate{seed.hits, best.q_over_p, end_state(*model, seed.path), best.score};
       tracks.set(earlier.size() + row, make_long_track(*model, candidate, best.search, ut_tracks.of(group)));
     });
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    constexpr uint32_t typical_tasks_per_seed = 6;
     const auto found = seeds.of(group);
     const uint32_t tracks = end_states.of(group).size();
     const auto layout = [&](Scratch& scratch) {
-      return Work{scratch.take<uint16_t>(tracks),
-                  scratch.take<uint8_t>(tracks),
-                  scratch.take<Partner>(tracks),
-                  scratch.take<uint32_t>(tracks),
-                  scratch.take<uint32_t>(found.size()),
-                  scratch.take<uint8_t>(found.size()),
-                  scratch.take<Task>(found.size() * typical_tasks_per_seed)};
+      return Work{scratch.take<uint16_t>(tracks),       scratch.take<uint8_t>(tracks),
+                  scratch.take<Partner>(tracks),        scratch.take<uint32_t>(tracks),
+                  scratch.take<uint32_t>(found.size()), scratch.take<uint16_t>(found.size() * max_trials),
+                  scratch.take<uint32_t>(found.size())};
     };
     group.with_scratch(layout, [&](const auto& work) {
-      const uint32_t partners = list_partners(group, work);
-      group.fill(work.best_of_seed, none);
-      const auto list = [&](uint32_t seed, auto&& add) { list_tasks(work, partners, seed, found[seed].path, add); };
-      for_each_task(group, work.tasks, found.size(), list, [&](const Task& task) {
-        const float score =
-            match(group, found[task.seed], work.partners[task.partner / 2], task.partner % 2 != 0).score;
-        if (score < min_score) return;
-        atomic_min(work.best_of_seed[task.seed], rank_by_score(score, task.partner));
-        atomic_min(work.best_of_partner[task.partner / 2], rank_by_score(score, task.seed));
+      const auto partners = work.partners.part(0, list_partners(group, work));
+      group.for_each(found.size(), [&](uint32_t seed) {
+        const SciFiPath path = found[seed].path;
+        const float magnet_x = fma(path.tx, model->magnet_z - model->scifi_z, path.x);
+        const uint32_t count = list_trials(partners, magnet_x, path, work.trials.part(seed * max_trials, max_trials));
+        if (count > max_trials) crowded.raise(group);
+        work.trials_before[seed] = min(count, *max_trials);
+        work.best_of_seed[seed] = none;
       });
-      group.for_each(found.size(), [&](uint32_t seed) { crowded.raise(group, work.is_crowded[seed]); });
+      group.for_each(group.prefix_sums(work.trials_before), [&](uint32_t number) { try_match(group, work, number); });
       store(group, work);
     });
   }
