@@ -1,2 +1,2 @@
 blau_layer(checker USES host LIBRARIES nlohmann_json::nlohmann_json)
-set_source_files_properties(matching.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(mass_peak.cpp matching.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -49,6 +49,7 @@ void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
     const Matches matches = match_tracks(*tracks, truth);
     long_.add(*tracks, truth, matches);
     if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches);
+    if (reconstruction.has_calorimeter) ecal_.add(*tracks, reconstruction.photon_pairs, truth, matches);
     if (reconstruction.pairs) decays_.add(*reconstruction.pairs, *tracks, truth, matches);
   }
   // Particles without any collision mean that the vertices were not recorded.
@@ -65,6 +66,7 @@ void Checker::merge(const Checker& other) {
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
   muons_.merge(other.muons_);
+  ecal_.merge(other.ecal_);
   decays_.merge(other.decays_);
   vertices_.merge(other.vertices_);
 }
@@ -76,6 +78,7 @@ PhysicsReport Checker::report() const {
   velo_ut_.write(report);
   long_.write(report);
   muons_.write(report);
+  ecal_.write(report);
   decays_.write(report);
   if (filtered_events_ > 0) {
     report.warnings.push_back(fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checker/decay_scores.hpp"
+#include "checker/ecal_scores.hpp"
 #include "checker/from_results.hpp"
 #include "checker/muon_scores.hpp"
 #include "checker/track_scores.hpp"
@@ -29,6 +30,7 @@ private:
   uint64_t events_ = 0, filtered_events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};
   MuonScores muons_;
+  EcalScores ecal_;
   DecayScores decays_;
   VertexScores vertices_;
 };

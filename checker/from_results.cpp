@@ -1,5 +1,6 @@
 #include "checker/from_results.hpp"
 
+#include "device/ecal/showers.hpp"
 #include "device/vertex/pair_fit.hpp"
 #include "host/event/event_tracks.hpp"
 
@@ -51,6 +52,9 @@ private:
 
   Track convert(const LongTrack& row, uint32_t index) const {
     Track track{.ids = ids_of(ids_, row), .is_muon = find<MuonTags>(index).value_or(0) != 0};
+    const EcalMatch match = find<EcalMatches>(index).value_or(EcalMatch{});
+    track.is_electron = match.is_electron != 0;
+    track.brem_energy = match.brem_energy;
     if (const auto fit = find<Particles>(index)) {
       track.p = fit->p;
       track.pt = fit->pt;
@@ -74,6 +78,10 @@ private:
             fit_pair(particles[row.first], particles[row.second]).along_variance};
   }
 
+  static Reconstruction::PhotonPair convert(const PhotonPair& row, uint32_t /*index*/) {
+    return {row.mass, sqrt(square(row.momentum.x) + square(row.momentum.y))};
+  }
+
   const Results& results_;
   uint32_t event_;
   TrackIds ids_;
@@ -83,8 +91,9 @@ private:
 
 std::vector<std::string> checked_tables() {
   std::vector<std::string> tables = track_id_tables();
-  for (const TableInfo& table : {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info,
-                                 MuonTags::info, Particles::info, PrimaryVertices::info, TrackPairs::info}) {
+  for (const TableInfo& table :
+       {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info, MuonTags::info, Particles::info,
+        PrimaryVertices::info, TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info}) {
     tables.emplace_back(table.name);
   }
   return tables;
@@ -92,8 +101,11 @@ std::vector<std::string> checked_tables() {
 
 Reconstruction reconstruction_of(const Results& results, uint32_t event) {
   const Converter converter(results, event);
-  return {converter.collect<VeloTracks>(),      converter.collect<UtTracks>(), converter.collect<LongTracks>(),
-          converter.collect<PrimaryVertices>(), results.has<MuonTags>(),       converter.collect<TrackPairs>()};
+  return {converter.collect<VeloTracks>(), converter.collect<UtTracks>(), converter.collect<LongTracks>(),
+          converter.collect<PrimaryVertices>(), results.has<MuonTags>(), converter.collect<TrackPairs>(),
+          // Only an event whose calorimeter was decoded has these rows.
+          results.rows<VeloEcalEts>(event).size() > 0,
+          converter.collect<PhotonPairs>().value_or(std::vector<Reconstruction::PhotonPair>{})};
 }
 
 }  // namespace blau

@@ -23,6 +23,9 @@ struct Reconstruction {
     float p = 0, pt = 0;
     bool is_muon = false;
     std::optional<State> state;
+    bool is_electron = false;
+    /// An electron's bremsstrahlung, which `p` lacks.
+    float brem_energy = 0;
   };
 
   struct Vertex {
@@ -37,11 +40,17 @@ struct Reconstruction {
     float z = 0, z_variance = 0;
   };
 
+  struct PhotonPair {
+    float mass = 0, pt = 0;
+  };
+
   /// A collection that was not looked for is left out, and is not scored. An empty one has found nothing.
   std::optional<std::vector<Track>> velo_tracks, velo_ut_tracks, long_tracks;
   std::optional<std::vector<Vertex>> vertices;
   bool has_muon_identification = false;
   std::optional<std::vector<Pair>> pairs;
+  bool has_calorimeter = false;
+  std::vector<PhotonPair> photon_pairs;
 };
 
 }  // namespace blau

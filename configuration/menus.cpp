@@ -83,6 +83,24 @@ std::vector<Line> muon_lines() {
   };
 }
 
+std::vector<Line> calorimeter_lines() {
+  return {
+      {"Hlt1TrackElectronMVA", track,
+       "is_electron and pt_with_brem > 1*GeV and ip_chi2 > 3 and chi2_per_dof < 2.5 and from_beam_collision"
+       " and (pt_with_brem > 26*GeV"
+       " or log(ip_chi2 / 3) > 1 / (pt_with_brem/GeV - 1)**2 + 1.248 * (26 - pt_with_brem/GeV) / 26)"},
+      {"Hlt1SingleHighPtElectron", track, "is_electron and pt_with_brem > 6*GeV and chi2_per_dof < 100 and past_gas_cell"},
+      {"Hlt1DisplacedDielectron", lepton_pair,
+       "doca < 0.082*mm and all(is_electron and ip_chi2 > 7.4 and pt_with_brem > 500*MeV) and charge == 0"
+       " and vertex_chi2 < 7.4 and past_gas_cell"},
+      {"Hlt1DisplacedLeptons", lepton_pair, "all(pt > 1*GeV and ip_chi2 > 7.4)"},
+      {"Hlt1SingleHighEt", velo_track, "ecal_et > 15*GeV"},
+      {"Hlt1Bs2GammaGamma", photon_pair, "3*GeV < mass < 8*GeV and all(pt > 2.5*GeV and e19 > 0.6) and pt > 1*GeV"},
+      {"Hlt1Pi02GammaGamma", photon_pair,
+       "pv_count <= 1 and 50*MeV < mass < 300*MeV and all(pt > 400*MeV and e19 > 0.7) and pt > 200*MeV * (10 - eta)", 0.05},
+  };
+}
+
 std::vector<Line> alignment_lines() {
   return {
       {"Hlt1VeloMicroBias", event, "velo_track_count >= 1", 1, 1e-3},
@@ -122,9 +140,11 @@ std::vector<RoutingBit> routing_bits() {
       {5, "Hlt1RICH1Alignment"},
       {6, "Hlt1TAEPassthrough"},
       {7, "Hlt1RICH2Alignment"},
+      {9, "Hlt1Pi02GammaGamma"},
       {10, "Hlt1ODINCalib"},
       {14, "Hlt1(Track.*|D2(KK|KPi|PiPi)|KsToPiPi.*|TwoTrackKs|L02PPi)"},
       {14, "Hlt1(SingleHighPtMuon.*|LowPt.*|DisplacedDiMuon|DiMuon(HighMass|LowMass|Soft|DrellYan.*))"},
+      {14, "Hlt1(SingleHigh(PtElectron|Et)|Displaced(Dielectron|Leptons)|Bs2GammaGamma)"},
       {16, "Hlt1ODINNoBias"},
       {25, "Hlt1ErrorBank"},
       {26, "Hlt1PassthroughLargeEvent"},
@@ -136,7 +156,8 @@ std::vector<RoutingBit> routing_bits() {
 
 Menu default_menu() {
   Menu menu{.definitions = definitions(), .routing_bits = routing_bits()};
-  for (const auto& family : {track_lines(), hadron_lines(), muon_lines(), alignment_lines(), technical_lines()}) {
+  for (const auto& family :
+       {track_lines(), hadron_lines(), muon_lines(), calorimeter_lines(), alignment_lines(), technical_lines()}) {
     menu.lines.insert(menu.lines.end(), family.begin(), family.end());
   }
   return menu;

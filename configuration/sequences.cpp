@@ -1,5 +1,9 @@
 #include "configuration/sequences.hpp"
 
+#include "device/ecal/decode_ecal.hpp"
+#include "device/ecal/find_ecal_clusters.hpp"
+#include "device/ecal/make_photon_pairs.hpp"
+#include "device/ecal/match_ecal.hpp"
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/fit/make_particles.hpp"
 #include "device/muon/decode_muon.hpp"
@@ -84,11 +88,18 @@ constexpr auto forward_then_matching = steps(
 
 constexpr auto trackmatching_veloscifi = steps(velo, matching_alone);
 
+constexpr auto calorimetry = steps(
+    step<DecodeEcal>(),
+    step<FindEcalClusters>(),
+    step<MatchEcal>(),
+    step<MakePhotonPairs>());
+
 constexpr auto before_tracking = steps(step<GlobalEventCut>(), pv);
 
 constexpr auto after_tracking = steps(
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
+    calorimetry,
     step<MakeParticles>(),
     step<MakeTrackPairs>(),
     step<SelectEvents>(),

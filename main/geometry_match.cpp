@@ -29,10 +29,7 @@ void check_versions(const RawEvent& event, BankType type, Versions known, Versio
 }
 
 void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::string& file) {
-  for (const RawBank& bank : event.banks) {
-    if (ecal.exists() || (bank.type != BankType::ecal_packed && bank.type != BankType::calorimeter)) continue;
-    throw Error("{} has calorimeter banks, but the geometry lacks ecal_geometry.bin. Add it to the folder.", file);
-  }
+  if (!ecal.exists()) return;
   const Versions cabled{ecal.first_bank_version, ecal.last_bank_version};
   check_versions(event, BankType::ecal_packed, {0, 3}, cabled, "ECAL", file);
   check_versions(event, BankType::calorimeter, {4, 6}, cabled, "ECAL", file);

@@ -183,6 +183,11 @@ std::optional<double> RunInput::progress() const {
 std::vector<std::string> RunInput::warnings() const {
   std::vector<std::string> warnings;
   for (const Detector& detector : detectors_) {
+    if (detector.name == "ECAL" && detector.absences < events_chosen_ && !geometry_->ecal.exists()) {
+      warnings.emplace_back(
+          "the ECAL banks were not used, because the geometry lacks ecal_geometry.bin. Add it to the folder to have "
+          "electrons and photons.");
+    }
     if (detector.absences == 0) continue;
     warnings.push_back(fmt::format("{} of {} events have no {} banks. What does not need them has run.",
                                    detector.absences, events_chosen_, detector.name));

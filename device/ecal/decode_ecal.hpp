@@ -12,6 +12,7 @@ namespace blau {
 struct DecodeEcal : Algorithm {
   static constexpr const char* name = "decode_ecal";
   static constexpr const char* purpose = "Unpacks the ADC count of each cell of the electromagnetic calorimeter";
+  static constexpr bool is_idle_without_input = true;
 
   Input<RawEcal> raw;
   Condition<EcalGeometry> geometry;
@@ -66,8 +67,8 @@ struct DecodeEcal : Algorithm {
   BLAU_DEVICE Damage walk(const Bank& bank, auto&& visit) const {
     if (bank.bytes == 0) return Damage::none;
     const bool is_packed = bank.type == BankType::ecal_packed;
-    if (!geometry->exists() || is_packed != geometry->has_packed_banks() ||
-        bank.version < geometry->first_bank_version || bank.version > geometry->last_bank_version) {
+    if (is_packed != geometry->has_packed_banks() || bank.version < geometry->first_bank_version ||
+        bank.version > geometry->last_bank_version) {
       return Damage::wrong_version;
     }
     return is_packed ? walk_packed(bank, visit) : walk_run_3(bank, visit);
@@ -111,7 +112,7 @@ struct DecodeEcal : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const BankList banks(raw.of(group));
-    if (banks.size() == 0) return;
+    if (banks.size() == 0 || !geometry->exists()) return;
     CardStarts& starts = group.fixed_scratch(Type<CardStarts>{});
     group.fill(Span(starts.data(), EcalGeometry::max_cards), absent);
     group.for_each(banks.size(), [&](uint32_t bank) { find_cards(group, banks[bank], starts); });

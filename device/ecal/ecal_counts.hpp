@@ -5,7 +5,8 @@
 
 namespace blau {
 
-/// The ADC count of every cell, in order of cell. Empty for an event without ECAL banks.
+/// The ADC count of every cell, in order of cell. Empty for an event without ECAL banks, and for a
+/// geometry without an ECAL.
 struct EcalCounts : Table<int16_t> {
   /// For a cell whose bank is missing or damaged, or whose fibre is off. That is not the same as a count of zero.
   static constexpr int16_t no_value = -32768;

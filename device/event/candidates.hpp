@@ -43,6 +43,14 @@ struct PrimaryVertices : Table<PrimaryVertex> {
 /// In place of a vertex's index in an event without one. Whatever is measured from the vertex is then 0.
 inline constexpr uint32_t no_vertex = ~0U;
 
+/// What the electromagnetic calorimeter says of a long track. It is all zeros where there is none.
+struct EcalMatch {
+  float e_over_p;
+  uint32_t is_electron;
+  /// What it radiated before the magnet, and its momentum therefore lacks. Only electrons have any.
+  float brem_energy;
+};
+
 /// A long track, fitted again in the VELO now that its momentum tells how much it scatters.
 struct Particle {
   /// Where it comes closest to the beam line.
@@ -58,6 +66,7 @@ struct Particle {
   /// The impact parameter to that vertex, and its squared significance.
   float ip, ip_chi2;
   uint32_t is_muon;
+  EcalMatch ecal;
 };
 
 /// One row for each long track.
@@ -66,7 +75,7 @@ struct Particles : Table<Particle> {
 };
 
 /// The preselections that a pair can pass, as bits.
-enum PairKind : uint32_t { hadron_pair = 1, muon_pair = 2, v0_pair = 4 };
+enum PairKind : uint32_t { hadron_pair = 1, muon_pair = 2, v0_pair = 4, lepton_pair = 8 };
 
 /// Two particles, fitted to a common vertex.
 struct TrackPair {

@@ -7,6 +7,7 @@
 // passes closest to. The significance of that distance counts the errors of both, and takes them to be independent,
 // though the track may have helped to fit the vertex.
 
+#include "device/ecal/showers.hpp"
 #include "device/fit/impact_parameter.hpp"
 #include "device/fit/velo_track_fit.hpp"
 
@@ -23,6 +24,7 @@ struct MakeParticles : Algorithm {
   Input<LongTracks> long_tracks;
   Input<PrimaryVertices> primary_vertices;
   OptionalInput<MuonTags> muon_tags;
+  OptionalInput<EcalMatches> ecal_matches;
   Condition<BeamLine> beam_line;
   Output<Particles> particles;
 
@@ -65,6 +67,7 @@ struct MakeParticles : Algorithm {
     const auto tracks = long_tracks.of(group);
     const auto vertices = primary_vertices.of(group);
     const auto tags = muon_tags.of(group);
+    const auto matches = ecal_matches.of(group);
     const auto rows = particles.claim(group, tracks.size());
     if (!rows) return;
     group.for_each(tracks.size(), [&](uint32_t index) {
@@ -72,6 +75,7 @@ struct MakeParticles : Algorithm {
       const VeloTrackFit fit(hits, segment_hits, segments[track.velo_track], *beam_line, hit_error);
       Particle particle = make_particle(fit, track.q_over_p, vertices);
       particle.is_muon = index < tags.size() ? tags[index] : 0;
+      if (index < matches.size()) particle.ecal = matches[index];
       rows.set(index, particle);
     });
   }

@@ -6,6 +6,7 @@
 //
 // The quantity is one of those in host/selection/variable_list.cpp. A value must be finite.
 
+#include "device/ecal/showers.hpp"
 #include "device/event/event_header.hpp"
 #include "device/selection/kinematics.hpp"
 #include "device/selection/menu_program.hpp"
@@ -44,7 +45,9 @@
   X(z, length, "where it comes closest to the beam line", track.state.z) \
   X(eta, number, "pseudorapidity", pseudorapidity(heading(track))) \
   X(phi, number, "azimuth, from -pi to pi", azimuth(heading(track))) \
-  X(is_backward, condition, "it flies away from the spectrometer", track.is_backward != 0)
+  X(is_backward, condition, "it flies away from the spectrometer", track.is_backward != 0) \
+  X(ecal_et, energy, "the transverse energy in the ECAL's cells that it points at", \
+    row < velo_ecal_ets.size() ? velo_ecal_ets[row] : 0)
 
 /// The value can use `track`, a Particle.
 #define BLAU_TRACK_VARIABLES(X) \
@@ -58,6 +61,10 @@
   X(ip, length, "impact parameter: its distance from the nearest primary vertex", track.ip) \
   X(ip_chi2, number, "the squared significance of that distance", track.ip_chi2) \
   X(is_muon, condition, "it passes the muon identification", track.is_muon != 0) \
+  X(is_electron, condition, "it passes the electron identification", track.ecal.is_electron != 0) \
+  X(e_over_p, number, "its energy in the ECAL over its momentum; 0 if it misses the ECAL", track.ecal.e_over_p) \
+  X(p_with_brem, energy, "momentum, with an electron's bremsstrahlung added back", with_brem(track).p) \
+  X(pt_with_brem, energy, "transverse momentum, likewise", with_brem(track).pt) \
   X(z, length, "where it comes closest to the beam line", track.state.z) \
   X(pv_z, length, "z of its primary vertex", vertex_z(track.primary_vertex))
 
@@ -66,6 +73,9 @@
   X(mass, energy_from_masses, "invariant mass, if the daughters are the given particles", mass(pair, instruction)) \
   X(corrected_mass, energy_from_masses, "the same, corrected for momentum that is missing across the line of flight", \
     corrected_mass(mass(pair, instruction), pair.momentum, flight(pair))) \
+  X(mass_with_brem, energy_from_masses, "invariant mass, with the bremsstrahlung of electrons added back", \
+    pair_mass(with_brem(particles[pair.first]), instruction.first_argument, \
+              with_brem(particles[pair.second]), instruction.second_argument)) \
   X(p, energy, "momentum", length(pair.momentum)) \
   X(pt, energy, "transverse momentum", transverse(pair.momentum)) \
   X(eta, number, "pseudorapidity of its momentum", pseudorapidity(pair.momentum)) \
@@ -85,6 +95,22 @@
   X(flight_chi2, number, "its squared significance", pair.flight_chi2) \
   X(dira, number, "cosine of the angle between the momentum and the line of flight", cosine(pair.momentum, flight(pair)))
 
+/// The value can use `photon`, an EcalCluster. `p` stays first: it marks where the variables of photons begin.
+#define BLAU_PHOTON_VARIABLES(X) \
+  X(p, energy, "momentum, which is its energy", photon.energy) \
+  X(pt, energy, "transverse momentum", photon.et) \
+  X(eta, number, "pseudorapidity", pseudorapidity(photon.position)) \
+  X(phi, number, "azimuth, from -pi to pi", azimuth(photon.position)) \
+  X(e19, number, "the share of its energy that is in its highest cell", photon.e19)
+
+/// The value can use `pair`, a PhotonPair.
+#define BLAU_PHOTON_PAIR_VARIABLES(X) \
+  X(mass, energy, "invariant mass", pair.mass) \
+  X(p, energy, "momentum", length(pair.momentum)) \
+  X(pt, energy, "transverse momentum", transverse(pair.momentum)) \
+  X(eta, number, "pseudorapidity of its momentum", pseudorapidity(pair.momentum)) \
+  X(phi, number, "azimuth of its momentum, from -pi to pi", azimuth(pair.momentum))
+
 namespace blau {
 
 enum class Variable : uint8_t {
@@ -101,6 +127,12 @@ enum class Variable : uint8_t {
 #define X(name, quantity, meaning, value) pair_##name,
   BLAU_PAIR_VARIABLES(X)
 #undef X
+#define X(name, quantity, meaning, value) photon_##name,
+  BLAU_PHOTON_VARIABLES(X)
+#undef X
+#define X(name, quantity, meaning, value) photon_pair_##name,
+  BLAU_PHOTON_PAIR_VARIABLES(X)
+#undef X
 };
 
 // clang-format on
@@ -114,17 +146,23 @@ struct EventView {
   Rows<PrimaryVertex> primary_vertices;
   Rows<Particle> particles;
   Rows<TrackPair> pairs;
+  Rows<float> velo_ecal_ets;
+  Rows<EcalCluster> photons;
+  Rows<PhotonPair> photon_pairs;
 
   /// The length of the table that holds the candidates of a type.
   BLAU_DEVICE uint32_t rows_of(CandidateType type) const {
     if (type == CandidateType::event) return 0;
     if (type == CandidateType::velo_track) return velo_states.size();
+    if (type == CandidateType::photon) return photons.size();
+    if (type == CandidateType::photon_pair) return photon_pairs.size();
     return type == CandidateType::track ? particles.size() : pairs.size();
   }
 
   BLAU_DEVICE bool is_candidate(CandidateType type, uint32_t row) const {
-    if (type == CandidateType::velo_track || type == CandidateType::track) return true;
+    if (type < CandidateType::hadron_pair) return true;
     if (type == CandidateType::hadron_pair) return (pairs[row].kinds & hadron_pair) != 0;
+    if (type == CandidateType::lepton_pair) return (pairs[row].kinds & lepton_pair) != 0;
     return (pairs[row].kinds & (type == CandidateType::muon_pair ? muon_pair : v0_pair)) != 0;
   }
 
@@ -146,8 +184,7 @@ struct EventView {
   /// Each case reads its own row, so that it loads only the columns that it uses.
   BLAU_DEVICE float variable(const Instruction& instruction, uint32_t row) const {
     using namespace kinematics;
-    if (instruction.subject == Subject::first_daughter) row = pairs[row].first;
-    if (instruction.subject == Subject::second_daughter) row = pairs[row].second;
+    if (instruction.subject != Subject::candidate) row = daughter(instruction, row);
     switch (instruction.variable) {
 #define BLAU_CASE(variable, row_name, table, value)                                             \
   case Variable::variable: {                                                                    \
@@ -163,10 +200,24 @@ struct EventView {
 #define X(name, quantity, meaning, value) BLAU_CASE(pair_##name, pair, pairs, value)
       BLAU_PAIR_VARIABLES(X)
 #undef X
+#define X(name, quantity, meaning, value) BLAU_CASE(photon_##name, photon, photons, value)
+      BLAU_PHOTON_VARIABLES(X)
+#undef X
+#define X(name, quantity, meaning, value) BLAU_CASE(photon_pair_##name, pair, photon_pairs, value)
+      BLAU_PHOTON_PAIR_VARIABLES(X)
+#undef X
 #undef BLAU_CASE
       default:
         return event_variable(instruction);
     }
+  }
+
+  /// The row of the track or photon whose variable the instruction reads.
+  BLAU_DEVICE uint32_t daughter(const Instruction& instruction, uint32_t pair) const {
+    const bool is_first = instruction.subject == Subject::first_daughter;
+    if (instruction.variable >= Variable::photon_p)
+      return is_first ? photon_pairs[pair].first : photon_pairs[pair].second;
+    return is_first ? pairs[pair].first : pairs[pair].second;
   }
 
   BLAU_DEVICE float vertex_z(uint32_t vertex) const {

@@ -25,6 +25,7 @@ struct ReportedLines : Table<ReportedLine> {
   static constexpr TableInfo info{.name = "reported_lines", .typical_rows = 8, .max_rows = max_lines};
 };
 
+/// Or a photon, which has only a key, a position and an energy.
 struct ReportedTrack {
   /// The same whenever the event reports this track, and different for any other.
   uint32_t key;
@@ -34,9 +35,11 @@ struct ReportedTrack {
   float q_over_p;
   float chi2;
   uint32_t degrees_of_freedom;
+  /// 0 for a track.
+  float photon_energy;
 };
 
-/// A track, or a vertex of two.
+/// A track or a photon, or a pair of either. Photons have no vertex.
 struct alignas(16) ReportedCandidate {
   uint32_t track_count;
   std::array<ReportedTrack, 2> tracks;

@@ -49,6 +49,13 @@ BLAU_DEVICE float charge(const Particle& particle) { return copy_sign(1, particl
 
 BLAU_DEVICE uint32_t degrees_of_freedom(const VeloTrack& track) { return 2 * track.hit_count - 4; }
 
+/// With the momentum that it had before it radiated.
+BLAU_DEVICE Particle with_brem(Particle particle) {
+  particle.pt = fma(particle.ecal.brem_energy, ratio(particle.pt, particle.p), particle.pt);
+  particle.p += particle.ecal.brem_energy;
+  return particle;
+}
+
 /// Both E1 E2 - p1 p2 and 1 - cos(angle) are written without a difference, which would lose the mass of a fast pair.
 BLAU_DEVICE float pair_mass(const Particle& first, float first_mass, const Particle& second, float second_mass) {
   const float momenta = first.p * second.p;

@@ -17,9 +17,19 @@ inline constexpr uint32_t max_lines = 4096;
 inline constexpr uint32_t max_menu_terms = 1 << 16;
 inline constexpr uint32_t max_menu_instructions = 1 << 18;
 
-/// What a line's cut is applied to.
-enum class CandidateType : uint8_t { event, velo_track, track, hadron_pair, muon_pair, v0 };
-inline constexpr uint32_t candidate_types = 6;
+/// What a line's cut is applied to. The pairs of tracks come last.
+enum class CandidateType : uint8_t {
+  event,
+  velo_track,
+  track,
+  photon,
+  photon_pair,
+  hadron_pair,
+  muon_pair,
+  lepton_pair,
+  v0
+};
+inline constexpr uint32_t candidate_types = 9;
 
 /// Defined by the lists in cut_variables.hpp.
 enum class Variable : uint8_t;

@@ -35,6 +35,9 @@ struct ReportCandidates : Algorithm {
   OptionalInput<PrimaryVertices> primary_vertices;
   OptionalInput<Particles> particles;
   OptionalInput<TrackPairs> pairs;
+  OptionalInput<VeloEcalEts> velo_ecal_ets;
+  OptionalInput<Photons> photons;
+  OptionalInput<PhotonPairs> photon_pairs;
   OptionalInput<LongTracks> long_tracks;
   OptionalInput<VeloHits> velo_hits;
   OptionalInput<VeloTrackHits> velo_track_hits;
@@ -46,8 +49,8 @@ struct ReportCandidates : Algorithm {
 
   Counter left_out{"candidates_not_reported", "a candidate fired a line, but the selection reports had no room for it"};
 
-  /// Set in the key of a VELO track. The rest of a key is the track's row.
-  static constexpr uint32_t velo_key = 1U << 31;
+  /// Set in the key of a VELO track, and of a photon. The rest of a key is the row.
+  static constexpr uint32_t velo_key = 1U << 31, photon_key = 1U << 30;
 
   struct Chosen {
     CandidateType type;
@@ -165,7 +168,7 @@ struct ReportCandidates : Algorithm {
     BLAU_DEVICE void for_each_id(uint32_t key, auto&& visit) const {
       if (key >= velo_key) {
         ids.for_each(event.velo_tracks[key - velo_key], visit);
-      } else {
+      } else if (key < photon_key) {
         ids.for_each(long_tracks[key], visit);
       }
     }
@@ -183,9 +186,20 @@ struct ReportCandidates : Algorithm {
       return {row, id_count, particle.state, particle.q_over_p, particle.chi2, particle.degrees_of_freedom};
     }
 
+    BLAU_DEVICE ReportedTrack report_photon(uint32_t row) const {
+      const EcalCluster photon = event.photons[row];
+      const Vector3& point = photon.position;
+      return {.key = photon_key + row, .state = {point.x, point.y, point.z}, .photon_energy = photon.energy};
+    }
+
     BLAU_DEVICE ReportedCandidate report(const Chosen& chosen) const {
       if (chosen.type == CandidateType::velo_track) return {1, {report_velo_track(chosen.row)}};
       if (chosen.type == CandidateType::track) return {1, {report_particle(chosen.row)}};
+      if (chosen.type == CandidateType::photon) return {1, {report_photon(chosen.row)}};
+      if (chosen.type == CandidateType::photon_pair) {
+        const PhotonPair pair = event.photon_pairs[chosen.row];
+        return {2, {report_photon(pair.first), report_photon(pair.second)}};
+      }
       const TrackPair pair = event.pairs[chosen.row];
       return {2, {report_particle(pair.first), report_particle(pair.second)}, pair.position, pair.vertex_chi2};
     }

@@ -16,7 +16,8 @@ namespace blau {
 BLAU_DEVICE EventView view_event(const auto& ports, const auto& group) {
   return {group.event().status(),      ports.headers.of(group),          ports.velo_tracks.of(group),
           ports.velo_states.of(group), ports.primary_vertices.of(group), ports.particles.of(group),
-          ports.pairs.of(group)};
+          ports.pairs.of(group),       ports.velo_ecal_ets.of(group),    ports.photons.of(group),
+          ports.photon_pairs.of(group)};
 }
 
 struct SelectEvents : Algorithm {
@@ -33,6 +34,9 @@ struct SelectEvents : Algorithm {
   OptionalInput<PrimaryVertices> primary_vertices;
   OptionalInput<Particles> particles;
   OptionalInput<TrackPairs> pairs;
+  OptionalInput<VeloEcalEts> velo_ecal_ets;
+  OptionalInput<Photons> photons;
+  OptionalInput<PhotonPairs> photon_pairs;
   Output<Decisions> decisions;
 
   static constexpr uint32_t tile_width = 32;

@@ -1,11 +1,13 @@
 #pragma once
 
-// Pairs of particles for the two-track lines, in three kinds: displaced hadrons, muons, and V0s (K0S and Lambda).
+// Pairs of particles for the two-track lines, in four kinds: displaced hadrons, muons, leptons of either
+// flavour, and V0s (K0S and Lambda).
 //
 // The cuts on single tracks come first, and leave few. Every pair of those then meets the cuts that need no fit. A pair
 // that is of any kind is fitted once, for all lines. Pairs are in order of their later particle, then of their earlier.
 // The defaults are LHCb's preselections of 2023.
 
+#include "device/event/pair_numbers.hpp"
 #include "device/vertex/pair_fit.hpp"
 #include "stream/algorithm.hpp"
 
@@ -34,6 +36,10 @@ struct MakeTrackPairs : Algorithm {
   Parameter<float> muon_min_pt{"muon_min_pt", 200 * MeV, "MeV", "of both tracks of a muon pair", 0};
   Parameter<float> muon_max_doca{"muon_max_doca", 1 * mm, "mm", "the distance between a muon pair's tracks", 0};
 
+  Parameter<float> lepton_min_pt{"lepton_min_pt", 200 * MeV, "MeV", "of both tracks of a lepton pair", 0};
+  Parameter<float> lepton_max_doca{"lepton_max_doca", 1 * mm, "mm", "the distance between a lepton pair's tracks", 0};
+  Parameter<float> lepton_hard_pt{"lepton_hard_pt", 1 * GeV, "MeV", "two leptons above it pair at any distance", 0};
+
   Parameter<float> v0_min_pt{"v0_min_pt", 80 * MeV, "MeV", "of both tracks of a V0", 0};
   Parameter<float> v0_min_ip{"v0_min_ip", 0.08F * mm, "mm", "of both tracks of a V0", 0};
   Parameter<float> v0_min_ip_chi2{"v0_min_ip_chi2", 12, "", "of both tracks of a V0", 0};
@@ -43,7 +49,7 @@ struct MakeTrackPairs : Algorithm {
   Parameter<float> v0_max_doca{"v0_max_doca", 0.5F * mm, "mm", "the distance between a V0's tracks", 0};
 
   /// What a track brings to a pair, as bits above those of PairKind.
-  enum Trait : uint32_t { hard = 8, far = 16, significant = 32, prompt = 64, negative = 128 };
+  enum Trait : uint32_t { hard = 16, far = 32, significant = 64, prompt = 128, negative = 256 };
 
   /// A particle that can be in a pair.
   struct Track {
@@ -68,8 +74,9 @@ struct MakeTrackPairs : Algorithm {
     const bool is_good = track.chi2 < max_track_chi2 * static_cast<float>(track.degrees_of_freedom);
     const bool is_hadron = track.pt > hadron_min_pt && track.ip >= hadron_min_ip && track.ip_chi2 >= hadron_min_ip_chi2;
     const bool is_muon = track.pt > muon_min_pt && track.is_muon != 0;
+    const bool is_lepton = track.pt > lepton_min_pt && (track.is_muon | track.ecal.is_electron) != 0;
     const bool is_from_v0 = track.pt > v0_min_pt && track.ip >= v0_min_ip && track.ip_chi2 >= v0_min_ip_chi2;
-    return is_good ? is_hadron * hadron_pair | is_muon * muon_pair | is_from_v0 * v0_pair : 0;
+    return is_good ? is_hadron * hadron_pair | is_muon * muon_pair | is_lepton * lepton_pair | is_from_v0 * v0_pair : 0;
   }
 
   BLAU_DEVICE uint32_t traits_of(const Particle& track) const {
@@ -85,21 +92,17 @@ struct MakeTrackPairs : Algorithm {
         ((first.traits | second.traits) & v0_needs) == v0_needs && ((first.traits ^ second.traits) & negative) != 0;
     const bool may_share_origin = (both & prompt) == 0 || first.primary_vertex == second.primary_vertex;
     const float doca_squared = squared_doca(first.state, second.state);
+    const bool suits_leptons = doca_squared <= square(*lepton_max_doca) || min(first.pt, second.pt) > lepton_hard_pt;
     const uint32_t kinds = (may_share_origin && doca_squared <= square(*hadron_max_doca)) * hadron_pair |
-                           (doca_squared <= square(*muon_max_doca)) * muon_pair |
+                           (doca_squared <= square(*muon_max_doca)) * muon_pair | suits_leptons * lepton_pair |
                            (may_share_origin && is_like_v0 && doca_squared <= square(*v0_max_doca)) * v0_pair;
     return first.pt + second.pt >= min_sum_pt ? both & kinds : 0;
   }
 
-  BLAU_DEVICE static uint32_t pairs_among(uint32_t tracks) { return tracks * (tracks - 1) / 2; }
-
-  /// Pairs are numbered (0, 1), (0, 2), (1, 2), (0, 3) and so on.
   BLAU_DEVICE Choice choose(Span<Track> tracks, uint32_t number) const {
-    // The root is the later track or the one before it, however it rounds.
-    uint32_t later = to_int(sqrt(static_cast<float>(2 * number)));
-    if (pairs_among(later + 1) <= number) ++later;
-    const Track first = tracks[number - pairs_among(later)];
-    const Track second = tracks[later];
+    const PairOfItems pair = numbered_pair(number);
+    const Track first = tracks[pair.earlier];
+    const Track second = tracks[pair.later];
     return {first.particle, second.particle, kinds_of(first, second)};
   }
 

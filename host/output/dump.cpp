@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "device/event/candidates.hpp"
+#include "device/ecal/showers.hpp"
 #include "device/event/event_header.hpp"
 #include "device/selection/decisions.hpp"
 #include "host/event/event_tracks.hpp"
@@ -89,8 +89,12 @@ private:
     const TrackState state = is_fitted ? find<Particles>(index).state : find<VeloBeamStates>(track.velo_track).state;
     const float q_over_p = is_fitted ? find<Particles>(index).q_over_p : track.q_over_p;
     write_ids(track);
-    text_ += fmt::format(R"(, "q_over_p": {}, "tx": {}, "ty": {}, "is_muon": {}, "is_electron": false)",
-                         number(q_over_p), number(state.tx), number(state.ty), find<MuonTags>(index) != 0);
+    text_ +=
+        fmt::format(R"(, "q_over_p": {}, "tx": {}, "ty": {})", number(q_over_p), number(state.tx), number(state.ty));
+    if (results_.has<MuonTags>()) text_ += fmt::format(R"(, "is_muon": {})", find<MuonTags>(index) != 0);
+    if (results_.has<EcalMatches>()) {
+      text_ += fmt::format(R"(, "is_electron": {})", find<EcalMatches>(index).is_electron != 0);
+    }
   }
 
   void write_row(const PrimaryVertex& vertex, uint32_t /*index*/) {
@@ -108,8 +112,9 @@ private:
 
 std::vector<std::string> dumped_tables() {
   std::vector<std::string> tables = track_id_tables();
-  for (const TableInfo& table : {EventHeaders::info, Decisions::info, VeloBeamStates::info, UtTracks::info,
-                                 LongTracks::info, MuonTags::info, Particles::info, PrimaryVertices::info}) {
+  for (const TableInfo& table :
+       {EventHeaders::info, Decisions::info, VeloBeamStates::info, UtTracks::info, LongTracks::info, MuonTags::info,
+        EcalMatches::info, Particles::info, PrimaryVertices::info}) {
     tables.emplace_back(table.name);
   }
   return tables;

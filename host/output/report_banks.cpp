@@ -13,8 +13,8 @@ using Words = std::vector<uint32_t>;
 constexpr uint32_t decision_id(uint32_t line) { return line + 1; }
 
 /// In the order in which a bank lists them.
-enum ObjectClass : uint32_t { line_class, vertex_class, track_class, class_count };
-constexpr std::array<uint16_t, class_count> class_ids{1, 10030, 10010};
+enum ObjectClass : uint32_t { line_class, vertex_class, track_class, cluster_class, class_count };
+constexpr std::array<uint16_t, class_count> class_ids{1, 10030, 10010, 2003};
 
 struct Reference {
   ObjectClass object_class;
@@ -27,7 +27,7 @@ struct Object {
   std::span<const uint32_t> ids;
 };
 
-/// The lines, vertices and tracks of a report, each listed once.
+/// The lines, vertices, tracks and clusters of a report, each listed once.
 class Objects {
 public:
   explicit Objects(const EventReport& report) : unread_ids_(report.ids) {
@@ -60,6 +60,8 @@ private:
 
   Reference add(const ReportedTrack& track) {
     const TrackState& state = track.state;
+    if (track.photon_energy > 0)
+      return add_once(cluster_class, track.key, {{track.photon_energy, state.x, state.y, state.z}});
     const auto freedom = static_cast<float>(track.degrees_of_freedom);
     const auto ids = unread_ids_.first(track.id_count);
     unread_ids_ = unread_ids_.subspan(track.id_count);
@@ -74,7 +76,7 @@ private:
     if (candidate.track_count == 1) return first;
     const Reference second = add(candidate.tracks[1]);
     const Vector3& position = candidate.position;
-    return add_once(vertex_class, uint64_t{first.index} << 32 | second.index,
+    return add_once(vertex_class, uint64_t{candidate.tracks[0].key} << 32 | candidate.tracks[1].key,
                     {{position.x, position.y, position.z, candidate.vertex_chi2}, {first, second}});
   }
 
@@ -122,6 +124,7 @@ Words link_part(const Objects& objects) {
   for (size_t track = 0; track < objects.of(track_class).size(); ++track) {
     links.insert(links.end(), {one_hit_sequence, static_cast<uint16_t>(track)});
   }
+  links.resize(links.size() + objects.of(cluster_class).size(), 0);
   return counted_part(objects.size(), 0, links);
 }
 

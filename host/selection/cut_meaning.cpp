@@ -119,8 +119,14 @@ private:
 
   /// Whose variables the names mean here.
   std::string_view owner() const {
-    if (subject_ != Subject::candidate) return "track";
+    if (subject_ != Subject::candidate) return line_.on == CandidateType::photon_pair ? "photon" : "track";
     return line_.on >= CandidateType::hadron_pair ? "pair" : name_of(line_.on);
+  }
+
+  /// Whose variables they would mean for a daughter. Empty if there is none.
+  std::string_view daughter_owner() const {
+    if (owner() == "photon_pair") return "photon";
+    return owner() == "pair" ? "track" : "";
   }
 
   bool is_in_reach(const CutVariable& variable) const { return variable.owner == "event" || variable.owner == owner(); }
@@ -209,7 +215,7 @@ private:
   }
 
   Expression of_daughter(const Syntax& at, Subject daughter) {
-    if (owner() != "pair") {
+    if (daughter_owner().empty()) {
       fail(at, "'{}' looks at the daughters of a pair, and here the candidate is of type {}. Use its own variables.",
            at.word, owner());
     }
@@ -272,9 +278,9 @@ private:
     for (const CutVariable& known : cut_variables()) {
       if (is_in_reach(known)) names.emplace_back(known.name);
       if (known.name != word) continue;
-      if (known.owner == "track" && owner() == "pair") {
-        fail(at, "{0} is a variable of tracks, not of pairs. Write first.{0}, second.{0} or {1}({0}).", word,
-             known.quantity.is_condition ? "all" : "min");
+      if (known.owner == daughter_owner()) {
+        fail(at, "{0} is a variable of {2}s, not of pairs. Write first.{0}, second.{0} or {1}({0}).", word,
+             known.quantity.is_condition ? "all" : "min", known.owner);
       }
       owners += fmt::format("{}{}", owners.empty() ? "" : " or ", known.owner);
     }

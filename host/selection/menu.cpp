@@ -7,8 +7,8 @@
 namespace blau {
 namespace {
 
-constexpr std::array<std::string_view, candidate_types> type_names{"event",       "velo_track", "track",
-                                                                   "hadron_pair", "muon_pair",  "v0"};
+constexpr std::array<std::string_view, candidate_types> type_names{
+    "event", "velo_track", "track", "photon", "photon_pair", "hadron_pair", "muon_pair", "lepton_pair", "v0"};
 
 }  // namespace
 

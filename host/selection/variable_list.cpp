@@ -48,6 +48,12 @@ constexpr CutVariable variables[] = {
 #define X(name, quantity, meaning, value) declare("pair", #name, quantity, meaning, Variable::pair_##name),
     BLAU_PAIR_VARIABLES(X)
 #undef X
+#define X(name, quantity, meaning, value) declare("photon", #name, quantity, meaning, Variable::photon_##name),
+    BLAU_PHOTON_VARIABLES(X)
+#undef X
+#define X(name, quantity, meaning, value) declare("photon_pair", #name, quantity, meaning, Variable::photon_pair_##name),
+    BLAU_PHOTON_PAIR_VARIABLES(X)
+#undef X
 };
 // clang-format on
 

@@ -25,7 +25,7 @@ enum class VariableArguments { none, masses, divisor };
 
 /// A name that cuts can use.
 struct CutVariable {
-  /// "event", "velo_track", "track" or "pair". Those of the event serve in every cut.
+  /// "event", "velo_track", "track", "pair", "photon" or "photon_pair". Those of the event serve in every cut.
   std::string_view owner;
   std::string_view name;
   /// As people see it, such as "(K, pi)". Empty for most.

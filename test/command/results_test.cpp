@@ -50,6 +50,17 @@ TEST_F(Command, TakesAllensCommandLineAndPrintsWhatItsScriptsRead) {
   EXPECT_EQ(Json::parse(read("summary.json"))["events"], 12);
 }
 
+TEST_F(Command, DumpsElectronsAndSaysWhenTheGeometryHasNoCalorimeter) {
+  succeeds("simulate -n 4 --sample bu_jpsik_ee -o events.mdf --write-geometry geometry");
+  EXPECT_THAT(succeeds("check events.mdf --dump all.jsonl").output, HasSubstr("Electrons identified"));
+  EXPECT_THAT(read("all.jsonl"), AllOf(HasSubstr(R"("is_electron": true)"), HasSubstr(R"("is_electron": false)")));
+  succeeds("events.mdf --sequence forward --dump tracks.jsonl");
+  EXPECT_THAT(read("tracks.jsonl"), AllOf(HasSubstr("long_tracks"), testing::Not(HasSubstr(R"("is_)"))));
+
+  shell("rm geometry/ecal_geometry.bin");
+  EXPECT_THAT(succeeds("events.mdf -g geometry --any-geometry").errors, HasSubstr("lacks ecal_geometry.bin"));
+}
+
 TEST_F(Command, WritesTheSameBytesForAnyBatchSizeAndThreadCount) {
   succeeds("simulate -n 9 --sample bs_jpsiphi -o events.mdf");
   succeeds("events.mdf --backend cpu -t 1 --events-per-slice 1 --dump first.jsonl --output-file first.mdf");
@@ -151,10 +162,17 @@ TEST_F(Command, RunsOnEveryLhcbSample) {
   EXPECT_EQ(Json::parse(read("summary.json"))["errors"], Json::object());
   EXPECT_THAT(outcome.errors, HasSubstr("312 of 382 events have no SciFi banks"));
 
-  // The second to fifth inputs hold the same banks, each in another container.
+  // The second to fifth inputs hold the same banks, each in another container, but the fifth lacks the ECAL's.
   const std::vector<std::string> events = lines_of("all.jsonl");
   ASSERT_EQ(events.size(), 382);
-  for (size_t event = 20; event < 50; ++event) EXPECT_TRUE(events[event] == events[10 + event % 10]) << event;
+  for (size_t event = 20; event < 40; ++event) EXPECT_TRUE(events[event] == events[10 + event % 10]) << event;
+  for (size_t event = 40; event < 50; ++event) {
+    Json expected = Json::parse(events[10 + event % 10]), found = Json::parse(events[event]);
+    for (Json& track : expected["long_tracks"]) track["is_electron"] = false;
+    expected.erase("lines");
+    found.erase("lines");
+    EXPECT_TRUE(found == expected) << event;
+  }
 
   is_refused(quoted("lhcb/events/minbias-2018.mdf"), {"minbias-2018.mdf", "-g"});
   is_refused("check " + geometry + quoted("lhcb/events/older/zlib.mdf"), {"no Monte Carlo truth", "blau run"});

@@ -180,10 +180,6 @@ TEST(DecodeEcal, DamageCostsItsBankAndIsNamed) {
   expect(geometry, modern, 6, 0x5800, Words(39), "ecal_bank_malformed");
   expect(geometry, modern, 5, 0x5800 + 63, Words(39), "ecal_card_unknown");
 
-  GeometryFiles files = nominal_geometry_files(0);
-  files.erase("ecal_geometry.bin");
-  expect(parse_geometry(files), old, 0, 0, one_card, "ecal_bank_version");
-
   Words twice = then(one_card[0], 9);
   twice[13] = 0;
   const Decoded repeated = decode_bank(packed(), old, 2, 0, twice);

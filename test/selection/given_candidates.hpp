@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/event/candidates.hpp"
+#include "device/ecal/showers.hpp"
 #include "device/event/event_header.hpp"
 #include "device/velo/velo_hits.hpp"
 
@@ -30,6 +30,8 @@ struct GivenCandidates {
   GivenRows<LongTrack> long_tracks;
   GivenRows<Particle> particles;
   GivenRows<TrackPair> pairs;
+  GivenRows<float> velo_ecal_ets;
+  GivenRows<EcalCluster> photons;
 };
 
 struct GiveCandidates : Algorithm {
@@ -46,6 +48,8 @@ struct GiveCandidates : Algorithm {
   Output<LongTracks> long_tracks;
   Output<Particles> particles;
   Output<TrackPairs> pairs;
+  Output<VeloEcalEts> velo_ecal_ets;
+  Output<Photons> photons;
 
   BLAU_DEVICE void run(auto& group) const {
     const uint64_t event = headers.of(group)[0].odin.event;
@@ -57,6 +61,8 @@ struct GiveCandidates : Algorithm {
     given->long_tracks.give(group, event, long_tracks);
     given->particles.give(group, event, particles);
     given->pairs.give(group, event, pairs);
+    given->velo_ecal_ets.give(group, event, velo_ecal_ets);
+    given->photons.give(group, event, photons);
   }
 };
 

@@ -62,6 +62,31 @@ Scene dimuon(double mass, float pt, float flight, float second_charge = -1) {
   return decay(mass, {muon, muon}, pt, flight, true, second_charge);
 }
 
+/// Each track becomes an electron, whose bremsstrahlung adds a share to its momentum.
+Scene as_electrons(Scene scene, float brem_share = 0) {
+  for (Particle& each : scene.particles) each.ecal = {1, 1, brem_share * each.p};
+  return scene;
+}
+
+Scene far_electron_and_muon() {
+  Scene scene = as_electrons(track(1100, 3, 0, 3));
+  scene.particles.push_back(track(1100, 4, 0, -3, true).particles[0]);
+  return scene;
+}
+
+/// With the kinematics of `decay`.
+Scene diphoton(float mass, float pt, float e19 = 0.9F) {
+  Scene scene = collision({});
+  for (const float side : {-1.F, 1.F})
+    scene.photons.push_back(photon(0.5F * Vector3{pt, side * mass, pt * std::sinh(3.F)}, e19));
+  return scene;
+}
+
+Scene with_second_collision(Scene scene) {
+  scene.vertices.push_back({{0, 0, 50}});
+  return scene;
+}
+
 Scene moved_to_gas_cell(Scene scene) {
   scene.vertices[0].position.z -= 400;
   for (Particle& each : scene.particles) each.state.z -= 400;
@@ -97,16 +122,32 @@ std::vector<Case> cases() {
       {"a soft Ks", decay(497.6, {pion, pion}, 1500, 100), {"KsToPiPi"}},
       {"a hard Ks", decay(497.6, {pion, pion}, 3000, 100), {"KsToPiPi", "TwoTrackKs"}},
       {"a Ks whose pions pass as muons", decay(497.6, {pion, pion}, 2200, 100, true),
-       {"KsToPiPi", "KsToPiPiDoubleMuonMisID", "DiMuonLowMass", "DisplacedDiMuon", "LowPtDiMuon"}},
+       {"KsToPiPi", "KsToPiPiDoubleMuonMisID", "DiMuonLowMass", "DisplacedDiMuon", "LowPtDiMuon", "DisplacedLeptons"}},
       {"a Lambda", decay(1115.7, {proton, pion}, 1500, 200), {"L02PPi", "KsToPiPi"}},
       {"Ks to mu mu", dimuon(497.6, 800, 50), {"DiMuonSoft", "KsToPiPi", "LowPtDiMuon"}},
       {"a prompt J/psi", dimuon(3097, 1500, 0), {"DiMuonHighMass", "DiMuonJpsiMassAlignment", "DiMuonDrellYan_VLowMass"}},
       {"a J/psi from beauty", dimuon(3097, 1500, 5),
        {"DiMuonHighMass", "DiMuonJpsiMassAlignment", "DiMuonDrellYan_VLowMass", "DiMuonLowMass", "DisplacedDiMuon",
-        "LowPtDiMuon"}},
+        "LowPtDiMuon", "DisplacedLeptons"}},
       {"an Upsilon", dimuon(9460, 3000, 0), {"DiMuonHighMass", "DiMuonDrellYan"}},
       {"light muons of one charge", dimuon(4000, 3000, 0, 1), {"DiMuonDrellYan_VLowMass_SS"}},
       {"heavy muons of one charge", dimuon(8000, 3000, 0, 1), {"DiMuonDrellYan_SS"}},
+      {"a displaced electron", as_electrons(track(1900, 3, 0, 0.3)), {"TrackElectronMVA"}},
+      {"a softer one", as_electrons(track(900, 3, 0, 0.3)), {}},
+      {"the same with bremsstrahlung", as_electrons(track(900, 3, 0, 0.3), 1), {"TrackElectronMVA"}},
+      {"a prompt electron", as_electrons(track(5000, 3, 0, 0)), {}},
+      {"one that was harder", as_electrons(track(5000, 3, 0, 0), 0.3), {"SingleHighPtElectron"}},
+      {"displaced electrons", as_electrons(decay(1000, {0, 0}, 1200, 5)), {"DisplacedDielectron"}},
+      {"prompt electrons", as_electrons(decay(1000, {0, 0}, 1200, 0)), {}},
+      {"an electron and a muon with no vertex", far_electron_and_muon(), {"DisplacedLeptons"}},
+      {"a VELO track with a shower", {.velo_tracks = {{}, {}}, .velo_ecal_ets = {0, 14000}}, {}},
+      {"one with a larger shower", {.velo_tracks = {{}, {}}, .velo_ecal_ets = {0, 16000}}, {"SingleHighEt"}},
+      {"Bs to two photons", diphoton(5367, 4000), {"Bs2GammaGamma"}},
+      {"heavier photon pairs", diphoton(9000, 4000), {}},
+      {"a pi0", diphoton(135, 1500), {"Pi02GammaGamma"}},
+      {"a softer pi0", diphoton(135, 1300), {}},
+      {"a pi0 with wide clusters", diphoton(135, 1500, 0.65), {}},
+      {"a pi0 among two collisions", with_second_collision(diphoton(135, 1500)), {}},
       {"beam gas", {.odin = Odin{.crossing_type = beam_1_only}, .velo_tracks = {from_gas}, .hits_per_track = 12},
        {"BeamGas"}},
       {"the same with both beams", {.velo_tracks = {from_gas}, .hits_per_track = 12}, {}},
@@ -160,19 +201,13 @@ TEST(DefaultMenu, FollowsTheCurveOfTheOneTrackLines) {
 }
 
 TEST(DefaultMenu, RoutesItsLines) {
-  const std::map<std::string, uint32_t> special{{"Hlt1ODINLumi", 1},
-                                                {"Hlt1ODIN1kHzLumi", 1},
-                                                {"Hlt1VeloMicroBias", 2},
-                                                {"Hlt1BeamGas", 2},
-                                                {"Hlt1D2KPiAlignment", 3},
-                                                {"Hlt1DiMuonJpsiMassAlignment", 4},
-                                                {"Hlt1RICH1Alignment", 5},
-                                                {"Hlt1TAEPassthrough", 6},
-                                                {"Hlt1RICH2Alignment", 7},
-                                                {"Hlt1ODINCalib", 10},
-                                                {"Hlt1ODINNoBias", 16},
-                                                {"Hlt1ErrorBank", 25},
-                                                {"Hlt1PassthroughLargeEvent", 26}};
+  const std::map<std::string, uint32_t> special{{"Hlt1ODINLumi", 1},       {"Hlt1ODIN1kHzLumi", 1},
+                                                {"Hlt1VeloMicroBias", 2},  {"Hlt1BeamGas", 2},
+                                                {"Hlt1D2KPiAlignment", 3}, {"Hlt1DiMuonJpsiMassAlignment", 4},
+                                                {"Hlt1RICH1Alignment", 5}, {"Hlt1TAEPassthrough", 6},
+                                                {"Hlt1RICH2Alignment", 7}, {"Hlt1Pi02GammaGamma", 9},
+                                                {"Hlt1ODINCalib", 10},     {"Hlt1ODINNoBias", 16},
+                                                {"Hlt1ErrorBank", 25},     {"Hlt1PassthroughLargeEvent", 26}};
   constexpr uint32_t physics = 14;
   const CompiledMenu menu = compile_menu(default_menu());
   for (size_t line = 0; line < menu.line_names.size(); ++line) {

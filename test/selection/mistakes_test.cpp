@@ -106,6 +106,8 @@ TEST(Mistakes, InNames) {
       {"@abs > 1", "abs is a function", "abs(...)"},
       {"@ip_chi2 > 4", "a variable of tracks, not of pairs", "min(ip_chi2)", Type::v0},
       {"@is_muon", "a variable of tracks, not of pairs", "all(is_muon)", Type::v0},
+      {"@e19 > 0.6", "a variable of photons, not of pairs", "min(e19)", Type::photon_pair},
+      {"first.@ip > 0", "ip needs a track or pair", "Check what the line is on", Type::photon_pair},
       {"@doca < 1*mm", "doca needs a pair", "Check what the line is on"},
       {"@min(ip) > 0", "the daughters of a pair", "Use its own variables"},
       {"@frist.pt > 0", "there is no daughter 'frist'", "first", Type::v0},

@@ -16,7 +16,7 @@ using Type = CandidateType;
 using testing::ElementsAre;
 using testing::Pair;
 
-constexpr uint32_t line_class = 1, vertex_class = 10030, track_class = 10010;
+constexpr uint32_t line_class = 1, vertex_class = 10030, track_class = 10010, cluster_class = 2003;
 
 DecodedRecord write_and_read(const RawEvent& raw, const Menu& menu, const EventReport& report) {
   std::vector<std::byte> bytes;
@@ -61,6 +61,23 @@ TEST(Output, HoldsTheEventItsDecisionsAndItsRouting) {
   for (const DecodedBank& bank : record.banks) labels.push_back({bank.type, bank.version, bank.source});
   EXPECT_EQ(labels, (std::vector<Words>{{16, 7, 0}, {9, 3, 42}, {17, 3, 0xF900}, {53, 0, 0xF900}, {54, 12, 0xF900}}));
   EXPECT_THAT(record.banks[1].payload, testing::ElementsAreArray(std::as_bytes(std::span(odd))));
+}
+
+TEST(Output, ListsPhotonsAsClusters) {
+  const Menu menu{
+      .lines = {{"Track", Type::track}, {"Photon", Type::photon, "p > 2*GeV"}, {"Pair", Type::photon_pair}}};
+  const Scene scene{.particles = {{}}, .photons = {{{100, 0, 12650}, 1000, 8, 1}, {{200, -50, 12651}, 3000, 49, 1}}};
+  const std::vector<DecodedObject> objects = record_of(menu, scene).objects;
+  Words classes(objects.size());
+  std::ranges::transform(objects, classes.begin(), &DecodedObject::class_id);
+  ASSERT_THAT(classes,
+              ElementsAre(line_class, line_class, line_class, vertex_class, track_class, cluster_class, cluster_class));
+  EXPECT_THAT(objects[1].links, ElementsAre(5));
+  EXPECT_THAT(objects[2].links, ElementsAre(3));
+  EXPECT_THAT(objects[3].links, ElementsAre(5, 6));
+  EXPECT_THAT(objects[3].values, ElementsAre(0, 0, 0, 0));
+  EXPECT_THAT(objects[5].values, ElementsAre(3000, 200, -50, 12651));
+  EXPECT_THAT(objects[6].values, ElementsAre(1000, 100, 0, 12650));
 }
 
 TEST(Output, ListsEachCandidateOnce) {

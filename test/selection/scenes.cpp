@@ -61,6 +61,7 @@ Sequence sequence_for(const SceneSettings& settings) {
     sequence.steps.back().write_to(TrackPairs::info.name, "unused_pairs");
     add("make_track_pairs");
   }
+  add("make_photon_pairs");
   add("select_events");
   add("report_candidates");
   for (const std::string& assignment : settings.assignments) sequence.set(assignment);
@@ -76,6 +77,8 @@ std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scen
     add_tracks(*given, events.size(), scene);
     add_rows(given->primary_vertices, events.size(), scene.vertices);
     add_rows(given->pairs, events.size(), scene.pairs);
+    add_rows(given->velo_ecal_ets, events.size(), scene.velo_ecal_ets);
+    add_rows(given->photons, events.size(), scene.photons);
     events.push_back(raw_event_of(scene, events.size()));
   }
   const CompiledMenu compiled = compile_menu(menu);
@@ -90,6 +93,10 @@ std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scen
   };
   run_sequence(sequence_for(settings), conditions, events, visit, settings.events_per_batch);
   return outcomes;
+}
+
+EcalCluster photon(const Vector3& momentum, float e19) {
+  return {12650 / momentum.z * momentum, sqrt(dot(momentum, momentum)), std::hypot(momentum.x, momentum.y), e19};
 }
 
 RawBank blank_bank(BankType type, uint16_t source, size_t bytes, uint8_t version) {

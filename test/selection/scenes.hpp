@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "device/ecal/showers.hpp"
 #include "host/event/odin_bank.hpp"
 #include "host/output/kept_record.hpp"
 
@@ -19,6 +20,9 @@ struct Scene {
   std::vector<BeamState> velo_tracks;
   std::vector<Particle> particles;
   std::vector<TrackPair> pairs;
+  std::vector<float> velo_ecal_ets;
+  /// Their pairs come from the trigger's own algorithm.
+  std::vector<EcalCluster> photons;
   /// Track n has this many hits, all in the VELO, whose IDs count up from first_id + n.
   uint32_t hits_per_track = 5;
   static constexpr uint32_t first_id = 7000;
@@ -39,6 +43,9 @@ struct SceneSettings {
 };
 
 std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scenes, const SceneSettings& settings = {});
+
+/// From the origin, with a momentum in MeV.
+EcalCluster photon(const Vector3& momentum, float e19 = 0.9F);
 
 /// The payload of the bank is all zeros.
 RawBank blank_bank(BankType type, uint16_t source, size_t bytes, uint8_t version = 5);

@@ -49,7 +49,19 @@ Scene two_tracks() {
   const auto first_p = static_cast<float>(std::hypot(500, 12000));
   return {.vertices = {{{0, 0, -80}}, {{0, 0, 20}}},
           .velo_tracks = {{.state = {0, 0, -7, 0.03, 0.04}, .is_backward = 1}},
-          .particles = {{{0, 0, 11, 0.025, 1.F / 30}, {}, {}, -1 / first_p, first_p, 500, 9, 6, 1, 0.25, 30, 1},
+          .particles = {{{0, 0, 11, 0.025, 1.F / 30},
+                         {},
+                         {},
+                         -1 / first_p,
+                         first_p,
+                         500,
+                         9,
+                         6,
+                         1,
+                         0.25,
+                         30,
+                         1,
+                         {0.75, 1, first_p / 2}},
                         {{0, 0, 12, -0.225, 0}, {}, {}, -1.F / 4100, 4100, 900, 9, 6, 0, 0.5, 40, 0}},
           .pairs = {{0, 1, hadron_pair, {3, 4, 32}, 2.5, 0.125, {-600, 400, 16000}, 1, 0.75, 99}}};
 }
@@ -69,18 +81,22 @@ TEST(Variables, OfTracks) {
   Scene scene = two_tracks();
   scene.particles.pop_back();
   scene.pairs.clear();
+  scene.velo_ecal_ets = {250};
   expect_values(scene, Type::velo_track, "velo_track",
-                {{"hit_count", 5}, {"z", -7}, {"eta", -std::asinh(20)}, {"phi", std::atan2(-4, -3)}, {"is_backward", 1}});
+                {{"hit_count", 5}, {"z", -7}, {"eta", -std::asinh(20)}, {"phi", std::atan2(-4, -3)}, {"is_backward", 1},
+                 {"ecal_et", 250}});
   expect_values(scene, Type::track, "track",
                 {{"p", std::hypot(500, 12000)}, {"pt", 500}, {"eta", std::asinh(24)}, {"phi", std::atan2(4, 3)},
                  {"charge", -1}, {"chi2_per_dof", 1.5}, {"ip", 0.25}, {"ip_chi2", 30}, {"is_muon", 1}, {"z", 11},
-                 {"pv_z", 20}});
+                 {"pv_z", 20}, {"is_electron", 1}, {"e_over_p", 0.75}, {"p_with_brem", 1.5 * std::hypot(500, 12000)},
+                 {"pt_with_brem", 750}});
 }
 
 TEST(Variables, OfPairs) {
   const double pt = std::hypot(600, 400), p = std::hypot(pt, 16000);
   const double energy = std::hypot(500, 12000, 493.677) + std::hypot(4100, 139.57039);
   const double mass = std::sqrt(energy * energy - p * p);
+  const double mass_with_brem = std::sqrt(square(std::hypot(750, 18000) + 4100) - square(std::hypot(450, 600, 22000)));
   const double dira = (-600 * 3 + 400 * 4 + 16000 * 12) / (13 * p);
   const double across = p * std::sqrt(1 - dira * dira);
   expect_values(two_tracks(), Type::hadron_pair, "pair",
@@ -88,7 +104,21 @@ TEST(Variables, OfPairs) {
                  {"p", p}, {"pt", pt}, {"eta", std::asinh(16000 / pt)}, {"phi", std::atan2(4, -6)}, {"charge", -2},
                  {"opening_angle", std::acos((-300 * 900 + 12000 * 4000) / (4100 * std::hypot(500, 12000)))},
                  {"doca", 0.125}, {"vertex_chi2", 2.5}, {"z", 32}, {"radius", 5}, {"ip", 0.75}, {"pv_z", 20},
-                 {"flight_distance", 13}, {"flight_z", 12}, {"flight_radius", 5}, {"flight_chi2", 99}, {"dira", dira}});
+                 {"flight_distance", 13}, {"flight_z", 12}, {"flight_radius", 5}, {"flight_chi2", 99}, {"dira", dira},
+                 {"mass_with_brem(0*MeV, 0*MeV)", mass_with_brem}});
+}
+
+TEST(Variables, OfPhotons) {
+  const EcalCluster fast = photon({300, 400, 12000}, 0.75), slow = photon({90, 0, 400});
+  expect_values({.photons = {fast}}, Type::photon, "photon",
+                {{"p", std::hypot(500, 12000)}, {"pt", 500}, {"eta", std::asinh(24)}, {"phi", std::atan2(4, 3)},
+                 {"e19", 0.75}});
+  const Scene scene{.photons = {slow, fast}};
+  const double pt = std::hypot(390, 400), p = std::hypot(pt, 12400);
+  expect_values(scene, Type::photon_pair, "photon_pair",
+                {{"mass", std::sqrt(square(std::hypot(500, 12000) + 410) - p * p)}, {"p", p}, {"pt", pt},
+                 {"eta", std::asinh(12400 / pt)}, {"phi", std::atan2(400, 390)}});
+  expect_all_hold(scene, Type::photon_pair, {"first.pt == 500*MeV", "second.pt == 90*MeV", "min(e19) == 0.75"});
 }
 // clang-format on
 

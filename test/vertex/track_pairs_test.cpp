@@ -72,7 +72,7 @@ uint32_t kinds_by_definition(const Particle& a, const Particle& b) {
                   max(a.pt, b.pt) >= 450 && max(a.ip, b.ip) >= 0.2 && max(a.ip_chi2, b.ip_chi2) >= 32 &&
                   a.q_over_p * b.q_over_p < 0;
   return (hadrons && one_origin && doca <= 1) * hadron_pair | (muons && doca <= 1) * muon_pair |
-         (v0 && one_origin && doca <= 0.5) * v0_pair;
+         (muons && (doca <= 1 || min(a.pt, b.pt) > 1000)) * lepton_pair | (v0 && one_origin && doca <= 0.5) * v0_pair;
 }
 
 TEST(MakeTrackPairs, ChoosesWhatTryingEveryPairDoes) {
