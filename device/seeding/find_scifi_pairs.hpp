@@ -28,12 +28,19 @@ struct FindSciFiPairs : Algorithm {
 
   Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "about the lowest momentum to look for", ForwardModel::min_p,
                          1e6F};
-  Parameter<float> tolerance{"tolerance", 3.5F, "", "how far a hit may be from a path, in standard deviations", 0, 100};
+  Parameter<float> min_p_of_inner_pairs{
+      "min_p_of_inner_pairs", 3 * GeV, "MeV", "the same for a track without a hit in the first or last layer",
+      ForwardModel::min_p,    1e6F};
+  Parameter<float> tolerance{"tolerance", 3, "", "how far a hit may be from a path, in standard deviations", 0, 100};
   Parameter<uint32_t> max_window_hits{"max_window_hits", 500, "", "a window with more hits is not searched", 1, 10000};
   Counter crowded{"seeding_window_crowded", "a SciFi hit had more than max_window_hits to be paired with"};
 
   /// The most pairs that a first hit keeps.
   using Best = BestRanks<3>;
+  /// So many neighbouring last hits share the tolerance of the softest.
+  static constexpr uint32_t hits_per_mask = 16;
+  /// A wrong curvature shows less in the outer stations than in the middle.
+  static constexpr float outer_share = 0.6F;
 
   struct Work {
     HitBitmaps bitmaps;
@@ -57,9 +64,11 @@ struct FindSciFiPairs : Algorithm {
   };
 
   /// The last hits of tracks that are stiff enough, and that came through the magnet's opening.
-  BLAU_DEVICE HitRange window_of(const SciFiLookup& lookup, const SeedPairing& pairing, const SciFiHit& first) const {
+  BLAU_DEVICE HitRange window_of(const SciFiLookup& lookup, uint32_t pairing_number, const SciFiHit& first) const {
+    const SeedPairing& pairing = model->pairings[pairing_number];
+    const float lowest_p = pairing_number == 0 ? *min_p : max(*min_p, *min_p_of_inner_pairs);
     const float straight = first.x0 * fast_reciprocal(pairing.first_z);
-    const float max_kick = fast_reciprocal(min_p * abs(model->typical_q_over_p));
+    const float max_kick = fast_reciprocal(lowest_p * abs(model->typical_q_over_p));
     const float per_lever = fast_reciprocal(pairing.first_z - forward_model->magnet_z);
     const float opening = ForwardModel::max_x_slope * forward_model->magnet_z;
     const float low = max(straight - max_kick, (first.x0 - opening) * per_lever);
@@ -69,16 +78,19 @@ struct FindSciFiPairs : Algorithm {
                           max(0.F, high - low) * half_distance);
   }
 
-  /// How many of the four other layers have a hit near the path.
-  BLAU_DEVICE static uint32_t count_layers(const std::array<uint32_t, 4>& bits, float middle_reach) {
-    const uint32_t outer_mask = HitBitmaps::mask(middle_reach * 0.6F), middle_mask = HitBitmaps::mask(middle_reach);
-    const uint32_t outer = ((bits[0] & outer_mask) != 0 ? 1 : 0) + ((bits[3] & outer_mask) != 0 ? 1 : 0);
-    // A track is off its path by the same amount in both layers of the middle station.
-    const uint32_t in_both = bits[1] & (bits[2] | bits[2] << 1 | bits[2] >> 1);
-    return outer + (((bits[1] | bits[2]) & middle_mask) != 0 ? 1 : 0) + ((in_both & middle_mask) != 0 ? 1 : 0);
-  }
+  /// The bits that are near enough to a path, in the outer stations and in the middle one.
+  struct Masks {
+    uint32_t outer, middle;
 
-  /// A rank has the missing layers, the kick and the last hit, so that full and stiff tracks come first.
+    /// How many of the four other layers have a hit.
+    BLAU_DEVICE uint32_t count_layers(const std::array<uint32_t, 4>& bits) const {
+      const auto any = [](uint32_t found) { return min(found, 1U); };
+      // A track is off its path by the same amount in both layers of the middle station.
+      const uint32_t in_both = bits[1] & (bits[2] | bits[2] << 1 | bits[2] >> 1);
+      return any(bits[0] & outer) + any(bits[3] & outer) + any((bits[1] | bits[2]) & middle) + any(in_both & middle);
+    }
+  };
+
   BLAU_DEVICE Best search(const Work& work, uint32_t pairing_number, const SciFiHit& first, HitRange window,
                           uint32_t last_offset) const {
     const SeedPairing pairing = model->pairings[pairing_number];
@@ -86,25 +98,36 @@ struct FindSciFiPairs : Algorithm {
     const float least_reach = tolerance * sqrt(forward_model->hit_about_line.constant);
     const float reach_per_kick = tolerance * sqrt(model->typical_x_square_spread.at_unit_momentum) *
                                  abs(model->typical_q_over_p * pairing.others[1].bow);
-    const uint32_t half = first.zone() % 2;
-    const float first_place = HitBitmaps::place_of(first.x0);
+    const auto step_to = [&](uint32_t last) { return work.last_x[last - last_offset] - first.x0; };
+    const auto course_of = [&](float step) {
+      return model->course_of(fma(0.5F, step, first.x0), step * pairing.per_distance);
+    };
     Best best;
-    BLAU_NO_UNROLL
-    for (uint32_t last = window.begin; last < window.end; ++last) {
-      const float step = work.last_x[last - last_offset] - first.x0;
-      const SeedCourse course = model->course_of(fma(0.5F, step, first.x0), step * pairing.per_distance);
-      const float bend = course.kick * x_square.at(course) * HitBitmaps::bits_per_mm;
+    const auto try_pair = [&](uint32_t last, const Masks& masks) {
+      const float step = step_to(last);
+      const SeedCourse course = course_of(step);
+      const float bend = course.kick * x_square.at(course);
       std::array<uint32_t, 4> bits{};
       BLAU_UNROLL
       for (uint32_t other = 0; other < bits.size(); ++other) {
         const auto [layer, share, bow] = pairing.others[other];
-        const float place = fma(bend, bow, fma(step * HitBitmaps::bits_per_mm, share, first_place));
-        bits[other] = work.bitmaps.around(2 * layer + half, place);
+        const float straight = fma(step, share * HitBitmaps::bits_per_mm, HitBitmaps::place_of(first.x0));
+        bits[other] =
+            work.bitmaps.around(2 * layer + first.zone() % 2, fma(bend, bow * HitBitmaps::bits_per_mm, straight));
       }
-      const uint32_t misses = 4 - count_layers(bits, fma(abs(course.kick), reach_per_kick, least_reach));
-      // The first pairing finds the tracks that miss no layer.
-      if (misses > 1 || misses < pairing_number) continue;
+      const uint32_t misses = 4 - masks.count_layers(bits);
+      // The first pairing finds the tracks that miss no layer. Full and stiff tracks rank first.
+      if (misses > 1 || misses < pairing_number) return;
       best.offer(misses << 28 | bit_cast<uint32_t>(abs(course.kick)) >> 20 << 16 | last);
+    };
+    BLAU_NO_UNROLL
+    for (uint32_t begin = window.begin; begin < window.end; begin += hits_per_mask) {
+      const uint32_t end = min(begin + hits_per_mask, window.end);
+      const float kick = max(abs(course_of(step_to(begin)).kick), abs(course_of(step_to(end - 1)).kick));
+      const float reach = fma(kick, reach_per_kick, least_reach);
+      const Masks masks{HitBitmaps::mask(outer_share * reach), HitBitmaps::mask(reach)};
+      BLAU_NO_UNROLL
+      for (uint32_t last = begin; last < end; ++last) try_pair(last, masks);
     }
     return best;
   }
@@ -138,7 +161,7 @@ struct FindSciFiPairs : Algorithm {
       group.for_each(firsts.size(), [&](uint32_t item) {
         const uint32_t pairing = firsts.pairing(item);
         const SciFiHit first = lookup.hits[firsts.hit(item)];
-        HitRange window = window_of(lookup, pairings[pairing], first);
+        HitRange window = window_of(lookup, pairing, first);
         if (window.size() > max_window_hits) {
           crowded.raise(group);
           window = {};
