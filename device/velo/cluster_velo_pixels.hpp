@@ -8,6 +8,7 @@
 
 #include "device/velo/velo_banks.hpp"
 #include "device/velo/velo_hits.hpp"
+#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -102,18 +103,24 @@ struct ClusterVeloPixels : Algorithm {
     }
   }
 
-  BLAU_DEVICE static void unite_with_neighbours(const Work& work, uint32_t block) {
+  /// Calls add(contact) for each earlier block that this one touches. A contact is their two numbers, in 16 bits each.
+  BLAU_DEVICE static void list_contacts(const Work& work, uint32_t block, auto&& add) {
     const SuperPixel own = work.blocks[block];
-    if (own.pixels() == 0) return;
+    BLAU_NO_UNROLL
     for (uint32_t before = block; before-- > 0;) {
       const SuperPixel other = work.blocks[before];
       if (other.address() + SuperPixel::rows + 1 < own.address()) return;
-      for (uint32_t piece = 0; piece < 2 && own.piece(piece) != 0; ++piece) {
-        for (uint32_t its_piece = 0; its_piece < 2 && other.piece(its_piece) != 0; ++its_piece) {
-          if (!own.touches(own.piece(piece), other, other.piece(its_piece))) continue;
-          unite(work.parents, 2 * block + piece, 2 * before + its_piece);
-        }
-      }
+      if (own.touches(own.pixels(), other, other.pixels())) add(block << 16 | before);
+    }
+  }
+
+  BLAU_DEVICE static void unite_pieces(const Work& work, uint32_t block, uint32_t before) {
+    const SuperPixel own = work.blocks[block], other = work.blocks[before];
+    if (own.piece(1) == 0 && other.piece(1) == 0) return unite(work.parents, 2 * block, 2 * before);
+    BLAU_NO_UNROLL
+    for (uint32_t pieces = 0; pieces < 4; ++pieces) {
+      if (!own.touches(own.piece(pieces / 2), other, other.piece(pieces % 2))) continue;
+      unite(work.parents, 2 * block + pieces / 2, 2 * before + pieces % 2);
     }
   }
 
@@ -133,7 +140,9 @@ struct ClusterVeloPixels : Algorithm {
 
   BLAU_DEVICE static void find_leaders(auto& group, const Work& work, uint32_t blocks) {
     group.for_each(2 * blocks, [&](uint32_t piece) { work.parents[piece] = piece; });
-    group.for_each(blocks, [&](uint32_t block) { unite_with_neighbours(work, block); });
+    for_each_task(
+        group, work.sort.keys, blocks, [&](uint32_t block, auto&& add) { list_contacts(work, block, add); },
+        [&](uint32_t contact) { unite_pieces(work, contact >> 16, contact & 0xFFFF); });
     const auto leader_of = [&](uint32_t piece) {
       while (work.parents[piece] != piece) piece = work.parents[piece];
       return piece;

@@ -264,6 +264,14 @@ private:
     return reinterpret_cast<Value*>(&fixed_scratch(Type<Mailboxes>{}));
   }
 
+  BLAU_DEVICE static uint32_t sum_across_warp(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(~0U, value);
+#else
+    return Warp::combine_lanes(value, [](uint32_t left, uint32_t right) { return left + right; });
+#endif
+  }
+
   /// `total` plus the values of the threads before this one. Then adds all the values to `total`.
   BLAU_DEVICE uint32_t sum_before_thread(uint32_t own, uint32_t& total) {
     const uint32_t through = Warp::sum_through_lane(own);
@@ -276,10 +284,17 @@ private:
     if (threadIdx.x % warp_size == warp_size - 1) of_warp[threadIdx.x / warp_size] = own;
     __syncthreads();
     uint32_t before = total;
-    BLAU_UNROLL
-    for (uint32_t warp = 0; warp < warps; ++warp) {
-      if (warp < threadIdx.x / warp_size) before += of_warp[warp];
-      total += of_warp[warp];
+    if constexpr (warps > 4) {
+      const uint32_t lane = threadIdx.x % warp_size;
+      const uint32_t value = lane < warps ? of_warp[lane] : 0;
+      before += sum_across_warp(lane < threadIdx.x / warp_size ? value : 0);
+      total += sum_across_warp(value);
+    } else {
+      BLAU_UNROLL
+      for (uint32_t warp = 0; warp < warps; ++warp) {
+        if (warp < threadIdx.x / warp_size) before += of_warp[warp];
+        total += of_warp[warp];
+      }
     }
     return before;
   }
