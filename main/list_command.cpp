@@ -16,7 +16,7 @@ namespace {
 void list_sequences() {
   fmt::print("Sequences (--sequence NAME):\n");
   for (const ShippedSequence& shipped : shipped_sequences()) {
-    fmt::print("  {:<20}{}\n     ", shipped.name, shipped.purpose);
+    fmt::print("  {:<30} {}\n     ", shipped.name, shipped.purpose);
     for (const Step& step : shipped.make(shipped.name).steps) fmt::print(" {}", step.name);
     fmt::print("\n");
   }
