@@ -12,7 +12,7 @@ struct ChooseSciFiSeeds : Algorithm {
   static constexpr const char* name = "choose_scifi_seeds";
   static constexpr const char* purpose = "Keeps the best SciFi tracks that share few hits";
   static constexpr uint32_t threads = 128;
-  static constexpr uint32_t scratch_bytes = 32 << 10;
+  static constexpr uint32_t scratch_bytes = 24 << 10;
 
   Input<FreeSciFiHitRows> hit_rows;
   Input<SciFiCandidates> candidates;

@@ -14,9 +14,9 @@ namespace blau {
 struct FindSciFiHeights : Algorithm {
   static constexpr const char* name = "find_scifi_heights";
   static constexpr const char* purpose = "Finds the y at which a track in x passes hits in the SciFi's stereo layers";
-  static constexpr uint32_t threads = 256;
-  static constexpr uint32_t scratch_bytes = 44 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 4;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t scratch_bytes = 32 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 6;
 
   Input<FreeSciFiHits> hits;
   Input<FreeSciFiHitIndex> index;
@@ -27,6 +27,8 @@ struct FindSciFiHeights : Algorithm {
   Output<SciFiHeights> heights;
 
   Parameter<float> tolerance{"tolerance", 4, "", "how far a hit may be from a path, in standard deviations", 0, 100};
+  Parameter<uint32_t> max_window_hits{"max_window_hits", 150, "", "a window with more hits is not searched", 1, 10000};
+  Counter crowded{"seeding_stereo_crowded", "a SciFi track in x crossed more than max_window_hits in a stereo layer"};
 
   using Fit = SeedProjectionFit<true>;
   /// The most heights that a projection keeps. A rank has a penalty in its high half, and the hit.
@@ -60,7 +62,8 @@ struct FindSciFiHeights : Algorithm {
     return {path.x_at(layer.dz), -layer.dxdy * polynomial(layer.dz, 1.F, ty, y_square)};
   }
 
-  BLAU_DEVICE Best search(const HitBitmaps& bitmaps, const SciFiLookup& lookup, const SciFiTrack& track) const {
+  BLAU_DEVICE Best search(const auto& group, const HitBitmaps& bitmaps, const SciFiLookup& lookup,
+                          const SciFiTrack& track) const {
     std::array<Crossing, Fit::size> crossings{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < Fit::size; ++place)
@@ -80,6 +83,10 @@ struct FindSciFiHeights : Algorithm {
       const Crossing own = crossings[anchor];
       const HitRange window = HitRange::near(lookup, 2 * Fit::layer_of(anchor) + half, fma(middle_y, own.per_y, own.x),
                                              abs(own.per_y) * (forward_model->half_height + overlap) / 2);
+      if (window.size() > max_window_hits) {
+        crowded.raise(group);
+        continue;
+      }
       BLAU_NO_UNROLL
       for (uint32_t hit = window.begin; hit < window.end; ++hit) {
         const float y = own.y_of(lookup.hits[hit].x0);
@@ -129,8 +136,9 @@ struct FindSciFiHeights : Algorithm {
     group.with_scratch(layout, [&](const auto& work) {
       work.bitmaps.draw(group, lookup.hits, true);
       group.append(tracks.size(), is_good, [&](uint32_t track, uint32_t slot) { work.good[slot] = track; });
-      group.for_each(count,
-                     [&](uint32_t item) { work.best[item] = search(work.bitmaps, lookup, tracks[work.good[item]]); });
+      group.for_each(count, [&](uint32_t item) {
+        work.best[item] = search(group, work.bitmaps, lookup, tracks[work.good[item]]);
+      });
       store(group, work, lookup);
     });
   }

@@ -10,8 +10,8 @@ namespace blau {
 struct FitSciFiHeights : Algorithm {
   static constexpr const char* name = "fit_scifi_heights";
   static constexpr const char* purpose = "Collects and fits the stereo hits of each SciFi track, and scores it";
-  static constexpr uint32_t threads = 128;
-  static constexpr uint32_t groups_per_multiprocessor = 8;
+  static constexpr uint32_t threads = 64;
+  static constexpr uint32_t groups_per_multiprocessor = 12;
 
   Input<FreeSciFiHits> hits;
   Input<FreeSciFiHitIndex> index;

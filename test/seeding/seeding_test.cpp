@@ -165,9 +165,11 @@ TEST(Seeding, CountsItsLimitsAndGivesTheSameTracksEachTime) {
   EXPECT_EQ(in_noise.tracks[0], in_noise.tracks[1]);
 
   sequence.set("find_scifi_pairs.max_window_hits=40");
+  sequence.set("find_scifi_heights.max_window_hits=15");
   sequence.set("match_scifi_seeds.max_trials=1");
   const auto limited = find_long_tracks(sequence, geometry, test::simulate_events(*geometry, 3));
   EXPECT_GT(limited.totals.at("seeding_window_crowded"), 0);
+  EXPECT_GT(limited.totals.at("seeding_stereo_crowded"), 0);
   EXPECT_GT(limited.totals.at("matching_crowded"), 0);
 }
 
