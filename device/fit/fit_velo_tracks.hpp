@@ -24,7 +24,7 @@ struct FitVeloTracks : Algorithm {
   Output<VeloEndStates> velo_end_states;
 
   Parameter<float> hit_error{"hit_error", velo_hit_error, "mm", "the resolution of a hit in x and in y", 0.001F, 1};
-  Parameter<float> typical_pt{"typical_pt", 350 * MeV, "MeV", "the pT that is assumed for a track's scattering",
+  Parameter<float> typical_pt{"typical_pt", 370 * MeV, "MeV", "the pT that is assumed for a track's scattering",
                               10,           1e5};
   Parameter<float> typical_pt_weight{"typical_pt_weight",
                                      1.5F,

@@ -13,9 +13,9 @@ namespace blau {
 
 /// The error of a hit in x or in y.
 inline constexpr float velo_hit_error = 13.5F * um;
-/// Momentum times the width of the kink at a hit, in one projection. It is that of 1.8% of a radiation length: a
+/// Momentum times the width of the kink at a hit, in one projection. It is that of 2% of a radiation length: a
 /// module, the foil beside it, and on average part of a second sensor.
-inline constexpr float velo_module_scattering = 1.8F * MeV;
+inline constexpr float velo_module_scattering = 1.9F * MeV;
 
 /// The foil around the beam, which has about half the material of a module.
 inline constexpr float velo_foil_radius = 3.5F * mm;

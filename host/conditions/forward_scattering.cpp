@@ -24,11 +24,12 @@ struct Scatterer {
   double z, thickness;
 };
 
-/// After the last VELO hits. These describe the scattering of tracks in LHCb's simulation.
+/// After the last VELO hits. They follow the material of Blau's simulation.
 std::vector<Scatterer> material_of(const ForwardModel& model) {
   std::vector<Scatterer> material{{500 * mm, 0.04},     // The last VELO modules.
-                                  {800 * mm, 0.12},     // The VELO's exit window.
-                                  {1650 * mm, 0.05},    // RICH1.
+                                  {800 * mm, 0.065},    // The VELO's exit window.
+                                  {1100 * mm, 0.045},   // RICH1's entrance and gas.
+                                  {1900 * mm, 0.025},   // Its mirrors and exit.
                                   {model.ut_z, 0.044},  // The UT.
                                   {3700 * mm, 0.02},    // Air and beam pipe.
                                   {6700 * mm, 0.02}};

@@ -30,9 +30,10 @@ public:
   explicit Scattering(const UtGeometry& ut) {
     // The geometry files hold no material. These are effective radiation lengths, which give pulls near 1 in
     // the simulation.
-    add(ut, 500 * mm, 0.03);  // The last modules on a VELO track, whose kinks its fit cannot see.
-    add(ut, 800 * mm, 0.12);  // The rest of the VELO, and its exit window.
-    for (const double z : {1100 * mm, 1500 * mm, 1900 * mm, 2150 * mm}) add(ut, z, 0.0125);  // RICH1.
+    add(ut, 500 * mm, 0.04);    // The last modules on a VELO track, whose kinks its fit cannot see.
+    add(ut, 800 * mm, 0.065);   // The VELO's exit window.
+    add(ut, 1100 * mm, 0.045);  // RICH1's entrance and gas.
+    add(ut, 1900 * mm, 0.025);  // Its mirrors and exit.
     for (const double z : ut.layer_z) add(ut, z, 0.011);
   }
 
