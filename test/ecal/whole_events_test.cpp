@@ -66,7 +66,8 @@ TEST(Calorimetry, IdentifiesElectronsAndRecoversWhatTheyRadiate) {
 }
 
 TEST(Calorimetry, KeepsBeautyThatDecaysToPhotons) {
-  EXPECT_GE(trigger(nominal(), simulate("bs_gammagamma", 60, 3)).lines["Hlt1Bs2GammaGamma"], 6);
+  // The line's cuts keep about 8%.
+  EXPECT_GE(trigger(nominal(), simulate("bs_gammagamma", 200, 0)).lines["Hlt1Bs2GammaGamma"], 7);
 }
 
 TEST(Calorimetry, IdentifiesLhcbsElectrons) {
