@@ -13,6 +13,27 @@ bool has_bank(const RawEvent& event, BankType type) {
   return std::any_of(event.banks.begin(), event.banks.end(), [type](const RawBank& bank) { return bank.type == type; });
 }
 
+/// Nearly all UT hits on tracks are a true particle's, however wrong the tracks, unless the truth numbers the strips
+/// in another way.
+bool has_other_ut_ids(const Reconstruction& reconstruction, const Truth& truth) {
+  constexpr uint64_t fewest_hits = 40;
+  constexpr double least_known_share = 0.2;
+  const auto& tracks = reconstruction.velo_ut_tracks;
+  if (!tracks) return false;
+  std::vector<uint32_t> true_ids;
+  for (const TrueParticle& particle : truth.particles) {
+    true_ids.insert(true_ids.end(), particle.ut_ids.begin(), particle.ut_ids.end());
+  }
+  std::sort(true_ids.begin(), true_ids.end());
+  Ratio known;
+  for (const Reconstruction::Track& track : *tracks) {
+    for (const uint32_t& id : track.ids) {
+      if (count_hits({&id, 1}).ut != 0) known.count(std::binary_search(true_ids.begin(), true_ids.end(), id));
+    }
+  }
+  return known.denominator >= fewest_hits && known.value() < least_known_share;
+}
+
 }  // namespace
 
 void Checker::add(const Results& results, uint32_t index, const RawEvent& event) {
@@ -43,6 +64,7 @@ void Checker::add(Reconstruction reconstruction, const RawEvent& event) {
 
 void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
   ++events_;
+  if (has_other_ut_ids(reconstruction, truth)) ++events_with_other_ut_;
   if (const auto& tracks = reconstruction.velo_tracks) velo_.add(*tracks, truth, match_tracks(*tracks, truth));
   if (const auto& tracks = reconstruction.velo_ut_tracks) velo_ut_.add(*tracks, truth, match_tracks(*tracks, truth));
   if (const auto& tracks = reconstruction.long_tracks) {
@@ -62,6 +84,7 @@ void Checker::merge(const Checker& other) {
   filtered_events_ += other.filtered_events_;
   events_without_truth_ += other.events_without_truth_;
   events_with_damaged_truth_ += other.events_with_damaged_truth_;
+  events_with_other_ut_ += other.events_with_other_ut_;
   velo_.merge(other.velo_);
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
@@ -92,6 +115,12 @@ PhysicsReport Checker::report() const {
     report.warnings.push_back(
         fmt::format("{} events were not checked, because their truth is damaged. 'blau inspect' says how.",
                     events_with_damaged_truth_));
+  }
+  if (events_with_other_ut_ > 0) {
+    report.warnings.push_back(fmt::format(
+        "in {} events the truth's UT IDs belong to another geometry, so the VELO-UT figures and the purity of long "
+        "tracks are wrong. Give -g a UT geometry of the same age as the events.",
+        events_with_other_ut_));
   }
   return report;
 }

@@ -90,8 +90,7 @@ void DecayScores::merge(const DecayScores& other) {
 }
 
 void DecayScores::write(PhysicsReport& report) const {
-  if (events_ == 0) return;
-  report.text += fmt::format("\ndecay_validator validation: {} events\n", events_);
+  const size_t start = report.text.size();
   for (size_t mode = 0; mode < modes.size(); ++mode) {
     const std::string prefix = fmt::format("decay/{}/", modes[mode].name);
     report.add_resolution(prefix + "mass_resolution", fmt::format("{} mass resolution", modes[mode].label),
@@ -99,6 +98,8 @@ void DecayScores::write(PhysicsReport& report) const {
     report.add_resolution(prefix + "z_resolution", "  vertex resolution in z", modes_[mode].z, 1e3, "um");
     report.add_pull(prefix + "z_pull", "  pull", modes_[mode].z_pull);
   }
+  if (report.text.size() == start) return;
+  report.text.insert(start, fmt::format("\ndecay_validator validation: {} events\n", events_));
 }
 
 }  // namespace blau

@@ -147,13 +147,15 @@ void TrackScores::write_efficiencies(PhysicsReport& report) const {
     const std::string name = type_->categories[index].name;
     report.add_figure(prefix + name + "/efficiency", Better::higher, scores.efficiency);
     report.add_figure(prefix + name + "/clone_rate", Better::lower, scores.clones);
+    const std::string clone_uncertainty =
+        scores.clones.denominator == 0 ? "-" : fmt::format("{:.2f}", 100 * scores.clones.uncertainty());
     report.text += fmt::format(
         "{} {:7}/{:7} {:6.2f}% ({:6.2f}%), {:5} ({:5.2f}%) clones, pur {:6.2f}%, hit eff {:6.2f}%, +/- {:5.2f} eff, "
-        "{:5.2f} clones\n",
+        "{:>5} clones\n",
         row_label(name), scores.efficiency.numerator, scores.efficiency.denominator, 100 * scores.efficiency.value(),
         100 * scores.efficiency_per_event.value(), scores.clones.numerator, 100 * scores.clones.value(),
         100 * scores.purity.value(), 100 * scores.hit_efficiency.value(), 100 * scores.efficiency.uncertainty(),
-        100 * scores.clones.uncertainty());
+        clone_uncertainty);
   }
 }
 

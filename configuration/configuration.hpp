@@ -10,6 +10,9 @@ struct Configuration {
   Sequence sequence;
   /// Without lines if the sequence makes no decisions.
   Menu menu;
+  /// What a sequence file brought to the menu: definitions that replace none, and whether the routing bits are its own.
+  std::vector<std::string> new_definitions;
+  bool has_own_routing = false;
 
   bool makes_decisions() const;
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "configuration/menu_checks.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -186,15 +187,23 @@ void read_lines(Menu& menu, const std::vector<Node>& entries) {
   }
 }
 
-void read_menu(Menu& menu, const Node& root) {
+void read_menu(Configuration& configuration, const Node& root) {
+  Menu& menu = configuration.menu;
   if (const auto keeps = root.find("base_lines"); keeps && !keeps->flag()) menu.lines.clear();
   std::map<std::string, Node> definitions = root.members_of("definitions");
+  for (const auto& definition : definitions) {
+    const auto is_earlier = [&](const Definition& other) { return other.name == definition.first; };
+    if (std::none_of(menu.definitions.begin(), menu.definitions.end(), is_earlier)) {
+      configuration.new_definitions.push_back(definition.first);
+    }
+  }
   std::erase_if(menu.definitions, [&](const Definition& earlier) { return definitions.contains(earlier.name); });
   for (const auto& [name, text] : definitions) menu.definitions.push_back({name, text.text()});
 
   read_lines(menu, root.elements_of("lines"));
 
-  if (root.find("routing_bits")) menu.routing_bits.clear();
+  configuration.has_own_routing = root.find("routing_bits").has_value();
+  if (configuration.has_own_routing) menu.routing_bits.clear();
   for (const Node& entry : root.elements_of("routing_bits")) {
     entry.allow_keys({"bit", "pattern"});
     menu.routing_bits.push_back({entry.at("bit").whole_number(), entry.at("pattern").text()});
@@ -218,10 +227,11 @@ Configuration read(const std::filesystem::path& path) {
   }
   sequence.validate();
 
-  read_menu(configuration.menu, root);
+  read_menu(configuration, root);
   if (!configuration.menu.lines.empty() && !configuration.makes_decisions()) {
     throw Error(R"(no algorithm applies its lines. End "algorithms" with {{"algorithm": "select_events"}}.)");
   }
+  check_candidates_are_made(configuration);
   return configuration;
 }
 

@@ -30,6 +30,8 @@ public:
     if (++count_ <= max_messages) messages_.push_back(std::move(message));
   }
 
+  size_t count() const { return count_; }
+
   std::vector<std::string> messages() const {
     std::vector<std::string> all = messages_;
     if (count_ > max_messages) all.push_back(fmt::format("{} more parts are damaged.", count_ - max_messages));

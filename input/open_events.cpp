@@ -7,7 +7,7 @@ namespace blau {
 namespace {
 
 /// Has one file open at a time.
-class FileChain : public EventSource {
+class FileChain : public FileEvents {
 public:
   explicit FileChain(std::vector<std::filesystem::path> paths) : paths_(std::move(paths)) {}
 
@@ -32,6 +32,7 @@ public:
   }
 
   std::vector<std::string> damage() const override { return damage_.messages(); }
+  size_t damaged_parts() const override { return damage_.count(); }
 
 private:
   std::vector<std::filesystem::path> paths_;
@@ -42,7 +43,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<EventSource> open_events(const std::vector<std::string>& names) {
+std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names) {
   std::vector<std::filesystem::path> paths;
   for (const std::string& name : names) {
     for (std::filesystem::path& path : resolve_input(name)) paths.push_back(std::move(path));

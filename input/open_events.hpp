@@ -4,11 +4,17 @@
 
 namespace blau {
 
+class FileEvents : public EventSource {
+public:
+  /// How many parts could not be read so far. damage() names only the first of them.
+  virtual size_t damaged_parts() const = 0;
+};
+
 /// The events of all `names`, in order. Each is an MDF or MEP file, a binary folder, or a text file that lists such
 /// names, and may start with "mdf:". The content tells which. Throws Error at once if one is missing or is none of
 /// these.
 ///
 /// Damage does not throw: the events that can be read are given, and damage() tells of the rest.
-std::unique_ptr<EventSource> open_events(const std::vector<std::string>& names);
+std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names);
 
 }  // namespace blau

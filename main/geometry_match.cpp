@@ -41,7 +41,10 @@ void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std:
   const std::optional<uint64_t> hash = simulated_geometry_hash(event);
   if (!hash) throw Error("{} does not say which geometry is its own. Name the geometry's folder with -g.", file);
   if (nominal.fits(*hash)) return;
-  throw Error("{} was not simulated on the nominal geometry. Name its geometry's folder with -g.", file);
+  throw Error(
+      "{} was not simulated on the nominal geometry. Name its geometry's folder with -g. "
+      "To make that folder, give 'blau simulate' the same -g and --polarity, and --write-geometry DIR.",
+      file);
 }
 
 void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const std::string& file) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "input/input_names.hpp"
+#include "main/whole_file.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -34,18 +36,46 @@ void check_writable(const fs::path& path) {
   if (path == "-") throw Error("'-' is no file, and standard output has the results. Name a file or a pipe.");
   if (fs::is_directory(path)) throw Error("cannot write {}: it is a folder. Name a file.", path.string());
   if (!fs::is_directory(folder)) throw Error("cannot write {}: its folder is missing. Create it.", path.string());
-  if (access((fs::exists(path) ? path : folder).c_str(), W_OK) != 0) {
+  // A file is made in its folder under another name first.
+  const bool is_forbidden = (fs::exists(path) && access(path.c_str(), W_OK) != 0) ||
+                            (!is_stream(path) && access(resolved(path).parent_path().c_str(), W_OK) != 0);
+  if (is_forbidden) {
     throw Error("cannot write {}: {}. Choose another place.", path.string(), std::generic_category().message(errno));
+  }
+}
+
+/// Damaged events are still worth keeping, so their usual names count too.
+bool holds_events(const fs::path& path) {
+  if (is_stream(path) || !fs::is_regular_file(path) || fs::is_empty(path)) return false;
+  if (path.extension() == ".mdf" || path.extension() == ".mep") return true;
+  try {
+    return open_reader(path) != nullptr;
+  } catch (const Error&) {
+    return false;
   }
 }
 
 }  // namespace
 
 void refuse_to_replace_events(const fs::path& output) {
-  const bool has_their_name = output.extension() == ".mdf" || output.extension() == ".mep";
-  if (!has_their_name || !fs::is_regular_file(output) || fs::is_empty(output)) return;
-  throw Error("writing {} would destroy its events. If it is the input, put the output's name before it; or delete it.",
+  if (!holds_events(output)) return;
+  throw Error("writing {} would destroy its events. If it is an input, put the output's name before it; or delete it.",
               output.string());
+}
+
+std::string line_names_path(const std::string& output) {
+  return output.empty() || is_stream(output) ? "" : output + ".lines.json";
+}
+
+bool is_earlier_output(const std::string& output) {
+  if (!fs::exists(line_names_path(output))) return false;
+  try {
+    const RawEvent event = open_reader(output)->next().value_or(RawEvent{});
+    return std::any_of(event.banks.begin(), event.banks.end(),
+                       [](const RawBank& bank) { return bank.type == BankType::decision_reports; });
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void check_output_paths(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {

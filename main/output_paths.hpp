@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 namespace blau {
@@ -12,5 +13,11 @@ void check_output_paths(const std::vector<std::filesystem::path>& outputs,
 
 /// Throws Error if a file of events is there. When an output's name is forgotten, the input's takes its place.
 void refuse_to_replace_events(const std::filesystem::path& output);
+
+/// Where the names of the lines go: beside the kept events, or nowhere if those go to a pipe or a device.
+std::string line_names_path(const std::string& output);
+
+/// Whether this trigger wrote the file. LHCb's raw data have decision reports too, but no names of lines beside them.
+bool is_earlier_output(const std::string& output);
 
 }  // namespace blau

@@ -7,7 +7,7 @@ namespace blau {
 
 using RawEvents = std::span<const RawEvent>;
 
-Recorder dump_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file) {
+Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
   const auto prepare = [&menu, &file](const Results& results, RawEvents /*raw*/) -> Recorder::Commit {
     std::string text;
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
@@ -18,7 +18,7 @@ Recorder dump_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file
   return {.tables = dumped_tables(), .needs_raw_events = false, .prepare = prepare};
 }
 
-Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file) {
+Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
   const auto prepare = [&menu, &file](const Results& results, RawEvents raw) -> Recorder::Commit {
     std::vector<std::byte> records;
     for (uint32_t event = results.begin(); event < results.end(); ++event) {

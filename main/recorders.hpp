@@ -4,14 +4,14 @@
 // that the run starts.
 
 #include "checker/checker.hpp"
-#include "host/event/output_file.hpp"
 #include "host/run/pipeline.hpp"
 #include "host/selection/compiled_menu.hpp"
+#include "main/whole_file.hpp"
 
 namespace blau {
 
-Recorder dump_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file);
-Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<OutputFile>& file);
+Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file);
+Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file);
 Recorder check_recorder(Checker& total);
 
 }  // namespace blau

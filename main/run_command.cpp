@@ -1,5 +1,6 @@
 #include "checker/reference.hpp"
 #include "configuration/configuration.hpp"
+#include "configuration/menu_checks.hpp"
 #include "device/event/event_header.hpp"
 #include "device/selection/decisions.hpp"
 #include "host/conditions/make_conditions.hpp"
@@ -47,12 +48,6 @@ CompiledMenu compile(const Configuration& configuration) {
   }
 }
 
-/// Where the names of the lines go: beside the kept events, unless those go to a pipe or a device.
-std::string line_names_path(const std::string& output) {
-  const bool is_file = !output.empty() && !output.starts_with("/dev/") && !std::filesystem::is_other(output);
-  return is_file ? output + ".lines.json" : "";
-}
-
 void check_paths(const RunOptions& options) {
   std::vector<std::filesystem::path> inputs{options.geometry, options.sequence};
   for (const std::string& name : options.inputs) {
@@ -65,15 +60,14 @@ void check_paths(const RunOptions& options) {
   check_output_paths({options.output_file, line_names, options.dump, options.summary, options.new_reference}, inputs);
 
   for (const std::string& text : {options.dump, options.summary, options.new_reference}) refuse_to_replace_events(text);
-  const bool is_earlier_output = std::filesystem::exists(line_names);
-  if (options.inputs.empty() && !is_earlier_output) refuse_to_replace_events(options.output_file);
+  if (!is_earlier_output(options.output_file)) refuse_to_replace_events(options.output_file);
 }
 
 void write_text(const std::string& path, const std::string& text) {
   if (path.empty()) return;
-  OutputFile file(path);
+  WholeFile file(path);
   file.write(text);
-  file.close();
+  file.finish();
 }
 
 /// With these a reference guards the cuts too. The table of rates is their text.
@@ -111,7 +105,7 @@ public:
     const size_t streams = shape_.streams_per_device * engines_.size();
     return fmt::format("Running {} on {}: {} stream{} of {:.0f} MB, batches of up to {} events",
                        engine().sequence().name, engine().device_name(), streams, streams == 1 ? "" : "s",
-                       engine().plan().pool_bytes / 1e6, engine().plan().max_events);
+                       std::ceil(engine().plan().pool_bytes / 1e6), engine().plan().max_events);
   }
 
   RunOutcome run(EventSource& source) {
@@ -140,6 +134,7 @@ public:
         reference_(options.reference.empty() ? std::nullopt : std::optional(read_reference(options.reference))),
         input_(options, sequence()),
         conditions_(make_conditions(input_.geometry(), sequence())) {
+    for (const std::string& warning : menu_warnings(configuration_, menu_.line_names)) print_warning(warning);
     if (menu_.program) conditions_.add(menu_.program);
     pass_.emplace(options, sequence(), conditions_, input_.workload(), run_settings());
     if (!options.dump.empty()) dump_.emplace(options.dump);
@@ -147,14 +142,12 @@ public:
   }
 
   ExitStatus complete() {
-    print_note(pass_->describe());
     catch_interruptions();
-    if (kept_events_) write_text(line_names_path(options_.output_file), line_name_table(menu_));
+    print_note(pass_->describe());
     RunOutcome outcome = pass_->run(input_);
     outcome.distinct.collision_reuse = input_.reuse().factor();
-    if (dump_) dump_->close();
-    if (kept_events_) kept_events_->close();
     const bool is_whole = report_input(outcome);
+    close_outputs(outcome);
     if (is_demonstration() && is_whole) check_again();
 
     PhysicsReport physics = checker_.report();
@@ -172,6 +165,14 @@ public:
     }
     if (!passed) return ExitStatus::check_failed;
     return is_whole ? ExitStatus::done : ExitStatus::incomplete;
+  }
+
+  /// After a failure or an interruption, older files of the outputs' names stay as they were.
+  void keep_unfinished_outputs() {
+    for (std::optional<WholeFile>* file : {&dump_, &kept_events_}) {
+      if (!*file || !(*file)->keep_unfinished()) continue;
+      print_note(fmt::format("What was written so far is in {}.", (*file)->path().string()));
+    }
   }
 
 private:
@@ -195,6 +196,22 @@ private:
     Pass(options_, sequence(), conditions_, input_.workload(), {.recorders = {check_recorder(checker_)}}).run(input_);
   }
 
+  /// No output gets its name until all are on the disk.
+  void close_outputs(const RunOutcome& outcome) {
+    if (dump_) dump_->close();
+    if (kept_events_) {
+      kept_events_->close();
+      const std::string beside = outcome.was_cut_short ? kept_events_->path().string() : options_.output_file;
+      write_text(line_names_path(beside), line_name_table(menu_));
+    }
+    if (outcome.was_cut_short) {
+      keep_unfinished_outputs();
+      return;
+    }
+    if (dump_) dump_->finish();
+    if (kept_events_) kept_events_->finish();
+  }
+
   /// False if part of the input was not processed.
   bool report_input(const RunOutcome& outcome) const {
     for (const std::string& warning : input_.warnings()) print_warning(warning);
@@ -206,12 +223,13 @@ private:
     return damage.empty() && !outcome.was_cut_short;
   }
 
-  void write_summary(const RunOutcome& outcome, const PhysicsReport& physics) const {
+  void write_summary(RunOutcome outcome, const PhysicsReport& physics) const {
+    for (const auto& [name, count] : input_.losses()) outcome.all.errors[name] = count;
     const Summary summary{.backend = uses_gpu(options_.hardware) ? "cuda" : "cpu",
                           .device = pass_->engine().device_name(),
                           .sequence = sequence().name,
                           .line_names = menu_.line_names,
-                          .outcome = outcome,
+                          .outcome = std::move(outcome),
                           .physics = options_.checks ? physics_json(physics) : ""};
     write_text(options_.summary, summary_json(summary));
   }
@@ -231,7 +249,7 @@ private:
     fmt::print("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
     if (kept_events_) {
       fmt::print("Wrote {}/{} events to {}\n", outcome.distinct.selected, outcome.distinct.events,
-                 options_.output_file);
+                 outcome.was_cut_short ? kept_events_->path().string() : options_.output_file);
     }
     return comparison.passed;
   }
@@ -243,7 +261,7 @@ private:
   RunInput input_;
   Conditions conditions_;
   Checker checker_;
-  std::optional<OutputFile> dump_, kept_events_;
+  std::optional<WholeFile> dump_, kept_events_;
   std::optional<Pass> pass_;
 };
 
@@ -256,6 +274,7 @@ ExitStatus run_or_check(const Arguments& arguments, bool checks) {
     return run.complete();
   } catch (const std::exception& error) {
     print_error(error.what());
+    run.keep_unfinished_outputs();
     return ExitStatus::incomplete;
   }
 }

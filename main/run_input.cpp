@@ -5,7 +5,6 @@
 #include "device/event/raw_banks.hpp"
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
-#include "input/open_events.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/geometry_match.hpp"
 #include "main/parallel_simulation.hpp"
@@ -63,14 +62,18 @@ RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : option
 }
 
 void RunInput::open_files(const Sequence& sequence) {
-  source_ = open_events(options_.inputs);
+  std::unique_ptr<FileEvents> files = open_events(options_.inputs);
+  files_ = files.get();
+  source_ = std::move(files);
   std::vector<std::filesystem::path> paths;
   for (const std::string& name : options_.inputs) {
     for (const std::filesystem::path& path : resolve_input(name)) paths.push_back(path);
   }
   bool has_truth = false;
   for (const std::filesystem::path& path : paths) {
-    const std::optional<RawEvent> event = open_events({path})->next();
+    const std::unique_ptr<FileEvents> file = open_events({path});
+    const std::optional<RawEvent> event = file->next();
+    if (!event && file->damaged_parts() == 0) empty_files_.push_back(path);
     if (!event) continue;
     if (!options_.any_geometry) {
       if (options_.geometry.empty()) check_is_nominal(*event, *geometry_, path);
@@ -157,8 +160,10 @@ bool RunInput::is_chosen(const RawEvent& event) {
 
 /// Files can be joined end to end, so the first event does not speak for all.
 bool RunInput::suits_geometry(const RawEvent& event) {
+  if (options_.any_geometry) return true;
   try {
-    if (!options_.any_geometry) check_geometry_hash(event, *geometry_, "it");
+    check_geometry_hash(event, *geometry_, "it");
+    if (options_.geometry.empty()) check_is_nominal(event, *geometry_, "it");
     return true;
   } catch (const Error& error) {
     if (unsuited_events_++ == 0)
@@ -170,9 +175,17 @@ bool RunInput::suits_geometry(const RawEvent& event) {
 std::vector<std::string> RunInput::damage() const {
   std::vector<std::string> messages = source_->damage();
   if (unsuited_events_ > 0) {
-    messages.push_back(fmt::format("{} events were skipped. The first is {}", unsuited_events_, first_unsuited_));
+    messages.push_back(fmt::format("{} events were skipped. The first is {} Each geometry needs a run of its own.",
+                                   unsuited_events_, first_unsuited_));
   }
   return messages;
+}
+
+std::map<std::string, uint64_t> RunInput::losses() const {
+  std::map<std::string, uint64_t> counts;
+  if (files_ != nullptr && files_->damaged_parts() > 0) counts["input_unreadable"] = files_->damaged_parts();
+  if (unsuited_events_ > 0) counts["input_of_other_geometry"] = unsuited_events_;
+  return counts;
 }
 
 std::optional<double> RunInput::progress() const {
@@ -182,6 +195,9 @@ std::optional<double> RunInput::progress() const {
 
 std::vector<std::string> RunInput::warnings() const {
   std::vector<std::string> warnings;
+  for (const std::string& file : empty_files_) {
+    warnings.push_back(fmt::format("{} has no events. If it should have some, copy it again from its source.", file));
+  }
   for (const Detector& detector : detectors_) {
     if (detector.name == "ECAL" && detector.absences < events_chosen_ && !geometry_->ecal.exists()) {
       warnings.emplace_back(

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "host/conditions/geometry.hpp"
-#include "host/event/raw_event.hpp"
+#include "input/open_events.hpp"
 #include "input/simulation/simulation_bank.hpp"
 #include "main/run_options.hpp"
 
@@ -27,7 +27,10 @@ public:
   /// Gives the same events again. They must be simulated ones.
   void rewind();
 
-  /// About absent detectors, and chosen events that were not found.
+  /// What damage() tells of, counted by kind.
+  std::map<std::string, uint64_t> losses() const;
+
+  /// About empty files, absent detectors, and chosen events that were not found.
   std::vector<std::string> warnings() const;
 
 private:
@@ -48,6 +51,9 @@ private:
   std::shared_ptr<const Geometry> geometry_;
   std::vector<RawEvent> simulated_;
   std::unique_ptr<EventSource> source_;
+  /// The same source, unless the events are simulated.
+  const FileEvents* files_ = nullptr;
+  std::vector<std::string> empty_files_;
   std::deque<RawEvent> ahead_;
   Workload workload_;
   CollisionReuse reuse_;

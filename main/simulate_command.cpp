@@ -1,12 +1,10 @@
-#include <unistd.h>
-
 #include "host/event/mdf_record.hpp"
-#include "host/event/output_file.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/commands.hpp"
 #include "main/output_paths.hpp"
 #include "main/parallel_simulation.hpp"
 #include "main/terminal.hpp"
+#include "main/whole_file.hpp"
 
 namespace blau {
 namespace {
@@ -74,48 +72,6 @@ CommandLine describe_options(SimulateOptions& chosen) {
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
 
-/// A file that gets its name only when it is whole. A pipe or a device is written as it is.
-class WholeFile {
-public:
-  explicit WholeFile(const fs::path& path)
-      : path_(fs::is_regular_file(path) ? fs::canonical(path) : path),
-        partial_(fs::is_other(path) ? path_ : fs::path(path_) += fmt::format(".{}.partial", getpid())),
-        file_(partial_) {}
-  WholeFile(const WholeFile&) = delete;
-  WholeFile& operator=(const WholeFile&) = delete;
-  ~WholeFile() {
-    std::error_code already_gone;
-    if (partial_ != path_) fs::remove(partial_, already_gone);
-  }
-
-  /// False once a write has failed.
-  bool is_sound() const { return is_sound_; }
-
-  void write(Bytes bytes) {
-    is_sound_ = false;
-    file_.write(bytes);
-    is_sound_ = true;
-  }
-
-  void finish() {
-    is_sound_ = false;
-    file_.close();
-    if (partial_ != path_) fs::rename(partial_, path_);
-    is_sound_ = true;
-  }
-
-  /// Leaves what has been written under the other name, and returns that.
-  fs::path keep_unfinished() {
-    file_.close();
-    return path_ = partial_;
-  }
-
-private:
-  fs::path path_, partial_;
-  OutputFile file_;
-  bool is_sound_ = true;
-};
-
 ExitStatus write_events(const Simulation& simulation, const SimulateOptions& options, WholeFile& file) {
   std::optional<simulated::HepMcReader> hepmc;
   if (!options.hepmc.empty()) hepmc.emplace(options.hepmc);
@@ -130,7 +86,9 @@ ExitStatus write_events(const Simulation& simulation, const SimulateOptions& opt
     ++written;
   };
   if (!simulate_on_all_cores(simulation, write, hepmc ? &*hepmc : nullptr)) {
-    print_error(fmt::format("interrupted. The {} events so far are in {}.", written, file.keep_unfinished().string()));
+    file.close();
+    file.keep_unfinished();
+    print_error(fmt::format("interrupted. The {} events so far are in {}.", written, file.path().string()));
     return ExitStatus::incomplete;
   }
   file.finish();

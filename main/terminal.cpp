@@ -59,6 +59,12 @@ void catch_interruptions() {
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+
+  // nohup asks for SIGHUP to be ignored. A terminal that closes may send it twice.
+  struct sigaction inherited{};
+  sigaction(SIGHUP, nullptr, &inherited);
+  action.sa_flags = SA_RESTART;
+  if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
 bool was_interrupted() { return interrupted; }

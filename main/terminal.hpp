@@ -27,6 +27,7 @@ private:
 };
 
 /// From now on the first SIGINT or SIGTERM only sets `was_interrupted`. The second ends the program.
+/// SIGHUP sets it too, unless it was being ignored.
 void catch_interruptions();
 bool was_interrupted();
 

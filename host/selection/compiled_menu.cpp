@@ -1,20 +1,18 @@
 #include "host/selection/compiled_menu.hpp"
 
-#include <regex.h>
-
 #include <algorithm>
 #include <set>
 
 #include "device/selection/decisions.hpp"
 #include "device/selection/scalers.hpp"
 #include "host/selection/line_blocks.hpp"
+#include "host/selection/routing.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
 namespace {
 
 constexpr size_t max_name_characters = 100;
-constexpr size_t max_pattern_characters = 4000;
 
 std::vector<Line> with_large_event_line(std::vector<Line> lines) {
   const Line large{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"};
@@ -81,24 +79,7 @@ std::shared_ptr<MenuProgram> compile_lines(const std::vector<Line>& lines, const
 
 void route(CompiledMenu& menu, const RoutingBit& routing) {
   if (routing.bit >= 32) throw Error("there is no routing bit {} for this trigger. Choose 0 to 31.", routing.bit);
-  if (routing.pattern.size() > max_pattern_characters) {
-    throw Error("the pattern of routing bit {} has over {} characters. Give the bit several shorter ones.", routing.bit,
-                max_pattern_characters);
-  }
-  regex_t pattern;
-  if (const int fault = regcomp(&pattern, routing.pattern.c_str(), REG_EXTENDED); fault != 0) {
-    std::array<char, 100> cause{};
-    regerror(fault, &pattern, cause.data(), cause.size());
-    throw Error("routing bit {} has the pattern '{}': {}. Write a POSIX extended regular expression, such as '.*Lumi'.",
-                routing.bit, routing.pattern, cause.data());
-  }
-  for (size_t line = 0; line < menu.line_names.size(); ++line) {
-    const std::string& name = menu.line_names[line];
-    regmatch_t match{};
-    if (regexec(&pattern, name.c_str(), 1, &match, 0) != 0) continue;
-    if (static_cast<size_t>(match.rm_eo - match.rm_so) == name.size()) menu.routing_masks[line] |= 1U << routing.bit;
-  }
-  regfree(&pattern);
+  for (const size_t line : routed_lines(routing, menu.line_names)) menu.routing_masks[line] |= 1U << routing.bit;
 }
 
 }  // namespace

@@ -74,6 +74,9 @@ private:
 
   void visit(Step step) {
     const Entry entry = step.entry;
+    if (length(to_vector(entry->momentum())) > highest_momentum) {
+      throw text_.event_error("has a particle of more than 1000 TeV", "Check the units on its line U.");
+    }
     const auto mark = entry->attribute<HepMC3::IntAttribute>("signal");
     step.signal |= mark && mark->value() != 0;
     const auto vertex = entry->end_vertex();
@@ -109,9 +112,6 @@ private:
 
   Particle& add(const Step& step) {
     const Vector momentum = to_vector(step.entry->momentum());
-    if (length(momentum) > highest_momentum) {
-      throw text_.event_error("has a particle of more than 1000 TeV", "Check the units on its line U.");
-    }
     if (collision_.empty()) collision_point_ = step.origin;
     return collision_.emplace_back(Particle{.pdg_code = step.entry->pid(),
                                             .momentum = rounded(momentum, rounded_energy),

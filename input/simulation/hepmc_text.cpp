@@ -76,6 +76,9 @@ std::optional<std::string> HepMcText::next_event() {
       throw line_error(fmt::format("no line of an event starts with {}", quoted(tag)));
     } else if (tag != "A" || words_.size() != 4 || words_[2] != "signal") {
       continue;
+    } else if (const int64_t marked = parse<int64_t>(words_[1]).value_or(0); marked < 1 || marked > particles_) {
+      throw line_error(fmt::format("the signal is particle {}, which does not exist", quoted(words_[1])),
+                       fmt::format("Mark one of the event's particles, from 1 to {}.", particles_));
     }
     text += fmt::format("{}\n", fmt::join(words_, " "));
   }

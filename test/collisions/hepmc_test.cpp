@@ -138,6 +138,8 @@ TEST_F(HepMc, DamageIsNamedWithItsLine) {
       {replaced(text, "1.700000", "1,700000"), "line 18: '1,700000000000e+00' is not a finite number"},
       {replaced(text, "1.700000000000e+00", "nan"), "line 18: 'nan'"},
       {replaced(text, "1.700000000000e+00", "1e9"), "Check the units"},
+      {listing(event_text("GEV MM", 1000)), "Check the units"},
+      {replaced(text, "A 5 signal", "A 10 signal"), "line 8: the signal is particle '10', which does not exist"},
       {replaced(text, "P 7 -3", "P 7 -4"), "line 18: '-4' stands where"},
       {replaced(text, "[5]", "[50]"), "line 17: '50' stands where"},
       {replaced(text, "[5]", "[8]"), "line 5: the event"},

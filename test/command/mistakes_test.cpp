@@ -1,5 +1,7 @@
 // What a user is told, and what is saved, when an option, a file or the disk is wrong.
 
+#include <csignal>
+
 #include "command/command.hpp"
 
 namespace blau::test {
@@ -48,7 +50,8 @@ TEST_F(Command, RefusesWhatIsNotEventsAndWritesNothing) {
 
 TEST_F(Command, TakesAnEmptyFileAsNoEvents) {
   write("empty.mdf", "");
-  succeeds("empty.mdf --dump out.jsonl --output-file kept.mdf");
+  EXPECT_THAT(succeeds("empty.mdf --dump out.jsonl --output-file kept.mdf").errors,
+              HasSubstr("warning: empty.mdf has no events"));
   EXPECT_EQ(read("out.jsonl") + read("kept.mdf"), "");
 }
 
@@ -62,7 +65,8 @@ TEST_F(Command, ProcessesTheEventsAroundDamage) {
   bytes[100] ^= 1;
   write("flipped.mdf", bytes);
 
-  const Outcome outcome = shell("blau cut.mdf flipped.mdf --sequence velo --dump damaged.jsonl");
+  const Outcome outcome = shell("blau cut.mdf flipped.mdf --sequence velo --dump damaged.jsonl --summary s.json");
+  EXPECT_THAT(read("s.json"), HasSubstr(R"("input_unreadable": 2)"));
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("cut.mdf, byte "), HasSubstr("cut short"),
                                     HasSubstr("flipped.mdf, byte 0"), HasSubstr("checksum")));
@@ -80,7 +84,8 @@ TEST_F(Command, RefusesAnotherGeometry) {
 
   succeeds("simulate -n 1 --pileup 1 -g moved -o moved.mdf");
   write("joined.mdf", read("nominal.mdf") + read("moved.mdf") + read("nominal.mdf"));
-  const Outcome outcome = shell("blau --sequence velo joined.mdf --dump out.jsonl");
+  const Outcome outcome = shell("blau --sequence velo joined.mdf --dump out.jsonl --summary s.json");
+  EXPECT_THAT(read("s.json"), HasSubstr(R"("input_of_other_geometry": 1)"));
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.errors, HasSubstr("number 3 in the input: it was simulated on another geometry"));
   EXPECT_THAT(lines_of("out.jsonl"), SizeIs(4));
@@ -109,6 +114,57 @@ TEST_F(Command, NeverOverwritesAnInput) {
   EXPECT_EQ(inputs(), before);
 }
 
+TEST_F(Command, ReplacesOnlyEventsThatItKeptItself) {
+  succeeds("simulate -n 1 --pileup 1 -o run1.mdf");
+  write("all.json", R"({"version": 1, "base": "hlt1_pp_default", "lines": [{"name": "Hlt1All", "on": "event"}]})");
+  shell("cp run1.mdf run2.mdf && cp run1.mdf run1.raw && touch run1.mdf.lines.json");
+  is_refused("--output-file run?.mdf", {"run1.mdf would destroy its events"});
+  is_refused("--output-file run1.raw run2.mdf", {"run1.raw would destroy its events"});
+  is_refused("--dump run1.raw run2.mdf", {"run1.raw would destroy its events"});
+  EXPECT_TRUE(read("run1.mdf") == read("run2.mdf"));
+
+  succeeds("run1.mdf --sequence all.json --output-file kept.mdf");
+  ASSERT_FALSE(read("kept.mdf").empty());
+  succeeds("run2.mdf --sequence all.json --output-file kept.mdf");
+  // As data that another trigger has selected.
+  shell("cp kept.mdf taken.mdf");
+  is_refused("--output-file taken.mdf run2.mdf", {"taken.mdf would destroy its events"});
+}
+
+TEST_F(Command, KeepsTheOlderFileWhenAWriteFails) {
+  succeeds("simulate -n 2 -o events.mdf");
+  write("out.jsonl", "older");
+  const Outcome outcome = shell("(ulimit -f 4; blau events.mdf --sequence velo --dump out.jsonl)");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, testing::ContainsRegex("so far is in out.jsonl.[0-9]+.partial"));
+  EXPECT_EQ(read("out.jsonl"), "older");
+  EXPECT_THAT(shell("cat out.jsonl.*.partial").output, HasSubstr("velo_tracks"));
+}
+
+TEST_F(Command, TakesThePoolSizeThatItPrints) {
+  succeeds("simulate -n 1 --pileup 1 -o event.mdf");
+  for (const std::string sequence : {"velo", "forward", "hlt1_pp_default"}) {
+    const std::string run = "event.mdf --sequence " + sequence, note = succeeds(run).errors;
+    const size_t end = note.find(" MB"), start = note.rfind(' ', end - 1);
+    succeeds(run + " -m" + note.substr(start, end - start));
+  }
+}
+
+TEST_F(Command, SaysWhenLhcbEventsMeetTheWrongGeometry) {
+  SKIP_WITHOUT_SAMPLES();
+  const std::string events = " '" + sample("lhcb/events/minbias-2018.mdf").string() + "'";
+  succeeds("simulate -n 1 --pileup 1 -o simulated.mdf");
+  const Outcome joined = shell("cat simulated.mdf" + events + " >joined.mdf; blau check joined.mdf --sequence velo");
+  EXPECT_EQ(joined.status, 3);
+  EXPECT_THAT(joined.errors, AllOf(HasSubstr("10 events were skipped"), HasSubstr("folder with -g")));
+
+  const std::string check = "check --sequence veloUT -g '" + sample("lhcb/geometry").string() + "'";
+  EXPECT_THAT(succeeds(check + events).errors, testing::Not(HasSubstr("UT IDs")));
+  const Outcome older = succeeds(check + " '" + sample("lhcb/events/older/superpixel.mdf").string() + "'");
+  EXPECT_THAT(older.errors, HasSubstr("in 10 events the truth's UT IDs belong to another geometry"));
+  EXPECT_THAT(older.output, AllOf(HasSubstr("- clones"), testing::Not(HasSubstr("50.00 clones"))));
+}
+
 TEST_F(Command, ReportsOutputThatCannotBeWritten) {
   succeeds("simulate -n 12 -o events.mdf");
   const std::string run = "events.mdf --sequence velo ";
@@ -125,17 +181,33 @@ TEST_F(Command, ReportsOutputThatCannotBeWritten) {
   EXPECT_EQ(shell("blau list >/dev/full").status, 3);
 }
 
-TEST_F(Command, FinishesItsOutputWhenInterrupted) {
+/// Starts a run that would not end. It says that it is running once it has begun to catch signals.
+constexpr const char* endless_run = R"(
+    blau events.mdf -r 4000000000 --dump out.jsonl --output-file kept.mdf 2>notes &
+    while kill -0 $! && ! grep -qs Running notes; do sleep 0.1; done
+)";
+
+TEST_F(Command, KeepsItsOutputApartWhenInterrupted) {
   succeeds("simulate -n 2 --pileup 1 -o events.mdf");
-  // The table of line names is written once the run has begun to catch signals.
-  const Outcome outcome = shell(R"(
-      blau events.mdf -r 4000000000 --dump out.jsonl --output-file kept.mdf &
-      while kill -0 $! && [ ! -s kept.mdf.lines.json ]; do sleep 0.1; done
-      kill -TERM $! && wait $!)");
-  EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.errors, HasSubstr("interrupted"));
-  EXPECT_THAT(outcome.output, HasSubstr("events to kept.mdf"));
-  EXPECT_THAT(lines_of("out.jsonl"), testing::Each(testing::EndsWith("}")));
+  write("out.jsonl", "older");
+  // The shell would pass on a SIGHUP that the tests were started to ignore.
+  const auto inherited = std::signal(SIGHUP, SIG_DFL);
+  for (const std::string signal : {"TERM", "HUP"}) {
+    const Outcome outcome = shell("rm -f notes *.partial" + (endless_run + ("kill -" + signal)) + " $! && wait $!");
+    EXPECT_EQ(outcome.status, 3) << signal;
+    EXPECT_THAT(read("notes"), AllOf(HasSubstr("interrupted"), HasSubstr("so far is in out.jsonl.")));
+    EXPECT_THAT(outcome.output, testing::ContainsRegex("events to kept.mdf.[0-9]+.partial"));
+    EXPECT_EQ(shell("cp out.jsonl.*.partial so_far.jsonl").status, 0);
+    EXPECT_THAT(lines_of("so_far.jsonl"), testing::Each(testing::EndsWith("}")));
+  }
+  std::signal(SIGHUP, inherited);
+
+  // As under nohup. Only the last signal ends this run.
+  const Outcome killed =
+      shell(std::string("rm notes; trap '' HUP") + endless_run + "kill -HUP $!; sleep 0.5; kill -KILL $!; wait $!");
+  EXPECT_EQ(killed.status, 128 + SIGKILL);
+  EXPECT_EQ(read("out.jsonl"), "older");
+  EXPECT_FALSE(exists("kept.mdf"));
 }
 
 TEST_F(Command, TheOtherPolarityIsAGeometryOfItsOwn) {
@@ -143,7 +215,7 @@ TEST_F(Command, TheOtherPolarityIsAGeometryOfItsOwn) {
   EXPECT_EQ(read("up/polarity.bin"), std::string("\0\0\x80\x3F", 4));
   succeeds("simulate -n 1 --pileup 1 -g up -o again.mdf");
   EXPECT_TRUE(read("up.mdf") == read("again.mdf"));
-  is_refused("run up.mdf", {"geometry", "-g"});
+  is_refused("run up.mdf", {"geometry", "-g", "--polarity", "--write-geometry"});
   is_refused("simulate --polarity sideways -o events.mdf", {"sideways", "down, up or off"});
   write("up/magfield.bin", "a map");
   is_refused("simulate -g up --polarity down -o events.mdf", {"field map"});

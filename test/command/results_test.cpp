@@ -33,6 +33,8 @@ TEST_F(Command, ExplainsItself) {
 TEST_F(Command, TriggersOnSimulatedEventsIfGivenNone) {
   const Outcome outcome = succeeds("-n 3");
   EXPECT_THAT(outcome.errors, HasSubstr("own simulation"));
+  EXPECT_THAT(outcome.errors, testing::Not(HasSubstr("warning")));
+  EXPECT_THAT(outcome.output, testing::Not(ContainsRegex("decay_validator[^\n]*\n\n")));
   EXPECT_THAT(outcome.output, AllOf(HasSubstr("velo_validator validation: 3 events"), HasSubstr("Hlt1TrackMVA:"),
                                     HasSubstr(" events/s")));
 }

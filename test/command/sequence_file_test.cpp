@@ -45,6 +45,33 @@ TEST_F(SequenceFile, ChangesAndAddsLines) {
   EXPECT_THAT(lines, testing::ContainsRegex(R"("Hlt1Passthrough".*"Hlt1Mine"\])"));
 }
 
+TEST_F(SequenceFile, RefusesALineWhoseCandidatesNothingMakes) {
+  const auto with_line_on = [](const std::string& type) {
+    return R"({"version": 1, "base": "forward", "algorithms": [{"algorithm": "select_events"}],
+               "lines": [{"name": "Hlt1A", "on": ")" +
+           type + R"("}]})";
+  };
+  is_wrong(with_line_on("track"), {"Hlt1A", "Add make_particles before"});
+  is_wrong(with_line_on("v0"), {"Add make_track_pairs before"});
+  is_wrong(with_line_on("photon_pair"), {"Add make_photon_pairs before"});
+  write("sequence.json", with_line_on("velo_track"));
+  succeeds("-n 1 --sequence sequence.json");
+}
+
+TEST_F(SequenceFile, WarnsOfDefinitionsAndPatternsThatDoNothing) {
+  using testing::HasSubstr;
+  write("idle.json", R"({"version": 1, "base": "hlt1_pp_default", "definitions": {"d0_mas": "1865*MeV"},
+      "routing_bits": [{"bit": 3, "pattern": "Hlt1TrackMVB"}, {"bit": 3, "pattern": "Muon"}]})");
+  EXPECT_THAT(
+      succeeds("-n 1 --sequence idle.json").errors,
+      testing::AllOf(HasSubstr("'d0_mas', and it replaces none. Did you mean 'd0_mass'?"),
+                     HasSubstr("Did you mean 'Hlt1TrackMVA'?"), HasSubstr("'Muon' of routing bit 3 matches no line")));
+  write("sound.json", R"({"version": 1, "base": "hlt1_pp_default", "base_lines": false,
+      "definitions": {"high_drell_yan": "true", "limit": "2*GeV", "is_hard": "pt > limit"},
+      "lines": [{"name": "Hlt1Mine", "on": "hadron_pair", "cut": "first.is_hard"}]})");
+  EXPECT_THAT(succeeds("-n 1 --sequence sound.json").errors, testing::Not(HasSubstr("warning")));
+}
+
 TEST_F(SequenceFile, NamesEachMistakeAndItsPlace) {
   const auto with = [](const std::string& members) { return R"({"version": 1, "base": "pv", )" + members + "}"; };
   is_wrong("", {"line 1"});
