@@ -36,6 +36,16 @@ install_build_packages() {
     libeigen3-dev zlib1g-dev libzstd-dev liblz4-dev liblzma-dev libhepmc3-dev libgtest-dev libgmock-dev
 }
 
+# install_python_packages FOLDER REQUIREMENT...: keeps them in a virtual environment there.
+install_python_packages() {
+  local folder=$1
+  shift
+  [[ $(cat "$folder/installed" 2>/dev/null) != "$*" ]] || return 0
+  install_packages python3-venv
+  say "Installing $* in $folder/"
+  python3 -m venv "$folder" && "$folder/bin/pip" install --quiet "$@" >&2 && echo "$*" >"$folder/installed"
+}
+
 # The defaults suit an H100 and a CPU with AVX2.
 options_for_this_machine() {
   grep -qw avx2 /proc/cpuinfo 2>/dev/null || echo -DBLAU_CPU_ARCHITECTURE=native
