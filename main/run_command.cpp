@@ -37,6 +37,7 @@ Configuration configure(const RunOptions& options) {
     throw Error("--dump needs the events' numbers. Start the sequence {} with decode_odin.", sequence.name);
   }
   for (const std::string& assignment : options.assignments) sequence.set(assignment);
+  sequence.validate();
   return configuration;
 }
 
