@@ -49,6 +49,7 @@ struct EcalMatch {
   uint32_t is_electron;
   /// What it radiated before the magnet, and its momentum therefore lacks. Only electrons have any.
   float brem_energy;
+  float electron_probability;
 };
 
 /// A long track, fitted again in the VELO now that its momentum tells how much it scatters.
@@ -67,6 +68,10 @@ struct Particle {
   float ip, ip_chi2;
   uint32_t is_muon;
   EcalMatch ecal;
+  /// Of the fit through all trackers.
+  float p_error, full_chi2_per_dof;
+  /// From 0 to 1, and 0 where the sequence does not work them out.
+  float ghost_probability, muon_probability;
 };
 
 /// One row for each long track.
@@ -94,6 +99,10 @@ struct TrackPair {
   float ip;
   /// The squared significance of the distance from that vertex.
   float flight_chi2;
+  /// Those of the first and the second track, at the vertex.
+  std::array<Vector3, 2> daughter_momenta;
+  /// Of the line through the vertex along `momentum`, there, in either projection.
+  ProjectionCovariance covariance;
 };
 
 struct TrackPairs : Table<TrackPair> {

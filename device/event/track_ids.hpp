@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/event/tracks.hpp"
+#include "device/downstream/downstream_tracks.hpp"
 #include "device/scifi/scifi_hits.hpp"
 #include "device/ut/ut_hits.hpp"
 #include "device/velo/velo_hits.hpp"
@@ -26,6 +26,11 @@ struct TrackIds {
 
   BLAU_DEVICE void for_each(const LongTrack& track, auto&& visit) const {
     for_each(velo_tracks[track.velo_track], visit);
+    for_each_layer(track.ut_hits, ut_hits, visit);
+    for_each_layer(track.scifi_hits, scifi_hits, visit);
+  }
+
+  BLAU_DEVICE void for_each(const DownstreamTrack& track, auto&& visit) const {
     for_each_layer(track.ut_hits, ut_hits, visit);
     for_each_layer(track.scifi_hits, scifi_hits, visit);
   }

@@ -97,6 +97,8 @@ struct LongTrack {
   float q_over_p;
   /// The line along which it leaves the SciFi.
   TrackState end_state;
+  /// The logarithm of the odds that it is real, as the pattern recognition sees them.
+  float score;
 };
 
 struct LongTracks : Table<LongTrack> {
@@ -106,6 +108,16 @@ struct LongTracks : Table<LongTrack> {
 /// One row for each long track: 1 if it passes the muon identification.
 struct MuonTags : Table<uint8_t> {
   static constexpr TableInfo info{.name = "muon_tags", .typical_rows = 150, .max_rows = max_long_tracks};
+};
+
+/// One row for each long track, from 0 to 1.
+struct MuonProbabilities : Table<float> {
+  static constexpr TableInfo info{.name = "muon_probabilities", .typical_rows = 150, .max_rows = max_long_tracks};
+};
+
+/// One row for each long track, from 0 to 1.
+struct GhostProbabilities : Table<float> {
+  static constexpr TableInfo info{.name = "ghost_probabilities", .typical_rows = 150, .max_rows = max_long_tracks};
 };
 
 }  // namespace blau

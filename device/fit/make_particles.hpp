@@ -24,6 +24,8 @@ struct MakeParticles : Algorithm {
   Input<LongTracks> long_tracks;
   Input<PrimaryVertices> primary_vertices;
   OptionalInput<MuonTags> muon_tags;
+  OptionalInput<MuonProbabilities> muon_probabilities;
+  OptionalInput<GhostProbabilities> ghost_probabilities;
   OptionalInput<EcalMatches> ecal_matches;
   Condition<BeamLine> beam_line;
   Output<Particles> particles;
@@ -67,6 +69,8 @@ struct MakeParticles : Algorithm {
     const auto tracks = long_tracks.of(group);
     const auto vertices = primary_vertices.of(group);
     const auto tags = muon_tags.of(group);
+    const auto like_muon = muon_probabilities.of(group);
+    const auto like_ghost = ghost_probabilities.of(group);
     const auto matches = ecal_matches.of(group);
     const auto rows = particles.claim(group, tracks.size());
     if (!rows) return;
@@ -75,6 +79,8 @@ struct MakeParticles : Algorithm {
       const VeloTrackFit fit(hits, segment_hits, segments[track.velo_track], *beam_line, hit_error);
       Particle particle = make_particle(fit, track.q_over_p, vertices);
       particle.is_muon = index < tags.size() ? tags[index] : 0;
+      particle.muon_probability = index < like_muon.size() ? like_muon[index] : 0;
+      particle.ghost_probability = index < like_ghost.size() ? like_ghost[index] : 0;
       if (index < matches.size()) particle.ecal = matches[index];
       rows.set(index, particle);
     });

@@ -39,10 +39,10 @@ struct ReportedTrack {
   float photon_energy;
 };
 
-/// A track or a photon, or a pair of either. Photons have no vertex.
+/// A track or a photon, or all those that a pair or a combination is made of. Photons have no vertex.
 struct alignas(16) ReportedCandidate {
   uint32_t track_count;
-  std::array<ReportedTrack, 2> tracks;
+  std::array<ReportedTrack, 4> tracks;
   Vector3 position;
   float vertex_chi2;
 };

@@ -109,7 +109,8 @@ BLAU_DEVICE LongTrack make_long_track(const ForwardModel& model, const ForwardCa
           .ut_hits = search.has_ut() ? ut[search.ut_track].hits : no_ut_hits,
           .scifi_hits = candidate.hits,
           .q_over_p = copy_sign(at_origin, candidate.q_over_p),
-          .end_state = candidate.end_state};
+          .end_state = candidate.end_state,
+          .score = candidate.score};
 }
 
 }  // namespace blau

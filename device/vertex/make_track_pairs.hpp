@@ -116,7 +116,10 @@ struct MakeTrackPairs : Algorithm {
     const Particle a = tracks[earlier];
     const Particle b = tracks[later];
     const PairFit fit = fit_pair(a, b);
-    const Vector3 momentum = momentum_of(a) + momentum_of(b);
+    const Vector3 faster = momentum_of(a.p >= b.p ? a : b), slower = momentum_of(a.p >= b.p ? b : a);
+    const Vector3 momentum = faster + slower;
+    const float slope_variance =
+        (square(a.p) * a.x_covariance.slope + square(b.p) * b.x_covariance.slope) * fast_reciprocal(square(a.p + b.p));
     const float inverse_pz = 1 / momentum.z;
     const TrackState flight{fit.axis.x, fit.axis.y, fit.axis.z, momentum.x * inverse_pz, momentum.y * inverse_pz};
     const ClosestVertex origin = closest_vertex(flight, vertices);
@@ -129,7 +132,9 @@ struct MakeTrackPairs : Algorithm {
             .momentum = momentum,
             .primary_vertex = origin.index,
             .ip = origin.distance,
-            .flight_chi2 = origin.index == no_vertex ? 0 : fit.flight_chi2(vertices[origin.index])};
+            .flight_chi2 = origin.index == no_vertex ? 0 : fit.flight_chi2(vertices[origin.index]),
+            .daughter_momenta = {faster, slower},
+            .covariance = {fit.across_variance, 0, slope_variance}};
   }
 
   BLAU_DEVICE void run(auto& group) const {
