@@ -4,6 +4,7 @@
 #include "device/ecal/find_ecal_clusters.hpp"
 #include "device/ecal/make_photon_pairs.hpp"
 #include "device/ecal/match_ecal.hpp"
+#include "device/ecal/sum_ecal.hpp"
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/fit/make_particles.hpp"
 #include "device/muon/decode_muon.hpp"
@@ -90,6 +91,7 @@ constexpr auto trackmatching_veloscifi = steps(velo, matching_alone);
 
 constexpr auto calorimetry = steps(
     step<DecodeEcal>(),
+    step<SumEcal>(),
     step<FindEcalClusters>(),
     step<MatchEcal>(),
     step<MakePhotonPairs>());

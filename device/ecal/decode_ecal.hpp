@@ -12,6 +12,8 @@ namespace blau {
 struct DecodeEcal : Algorithm {
   static constexpr const char* name = "decode_ecal";
   static constexpr const char* purpose = "Unpacks the ADC count of each cell of the electromagnetic calorimeter";
+  /// For sum_ecal.
+  static constexpr bool sees_stopped_events = true;
   static constexpr bool is_idle_without_input = true;
 
   Input<RawEcal> raw;
