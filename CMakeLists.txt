@@ -11,6 +11,7 @@ set(BLAU_CPU_ARCHITECTURE x86-64-v3 CACHE STRING "The value of -march")
 include(cmake/compilers.cmake)
 include(cmake/layers.cmake)
 include(cmake/algorithms.cmake)
+include(cmake/embed.cmake)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

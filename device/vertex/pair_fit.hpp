@@ -47,19 +47,20 @@ struct PairFit {
   }
 };
 
-BLAU_DEVICE PairFit fit_pair(const Particle& first, const Particle& second) {
+/// The covariances are those of either projection.
+BLAU_DEVICE PairFit fit_lines(const TrackState& a, const ProjectionCovariance& first_covariance, const TrackState& b,
+                              const ProjectionCovariance& second_covariance) {
   // Tracks that would meet outside the VELO have no vertex to speak of.
   constexpr float longest_step = 2000 * mm;
   constexpr float least_variance = 1e-8F;
-  const TrackState &a = first.state, &b = second.state;
   const float opening_x = b.tx - a.tx;
   const float opening_y = b.ty - a.ty;
   const float inverse_opening = 1 / (fma(opening_x, opening_x, opening_y * opening_y) + square(least_opening_angle));
   const float approach = -fma(b.x_at(a.z) - a.x, opening_x, (b.y_at(a.z) - a.y) * opening_y);
   const float z = a.z + clamp(approach * inverse_opening, -longest_step, longest_step);
 
-  const float first_variance = max(least_variance, first.x_covariance.moved_by(z - a.z).position);
-  const float second_variance = max(least_variance, second.x_covariance.moved_by(z - b.z).position);
+  const float first_variance = max(least_variance, first_covariance.moved_by(z - a.z).position);
+  const float second_variance = max(least_variance, second_covariance.moved_by(z - b.z).position);
   const float gap_weight = fast_reciprocal(first_variance + second_variance);
   const float share = first_variance * gap_weight;
   const float gap_x = b.x_at(z) - a.x_at(z);
@@ -69,6 +70,10 @@ BLAU_DEVICE PairFit fit_pair(const Particle& first, const Particle& second) {
           share * second_variance,
           (first_variance + second_variance) * inverse_opening,
           fma(gap_x, gap_x, gap_y * gap_y) * gap_weight};
+}
+
+BLAU_DEVICE PairFit fit_pair(const Particle& first, const Particle& second) {
+  return fit_lines(first.state, first.x_covariance, second.state, second.x_covariance);
 }
 
 }  // namespace blau
