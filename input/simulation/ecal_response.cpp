@@ -12,14 +12,17 @@ namespace {
 /// The published resolution: 10% / sqrt(E / GeV), and 1%, in quadrature.
 constexpr double stochastic_term = 0.10, constant_term = 0.01;
 /// The radii that hold half of a shower's energy. Three times that hold 90%.
-constexpr double moliere_radius = 35 * mm, photon_radius = moliere_radius / 3, hadron_radius = 57 * mm;
+constexpr double moliere_radius = 35 * mm, photon_radius = moliere_radius / 3;
+/// A hadron's shower has a core, from its neutral pions, that is nearly as narrow as a photon's and can pass for one.
+/// The rest is a wide halo.
+constexpr double core_radius = 15 * mm, halo_radius = 130 * mm, least_core_share = 0.25;
 /// A shower's spread along its axis.
 constexpr double shower_length = 50 * mm;
 constexpr double depth_in_interaction_lengths = 1.1;
 /// What a particle that only ionises seems to leave, in the whole depth.
 constexpr double minimum_ionising = 400 * MeV;
 /// The mean share of a hadron's energy that is seen, if its shower begins at the front.
-constexpr double hadron_response = 0.64;
+constexpr double hadron_response = 0.67;
 /// In ADC counts.
 constexpr double noise = 1.2;
 
@@ -73,7 +76,9 @@ private:
     if (charge(impact.pdg_code) != 0) kinetic = ionise(impact, depth, kinetic);
     if (depth == 1) return;
     const double seen = min(hadron_response * sqrt(1 - depth) * random_.gamma(5) / 5, 1.);
-    spread(impact, z_at_depth(impact, (1 + 2 * depth) / 3), hadron_radius, seen * kinetic);
+    const double z = z_at_depth(impact, (1 + 2 * depth) / 3), core = seen * random_.uniform(least_core_share, 1);
+    spread(impact, z, core_radius, core * kinetic);
+    spread(impact, z, halo_radius, (seen - core) * kinetic);
   }
 
   /// The density falls with the distance r from the axis as 1 / (r^2 + radius^2)^2.
