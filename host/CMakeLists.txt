@@ -7,3 +7,5 @@ set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp
 
 # Every event passes through these.
 set_source_files_properties(run/run_counts.cpp output/dump.cpp event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+blau_embed_json(blau_host shipped_weights network/weights)

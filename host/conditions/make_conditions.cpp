@@ -5,11 +5,12 @@
 #include "host/conditions/scifi_bins.hpp"
 #include "host/conditions/seeding_tables.hpp"
 #include "host/conditions/ut_tracking_tables.hpp"
+#include "host/network/network_file.hpp"
 
 namespace blau {
 
-Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence) {
-  Conditions conditions;
+Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence,
+                           Conditions conditions) {
   const auto share = [&]<class Part>(const Part& part) {
     conditions.add(std::shared_ptr<const Part>(geometry, &part));
   };

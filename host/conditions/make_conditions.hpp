@@ -8,7 +8,9 @@
 
 namespace blau {
 
-/// The geometry's parts, and those tables derived from it and the field that the sequence needs.
-Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence);
+/// Adds the geometry's parts, and those networks and tables derived from the geometry that the sequence needs. A
+/// network that is there already stays.
+Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence,
+                           Conditions conditions = {});
 
 }  // namespace blau

@@ -1,0 +1,45 @@
+#pragma once
+
+// The file of a network's weights. docs/networks.md has its format.
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "device/network/network.hpp"
+#include "stream/conditions.hpp"
+#include "stream/sequence.hpp"
+
+namespace blau {
+
+struct NetworkFile {
+  /// Expressions of the cut language, without a unit, or the names that a kernel has for its inputs.
+  std::vector<std::string> inputs;
+  Network network{};
+  /// It is one of a kernel's, so cuts cannot call it.
+  bool is_for_kernel = false;
+};
+
+/// Throws an Error that names the file, if anything is wrong with it.
+NetworkFile read_network_file(const std::filesystem::path& path);
+
+/// One of those in host/network/weights/, which are part of the program. Throws an Error for an unknown name.
+NetworkFile shipped_network(std::string_view name);
+
+/// Of those that cuts can call.
+std::vector<std::string> shipped_network_names();
+
+/// A shipped network, or an Error unless it has these inputs, widths and activation.
+Network shipped_network(std::string_view name, std::span<const char* const> input_names,
+                        std::span<const uint32_t> widths, Activation activation);
+
+/// Adds the weights of a FixedNetwork, if the sequence needs them and they are not there yet.
+template <class Fixed>
+void add_network(Conditions& conditions, const Sequence& sequence) {
+  if (!sequence.uses(Fixed::name) || conditions.blocks().contains(Fixed::name)) return;
+  auto fixed = std::make_shared<Fixed>();
+  fixed->network = shipped_network(Fixed::name, Fixed::input_names, Fixed::widths, Fixed::activation);
+  conditions.add(std::move(fixed));
+}
+
+}  // namespace blau
