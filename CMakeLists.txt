@@ -26,6 +26,7 @@ add_subdirectory(input)
 add_subdirectory(checker)
 add_subdirectory(configuration)
 add_subdirectory(main)
+add_subdirectory(training)
 
 if(BLAU_TESTS)
   enable_testing()

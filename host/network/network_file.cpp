@@ -148,7 +148,7 @@ Network shipped_network(std::string_view name, std::span<const char* const> inpu
       std::ranges::equal(std::span(network.widths, network.layer_count + 1), widths)) {
     return network;
   }
-  throw Error("the weights of '{0}' do not fit its kernel. Run 'python3 scripts/train {0}', and build again.", name);
+  throw Error("the weights of '{0}' do not fit its kernel. Run 'scripts/train {0}', and build again.", name);
 }
 
 }  // namespace blau
