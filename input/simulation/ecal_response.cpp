@@ -11,8 +11,9 @@ namespace {
 
 /// The published resolution: 10% / sqrt(E / GeV), and 1%, in quadrature.
 constexpr double stochastic_term = 0.10, constant_term = 0.01;
-/// The radii that hold half of a shower's energy. Three times that hold 90%.
-constexpr double moliere_radius = 35 * mm, photon_radius = moliere_radius / 3;
+/// A radius holds half of a cloud's energy, and three times that holds 90%. The shower of a photon or an electron has a
+/// narrow cloud, and a tail of soft photons that go further.
+constexpr double photon_radius = 10 * mm, tail_radius = 60 * mm, tail_share = 0.15;
 /// A hadron's shower has a core, from its neutral pions, that is nearly as narrow as a photon's and can pass for one.
 /// The rest is a wide halo.
 constexpr double core_radius = 15 * mm, halo_radius = 130 * mm, least_core_share = 0.25;
@@ -38,7 +39,9 @@ public:
     const double kinetic = sqrt(square(impact.momentum) + square(impact.mass)) - impact.mass;
     const int32_t kind = abs(impact.pdg_code);
     if (kind == pdg::photon || kind == pdg::electron) {
-      spread(impact, z_on(geometry_.shower_maximum, impact.position), photon_radius, kinetic);
+      const double z = z_on(geometry_.shower_maximum, impact.position);
+      spread(impact, z, photon_radius, (1 - tail_share) * kinetic);
+      spread(impact, z, tail_radius, tail_share * kinetic);
     } else if (is_hadron(kind)) {
       add_hadron(impact, kinetic);
     } else {
