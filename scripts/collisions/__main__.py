@@ -35,6 +35,11 @@ def parse_arguments() -> argparse.Namespace:
     cache = commands.add_parser("cache", help="minimum bias, half in training/ and half in checking/")
     cache.add_argument("-n", type=positive, default=300_000, help="how many in all (%(default)s)")
     cache.add_argument("-o", type=Path, default=ROOT / ".cache/collisions", metavar="DIR", help="(%(default)s)")
+    signals = commands.add_parser("signals", help="every signal sample, with other collisions than the library's")
+    signals.add_argument("-n", type=positive, default=500, help="how many of each (%(default)s)")
+    signals.add_argument(
+        "-o", type=Path, default=ROOT / ".cache/collisions/signals", metavar="DIR", help="(%(default)s)"
+    )
     library = commands.add_parser("library", help="the library that is built into blau")
     library.add_argument("-o", type=Path, default=LIBRARY, metavar="FILE.collisions", help="(%(default)s)")
     return parser.parse_args()
@@ -53,6 +58,8 @@ def choose_sample(name: str, decay: str | None) -> samples.Sample:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.command == "cache":
         samples.fill_cache(arguments.o, arguments.n)
+    elif arguments.command == "signals":
+        samples.fill_signal_cache(arguments.o, arguments.n)
     elif arguments.o.suffix != ".collisions" or arguments.o.is_dir():
         raise UserError(f"cannot write {arguments.o}. Name a file that ends in .collisions.")
     elif arguments.command == "library":

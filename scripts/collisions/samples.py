@@ -10,7 +10,7 @@ import generators
 from collision_file import Label, encode, stored_order, write
 from decays import Decayer, DecayReader
 from record import Collision
-from signals import production, signals, ultra_peripheral
+from signals import Signal, production, signals, ultra_peripheral
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ SAMPLES = {
 }
 RESTS_IN_LIBRARY = {"beauty": 150, "charm": 80, "strange": 40, "z": 40}
 
-# Users' seeds, the library's and the cache's do not overlap, so neither do their collisions.
+# Users' seeds, the library's and the caches' do not overlap, so neither do their collisions.
 HIGHEST_SEED = 99_999_999
-LIBRARY_SEED, CACHE_SEED, DECAY_SEEDS = 100_000_000, 200_000_000, 300_000_000
+LIBRARY_SEED, SIGNAL_SEED, CACHE_SEED, DECAY_SEEDS = 100_000_000, 150_000_000, 200_000_000, 300_000_000
 COLLISIONS_IN_CACHE_FILE = 10_000
 
 
@@ -79,16 +79,26 @@ def generate(sample: Sample, seed: int) -> Iterator[Collision]:
     return (found.whole() for found in signals(collisions, decay, decayer))
 
 
-def family_blocks(family: str, seed: int) -> Iterator[bytes]:
-    """A decay takes a twentieth of the space of its collision, so the library has many decays and few rests."""
+def members_of(family: str) -> dict[str, Sample]:
+    return {name: sample for name, sample in SAMPLES.items() if sample.family == family}
+
+
+def family_signals(family: str, seed: int) -> Iterator[tuple[str, Sample, Iterator[Signal]]]:
+    """Pythia's collisions take most of the time, so the samples of a family force their decays in the same ones."""
     decayer = make_decayer(seed)
     reader = DecayReader(decayer.table)
-    members = {name: sample for name, sample in SAMPLES.items() if sample.family == family}
+    members = members_of(family)
     decays = [reader.read(sample.description) for sample in members.values()]
     sources = tee(generators.collide(generators.start(production(decays[0]), seed)), len(members))
-    rest = f"rest of {family}"
     for (name, sample), decay, source in zip(members.items(), decays, sources, strict=True):
-        found = list(islice(signals(source, decay, decayer), sample.in_library))
+        yield name, sample, signals(source, decay, decayer)
+
+
+def family_blocks(family: str, seed: int) -> Iterator[bytes]:
+    """A decay takes a twentieth of the space of its collision, so the library has many decays and few rests."""
+    rest = f"rest of {family}"
+    for name, sample, source in family_signals(family, seed):
+        found = list(islice(source, sample.in_library))
         yield from encode(replace(label_of(name, sample, seed), rest=rest), (one.chain for one in found), len(found))
     yield from encode(label_of(rest, Sample(""), seed), (one.rest for one in found), RESTS_IN_LIBRARY[family])
 
@@ -116,3 +126,14 @@ def fill_cache(folder: Path, count: int) -> None:
         pythia.rndm.init(seed)
         write(path, encode(label_of("minbias", sample, seed), generators.collide(pythia), COLLISIONS_IN_CACHE_FILE))
         print(f"Wrote {path}", file=sys.stderr)
+
+
+def fill_signal_cache(folder: Path, count: int) -> None:
+    """Every signal sample anew, for checking what was trained on the library's. It resumes by whole families."""
+    for seed, family in enumerate(RESTS_IN_LIBRARY, SIGNAL_SEED):
+        if all((folder / f"{name}.collisions").exists() for name in members_of(family)):
+            continue
+        for name, sample, source in family_signals(family, seed):
+            path = folder / f"{name}.collisions"
+            write(path, encode(label_of(name, sample, seed), (found.whole() for found in source), count))
+            print(f"Wrote {path}", file=sys.stderr)
