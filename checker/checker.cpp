@@ -37,29 +37,36 @@ bool has_other_ut_ids(const Reconstruction& reconstruction, const Truth& truth) 
 }  // namespace
 
 void Checker::add(const Results& results, uint32_t index, const RawEvent& event) {
+  const std::optional<Truth> truth = read_truth(event);
+  if (!truth) return;
+  if (const auto lines = fired_lines_of(results, index)) signal_.add(*lines, *truth);
   if (results.status(index).stop == Stop::filtered) {
     ++filtered_events_;
   } else {
-    add(reconstruction_of(results, index), event);
+    score(reconstruction_of(results, index), event, *truth);
   }
 }
 
 void Checker::add(Reconstruction reconstruction, const RawEvent& event) {
-  std::optional<Truth> truth;
+  if (const std::optional<Truth> truth = read_truth(event)) score(std::move(reconstruction), event, *truth);
+}
+
+std::optional<Truth> Checker::read_truth(const RawEvent& event) {
   try {
-    truth = decode_truth(event);
+    std::optional<Truth> truth = decode_truth(event);
+    if (!truth) ++events_without_truth_;
+    return truth;
   } catch (const Error&) {
     ++events_with_damaged_truth_;
-    return;
+    return std::nullopt;
   }
-  if (!truth) {
-    ++events_without_truth_;
-    return;
-  }
+}
+
+void Checker::score(Reconstruction reconstruction, const RawEvent& event, const Truth& truth) {
   if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
   if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();
   if (!has_bank(event, BankType::muon)) reconstruction.has_muon_identification = false;
-  add(reconstruction, *truth);
+  add(reconstruction, truth);
 }
 
 void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
@@ -85,6 +92,7 @@ void Checker::merge(const Checker& other) {
   events_without_truth_ += other.events_without_truth_;
   events_with_damaged_truth_ += other.events_with_damaged_truth_;
   events_with_other_ut_ += other.events_with_other_ut_;
+  signal_.merge(other.signal_);
   velo_.merge(other.velo_);
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
@@ -103,6 +111,7 @@ PhysicsReport Checker::report() const {
   muons_.write(report);
   ecal_.write(report);
   decays_.write(report);
+  signal_.write(report);
   if (filtered_events_ > 0) {
     report.warnings.push_back(fmt::format(
         "{} events were not checked, because a filter such as the global event cut rejected them.", filtered_events_));

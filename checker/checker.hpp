@@ -4,6 +4,7 @@
 #include "checker/ecal_scores.hpp"
 #include "checker/from_results.hpp"
 #include "checker/muon_scores.hpp"
+#include "checker/signal_scores.hpp"
 #include "checker/track_scores.hpp"
 #include "checker/vertex_scores.hpp"
 #include "host/event/raw_event.hpp"
@@ -14,8 +15,13 @@ namespace blau {
 /// report does not depend on the order or the grouping of the events.
 class Checker {
 public:
-  /// One event of a run that kept the checked_tables(). One that a filter rejected is only counted; one that was too
-  /// large is scored, as having found nothing.
+  /// With the menu, which must outlive it, it scores the lines on signal too.
+  explicit Checker(const CompiledMenu* menu = nullptr) : menu_(menu), signal_(menu) {}
+
+  const CompiledMenu* menu() const { return menu_; }
+
+  /// One event of a run that kept the checked_tables(). One that a filter rejected counts only for the lines;
+  /// one that was too large is scored, as having found nothing.
   void add(const Results& results, uint32_t index, const RawEvent& event);
   /// Takes the truth from the event's banks; an event with none, or with damaged truth, is only counted.
   /// What needs a detector of which the event has no bank is not scored.
@@ -27,6 +33,12 @@ public:
   PhysicsReport report() const;
 
 private:
+  void score(Reconstruction reconstruction, const RawEvent& event, const Truth& truth);
+  /// Counts an event whose truth is missing or damaged.
+  std::optional<Truth> read_truth(const RawEvent& event);
+
+  const CompiledMenu* menu_;
+  SignalScores signal_;
   uint64_t events_ = 0, filtered_events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
   uint64_t events_with_other_ut_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};

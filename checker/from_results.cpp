@@ -3,6 +3,7 @@
 #include "device/ecal/showers.hpp"
 #include "device/vertex/pair_fit.hpp"
 #include "host/event/event_tracks.hpp"
+#include "host/output/kept_record.hpp"
 
 namespace blau {
 namespace {
@@ -87,10 +88,25 @@ private:
   TrackIds ids_;
 };
 
+/// Takes the IDs of its tracks from the front of `ids`.
+Reconstruction::Candidate candidate_of(const ReportedCandidate& reported, std::span<const uint32_t>& ids) {
+  Reconstruction::Candidate candidate;
+  for (const ReportedTrack& track : std::span(reported.tracks).first(reported.track_count)) {
+    if (track.photon_energy > 0) {
+      candidate.photons.push_back({track.state.x, track.state.y, track.state.z, track.photon_energy});
+    } else {
+      candidate.tracks.push_back({.ids = {ids.begin(), ids.begin() + track.id_count}});
+      ids = ids.subspan(track.id_count);
+    }
+  }
+  return candidate;
+}
+
 }  // namespace
 
 std::vector<std::string> checked_tables() {
   std::vector<std::string> tables = track_id_tables();
+  for (const std::string& table : report_tables()) tables.push_back(table);
   for (const TableInfo& table :
        {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info, MuonTags::info, Particles::info,
         PrimaryVertices::info, TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info}) {
@@ -106,6 +122,21 @@ Reconstruction reconstruction_of(const Results& results, uint32_t event) {
           // Only an event whose calorimeter was decoded has these rows.
           results.rows<VeloEcalEts>(event).size() > 0,
           converter.collect<PhotonPairs>().value_or(std::vector<Reconstruction::PhotonPair>{})};
+}
+
+std::optional<std::vector<Reconstruction::FiredLine>> fired_lines_of(const Results& results, uint32_t event) {
+  if (!results.has<ReportedLines>()) return std::nullopt;
+  const EventReport report = report_of(results, event);
+  std::span<const uint32_t> ids = report.ids;
+  auto candidate = report.candidates.begin();
+  std::vector<Reconstruction::FiredLine> lines;
+  for (const ReportedLine& reported : report.lines) {
+    // A line on the whole event has passed one candidate, and reports none.
+    Reconstruction::FiredLine line{reported.line, {}, reported.passed > max<uint32_t>(reported.reported, 1)};
+    while (line.candidates.size() < reported.reported) line.candidates.push_back(candidate_of(*candidate++, ids));
+    lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 }  // namespace blau

@@ -14,4 +14,7 @@ std::vector<std::string> checked_tables();
 /// The collections that the sequence made for one event. They are empty if it was stopped.
 Reconstruction reconstruction_of(const Results& results, uint32_t event);
 
+/// Nothing if the sequence does not report its lines' candidates.
+std::optional<std::vector<Reconstruction::FiredLine>> fired_lines_of(const Results& results, uint32_t event);
+
 }  // namespace blau

@@ -18,8 +18,9 @@ void MuonScores::add(std::span<const Reconstruction::Track> long_tracks, const T
     const TrueParticle& particle = truth.particles[index];
     const bool is_muon = particle.pdg_code == 13 || particle.pdg_code == -13;
     (is_muon ? muons_ : others_).count(is_identified);
-    if (particle.p > 5 * GeV && particle.eta > 2 && particle.eta < 5) {
-      (is_muon ? fast_muons_ : fast_others_).count(is_identified);
+    if (particle.eta > 2 && particle.eta < 5) {
+      (is_muon ? muons_by_p_ : others_by_p_).count(particle.p, is_identified);
+      if (particle.p > 5 * GeV) (is_muon ? fast_muons_ : fast_others_).count(is_identified);
     }
     if (is_muon && particle.from_strange) strange_muons_.count(is_identified);
     if (is_muon && particle.from_beauty) beauty_muons_.count(is_identified);
@@ -38,6 +39,8 @@ void MuonScores::merge(const MuonScores& other) {
   ghosts_.merge(other.ghosts_);
   fast_muons_.merge(other.fast_muons_);
   fast_others_.merge(other.fast_others_);
+  muons_by_p_.merge(other.muons_by_p_);
+  others_by_p_.merge(other.others_by_p_);
 }
 
 void MuonScores::write(PhysicsReport& report) const {
@@ -50,6 +53,8 @@ void MuonScores::write(PhysicsReport& report) const {
   report.add_ratio("muon/misidentification_rate", "Other particles taken for muons", Better::lower, others_);
   report.add_ratio("muon/P>5GeV/misidentification_rate", "  for P>5GeV, 2<eta<5", Better::lower, fast_others_);
   report.add_ratio("muon/ghosts/misidentification_rate", "Ghosts taken for muons", Better::lower, ghosts_);
+  report.add_binned("muon/efficiency", muons_by_p_);
+  report.add_binned("muon/misidentification_rate", others_by_p_);
 }
 
 }  // namespace blau

@@ -17,6 +17,8 @@ private:
   Ratio muons_, strange_muons_, beauty_muons_, others_, ghosts_;
   /// Over 5 GeV, and with 2 < eta < 5.
   Ratio fast_muons_, fast_others_;
+  /// With 2 < eta < 5.
+  BinnedRatio muons_by_p_{p_axis}, others_by_p_{p_axis};
 };
 
 }  // namespace blau

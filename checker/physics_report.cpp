@@ -1,5 +1,7 @@
 #include "checker/physics_report.hpp"
 
+#include <algorithm>
+
 #include "stream/error.hpp"
 
 namespace blau {
@@ -21,10 +23,15 @@ const Figure& PhysicsReport::figure(const std::string& name) const {
   throw Error("The checker has no figure '{}'. {}", name, suggest(name, names));
 }
 
-void PhysicsReport::add_figure(const std::string& name, Better better, const Ratio& ratio) {
+void PhysicsReport::add_figure(const std::string& name, Better better, const Ratio& ratio, Figure::Use use) {
   if (ratio.denominator == 0) return;
   figures.push_back(
-      {name, better, ratio.value(), ratio.uncertainty(), static_cast<double>(ratio.numerator), ratio.denominator});
+      {name, better, ratio.value(), ratio.uncertainty(), static_cast<double>(ratio.numerator), ratio.denominator, use});
+}
+
+void PhysicsReport::add_binned(const std::string& name, const BinnedRatio& ratio) {
+  const auto is_filled = [](const Ratio& bin) { return bin.denominator > 0; };
+  if (std::ranges::any_of(ratio.bins(), is_filled)) binned.push_back({name + "/" + ratio.axis().name, ratio});
 }
 
 void PhysicsReport::add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/statistics.hpp"
+#include "checker/binned_ratio.hpp"
 
 namespace blau {
 
@@ -11,6 +11,9 @@ namespace blau {
 enum class Better { higher, lower, nearer_one };
 
 struct Figure {
+  /// A summary has all figures, and a reference only those that are worth guarding.
+  enum class Use { reference, summary };
+
   /// Such as "velo/01_velo/efficiency".
   std::string name;
   Better better = Better::higher;
@@ -18,6 +21,13 @@ struct Figure {
   /// A resolution is written as the sum of its width over its entries, divided by their number.
   double numerator = 0;
   uint64_t denominator = 0;
+  Use use = Use::reference;
+};
+
+struct BinnedFigure {
+  /// Such as "velo/01_velo/efficiency/pt".
+  std::string name;
+  BinnedRatio ratio;
 };
 
 struct PhysicsReport {
@@ -26,6 +36,7 @@ struct PhysicsReport {
   std::string text;
   /// In the order of the text. A figure with nothing to count is left out.
   std::vector<Figure> figures;
+  std::vector<BinnedFigure> binned;
   /// About the events that could not be checked.
   std::vector<std::string> warnings;
 
@@ -33,7 +44,9 @@ struct PhysicsReport {
   const Figure& figure(const std::string& name) const;
 
   /// Adds the figure alone.
-  void add_figure(const std::string& name, Better better, const Ratio& ratio);
+  void add_figure(const std::string& name, Better better, const Ratio& ratio, Figure::Use use = Figure::Use::reference);
+  /// The name of its axis is added to `name`. Nothing is added if all bins are empty.
+  void add_binned(const std::string& name, const BinnedRatio& ratio);
   /// These add the figure and a row of text.
   void add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio);
   /// The figure is in the residuals' own unit. The text is in `unit`, of which that has `scale`.

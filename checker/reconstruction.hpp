@@ -44,6 +44,23 @@ struct Reconstruction {
     float mass = 0, pt = 0;
   };
 
+  struct Cluster {
+    float x = 0, y = 0, z = 0, energy = 0;
+  };
+
+  /// Of its tracks only the IDs are known.
+  struct Candidate {
+    std::vector<Track> tracks;
+    std::vector<Cluster> photons;
+  };
+
+  struct FiredLine {
+    uint32_t number = 0;
+    std::vector<Candidate> candidates;
+    /// Than the reports had room for.
+    bool has_more_candidates = false;
+  };
+
   /// A collection that was not looked for is left out, and is not scored. An empty one has found nothing.
   std::optional<std::vector<Track>> velo_tracks, velo_ut_tracks, long_tracks;
   std::optional<std::vector<Vertex>> vertices;

@@ -17,9 +17,10 @@ constexpr int format_version = 1;
 constexpr size_t max_file_bytes = size_t{1} << 20;
 
 /// One figure to a line, so that a change reads well as a diff.
-std::string figure_lines(const PhysicsReport& report) {
+std::string figure_lines(const PhysicsReport& report, Figure::Use use) {
   std::string lines;
   for (const Figure& figure : report.figures) {
+    if (use == Figure::Use::reference && figure.use != use) continue;
     lines += fmt::format(R"({}    "{}": {{"numerator": {}, "denominator": {}, "value": {}, "uncertainty": {:.3g}}})",
                          lines.empty() ? "" : ",\n", figure.name, figure.numerator, figure.denominator, figure.value,
                          figure.uncertainty);
@@ -72,7 +73,22 @@ std::string table_row(const Reference::Entry& entry, const std::string& now, std
 
 }  // namespace
 
-std::string physics_json(const PhysicsReport& report) { return "{\n" + figure_lines(report) + "\n  }"; }
+std::string physics_json(const PhysicsReport& report, Figure::Use use) {
+  return "{\n" + figure_lines(report, use) + "\n  }";
+}
+
+std::string binned_json(const PhysicsReport& report) {
+  std::string lines;
+  for (const auto& [name, ratio] : report.binned) {
+    Json figure{{"edges", ratio.axis().edges}};
+    for (const Ratio& bin : ratio.bins()) {
+      figure["numerators"].push_back(bin.numerator);
+      figure["denominators"].push_back(bin.denominator);
+    }
+    lines += fmt::format("{}\n  \"{}\": {}", lines.empty() ? "" : ",", name, figure.dump());
+  }
+  return "{" + lines + "\n }";
+}
 
 void write_reference(const std::filesystem::path& path, const PhysicsReport& report) {
   if (report.figures.empty()) {
@@ -82,7 +98,7 @@ void write_reference(const std::filesystem::path& path, const PhysicsReport& rep
   OutputFile file(path);
   file.write(fmt::format(
       "{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"events\": {},\n  \"tolerance\": {},\n  \"physics\": {}\n}}\n",
-      format_name, format_version, report.events, Reference().tolerance, physics_json(report)));
+      format_name, format_version, report.events, Reference().tolerance, physics_json(report, Figure::Use::reference)));
   file.close();
 }
 

@@ -41,6 +41,7 @@ bool is_prompt(const TrueParticle& particle, const Truth& truth) {
 
 void TrackScores::add(Tracks tracks, const Truth& truth, const Matches& matches) {
   ++events_;
+  bins_.add(tracks, truth, matches);
   for (size_t index = 0; index < tracks.size(); ++index) {
     ghosts_.count(matches.is_ghost[index]);
     if (type_->has_precise_momentum && tracks[index].p > 3 * GeV && tracks[index].pt > 500 * MeV) {
@@ -102,6 +103,7 @@ void TrackScores::add_impact(const Reconstruction::State& state, const TrueParti
 
 void TrackScores::merge(const TrackScores& other) {
   events_ += other.events_;
+  bins_.merge(other.bins_);
   ghosts_.merge(other.ghosts_);
   high_momentum_ghosts_.merge(other.high_momentum_ghosts_);
   for (size_t index = 0; index < categories_.size(); ++index) {
@@ -126,6 +128,7 @@ void TrackScores::merge(const TrackScores& other) {
 void TrackScores::write(PhysicsReport& report) const {
   if (events_ == 0) return;
   report.text += fmt::format("\n{}_validator validation: {} events\n", type_->name, events_);
+  bins_.write(report);
   write_efficiencies(report);
   write_resolutions(report);
 }

@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include "checker/physics_report.hpp"
-#include "checker/track_types.hpp"
+#include "checker/track_bins.hpp"
 
 namespace blau {
 
@@ -12,7 +11,7 @@ class TrackScores {
 public:
   using Tracks = std::span<const Reconstruction::Track>;
 
-  explicit TrackScores(const TrackType& type) : type_(&type), categories_(type.categories.size()) {}
+  explicit TrackScores(const TrackType& type) : type_(&type), bins_(type), categories_(type.categories.size()) {}
 
   void add(Tracks tracks, const Truth& truth, const Matches& matches);
   void merge(const TrackScores& other);
@@ -37,6 +36,7 @@ private:
   void write_resolutions(PhysicsReport& report) const;
 
   const TrackType* type_;
+  TrackBins bins_;
   uint64_t events_ = 0;
   Ratio ghosts_, high_momentum_ghosts_;
   std::vector<CategoryScores> categories_;

@@ -63,6 +63,11 @@ constexpr Category long_categories[] = {
     {"15_long_strange_P>5GeV", is_long | strange, 5 * GeV},
     {"16_long_strange_P>5GeV_PT>500MeV", is_long | strange, 5 * GeV, 500 * MeV},
     {"17_long_fromSignal", is_long | signal},
+    // Blau's own.
+    {"long_positive", is_long | positive},
+    {"long_negative", is_long | negative},
+    {"long_positive_P>5GeV", is_long | positive, 5 * GeV},
+    {"long_negative_P>5GeV", is_long | negative, 5 * GeV},
 };
 
 }  // namespace
@@ -79,7 +84,8 @@ bool Category::holds(const TrueParticle& particle) const {
          meets(velo, particle.in_velo) && meets(no_velo, !particle.in_velo) && meets(ut, particle.in_ut) &&
          meets(scifi, particle.in_scifi) && meets(is_long, particle.is_long) && meets(not_long, !particle.is_long) &&
          meets(strange, particle.from_strange) && meets(beauty, particle.from_beauty) &&
-         meets(signal, particle.from_signal);
+         meets(signal, particle.from_signal) && meets(positive, particle.charge > 0) &&
+         meets(negative, particle.charge < 0);
 }
 
 }  // namespace blau

@@ -8,7 +8,7 @@ namespace blau {
 
 /// Particles for which an efficiency is given. All have 2 < η < 5.
 struct Category {
-  /// Conditions, to be joined with |. Electrons are left out unless one of the last two is there.
+  /// Conditions, to be joined with |. Electrons are left out unless `signal` or `electron` is there.
   enum Needs : uint32_t {
     velo = 1,
     no_velo = 2,
@@ -20,6 +20,8 @@ struct Category {
     beauty = 128,
     signal = 256,
     electron = 512,
+    positive = 1024,
+    negative = 2048,
   };
 
   const char* name;

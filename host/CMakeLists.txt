@@ -6,6 +6,7 @@ set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 # Every event passes through these.
-set_source_files_properties(run/run_counts.cpp output/dump.cpp event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(run/run_counts.cpp output/dump.cpp output/kept_record.cpp
+  event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 blau_embed_json(blau_host shipped_weights network/weights)

@@ -31,7 +31,7 @@ Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>&
 
 Recorder check_recorder(Checker& total) {
   const auto prepare = [&total](const Results& results, RawEvents raw) -> Recorder::Commit {
-    Checker part;
+    Checker part(total.menu());
     for (uint32_t event = results.begin(); event < results.end(); ++event) part.add(results, event, raw[event]);
     return [&total, part = std::move(part)] { total.merge(part); };
   };

@@ -24,15 +24,14 @@ constexpr uint64_t gpu_demonstration_repetitions = 1000;
 Configuration configure(const RunOptions& options) {
   Configuration configuration = load_configuration(options.sequence);
   Sequence& sequence = configuration.sequence;
-  if (!options.output_file.empty()) {
-    if (!configuration.makes_decisions()) {
-      throw Error(
-          "the sequence {} has no lines, so it keeps no events for --output-file. Use --dump, or a sequence with "
-          "lines.",
-          sequence.name);
-    }
-    configuration.add_reports();
+  if (!options.output_file.empty() && !configuration.makes_decisions()) {
+    throw Error(
+        "the sequence {} has no lines, so it keeps no events for --output-file. Use --dump, or a sequence with "
+        "lines.",
+        sequence.name);
   }
+  // The checker learns from the reports which candidates fired a line.
+  if (configuration.makes_decisions() && (options.checks || !options.output_file.empty())) configuration.add_reports();
   if (!options.dump.empty() && !sequence.uses(EventHeaders::info.name)) {
     throw Error("--dump needs the events' numbers. Start the sequence {} with decode_odin.", sequence.name);
   }
@@ -75,7 +74,7 @@ void write_text(const std::string& path, const std::string& text) {
 void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std::vector<std::string>& line_names) {
   for (size_t line = 0; line < line_names.size(); ++line) {
     physics.add_figure("lines/" + line_names[line] + "/efficiency", Better::higher,
-                       {counts.fired(line), counts.events});
+                       {counts.kept_by(line).events, counts.events});
   }
 }
 
@@ -181,7 +180,8 @@ private:
   bool is_demonstration() const { return options_.inputs.empty() && !options_.checks; }
 
   RunSettings run_settings() {
-    RunSettings settings{.repetitions = options_.repetitions.value_or(1), .resident = options_.resident};
+    RunSettings settings{
+        .repetitions = options_.repetitions.value_or(1), .resident = options_.resident, .menu = &menu_};
     if (is_demonstration() && !options_.repetitions && options_.events == 0 && uses_gpu(options_.hardware)) {
       settings.repetitions = gpu_demonstration_repetitions;
     }
@@ -229,9 +229,10 @@ private:
     const Summary summary{.backend = uses_gpu(options_.hardware) ? "cuda" : "cpu",
                           .device = pass_->engine().device_name(),
                           .sequence = sequence().name,
-                          .line_names = menu_.line_names,
+                          .menu = menu_,
                           .outcome = std::move(outcome),
-                          .physics = options_.checks ? physics_json(physics) : ""};
+                          .physics = options_.checks ? physics_json(physics, Figure::Use::summary) : "",
+                          .binned = options_.checks ? binned_json(physics) : ""};
     write_text(options_.summary, summary_json(summary));
   }
 
@@ -240,7 +241,7 @@ private:
     const Plan& plan = pass_->engine().plan();
     fmt::print(" select device to use (--device): {}, {}\nProcessing complete\n{}\n", options_.hardware.devices.front(),
                pass_->engine().device_name(), physics.text);
-    fmt::print("{}{}", rate_table(outcome.distinct, menu_.line_names), counter_table(outcome.distinct, plan));
+    fmt::print("{}{}", rate_table(outcome.distinct, menu_), counter_table(outcome.distinct, plan));
     if (options_.profile) fmt::print("{}\n{}", describe(plan, sequence()), profile_table(outcome, sequence()));
     Comparison comparison;
     if (reference_ && !outcome.was_cut_short) {
@@ -249,7 +250,7 @@ private:
     }
     fmt::print("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
     if (kept_events_) {
-      fmt::print("Wrote {}/{} events to {}\n", outcome.distinct.selected, outcome.distinct.events,
+      fmt::print("Wrote {}/{} events to {}\n", outcome.distinct.selected.events, outcome.distinct.events,
                  outcome.was_cut_short ? kept_events_->path().string() : options_.output_file);
     }
     return comparison.passed;
@@ -261,7 +262,7 @@ private:
   std::optional<Reference> reference_;
   RunInput input_;
   Conditions conditions_;
-  Checker checker_;
+  Checker checker_{&menu_};
   std::optional<WholeFile> dump_, kept_events_;
   std::optional<Pass> pass_;
 };

@@ -33,7 +33,7 @@ void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank>
       throw Error("A bank of type {} has {} bytes, and MDF allows {}. Cut it into several banks.",
                   static_cast<int>(bank.type), bank.payload.size(), max_bank_payload);
     }
-    size += sizeof(BankHeader) + round_up(bank.payload.size(), 4);
+    size += stored_bank_bytes(bank.payload.size());
   }
 
   records.resize(records.size() + size);

@@ -36,6 +36,9 @@ static_assert(sizeof(MdfHeader) == 48);
 
 inline constexpr size_t max_bank_payload = 65527;
 
+/// With the bank's header and padding.
+inline size_t stored_bank_bytes(size_t payload_bytes) { return 8 + round_up(payload_bytes, 4); }
+
 /// With run, orbit and bunch from the event's ODIN bank, or 0 if it has none.
 RecordLabel label_of(const RawEvent& event);
 

@@ -6,7 +6,8 @@
 
 namespace blau {
 
-/// A simulated particle that left at least one hit in a tracker. Only the checker and the simulation may use truth.
+/// A simulated particle that left at least one hit in a tracker. Blau's simulation also lists the signal's photons and
+/// charged daughters that left none. Only the checker and the simulation may use truth.
 struct TrueParticle {
   /// Unique in the event, and not an index.
   uint32_t key = 0;

@@ -9,10 +9,16 @@ namespace {
 
 /// System 31, and 1 for the first trigger stage.
 constexpr uint16_t trigger_source = 0xF900;
+constexpr size_t routing_words = 3;
 
 bool is_trigger_bank(const RawBank& bank) {
   return bank.type == BankType::decision_reports || bank.type == BankType::routing_bits ||
          bank.type == BankType::selection_reports || bank.type == BankType::luminosity_summary;
+}
+
+bool is_simulation_bank(const RawBank& bank) {
+  return bank.type == BankType::true_particles || bank.type == BankType::true_vertices ||
+         bank.type == BankType::simulation;
 }
 
 template <class TableType>
@@ -37,7 +43,7 @@ EventReport report_of(const Results& results, uint32_t event) {
 
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
                         const EventReport& report) {
-  std::vector<uint32_t> routing(3);
+  std::vector<uint32_t> routing(routing_words);
   for (const ReportedLine& line : report.lines) routing[0] |= menu.routing_masks.at(line.line);
   const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
   const std::vector<uint32_t> selections = encode_selection_reports(report);
@@ -52,6 +58,19 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
   RecordLabel label = label_of(raw);
   std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
   append_mdf_record(records, banks, label);
+}
+
+uint32_t detector_bytes(const RawEvent& raw) {
+  size_t bytes = 0;
+  for (const RawBank& bank : raw.banks) {
+    if (!is_trigger_bank(bank) && !is_simulation_bank(bank)) bytes += stored_bank_bytes(bank.payload.size());
+  }
+  return bytes;
+}
+
+uint32_t fixed_record_bytes(const CompiledMenu& menu) {
+  return sizeof(MdfHeader) + stored_bank_bytes(4 * encode_decision_reports(menu, {}).size()) +
+         stored_bank_bytes(4 * routing_words);
 }
 
 std::string line_name_table(const CompiledMenu& menu) {

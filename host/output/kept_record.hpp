@@ -19,6 +19,12 @@ inline void append_kept_record(std::vector<std::byte>& records, const RawEvent& 
   append_kept_record(records, raw, menu, report_of(results, event));
 }
 
+/// What an event's own banks would take in its record, without those that only simulated events have.
+uint32_t detector_bytes(const RawEvent& raw);
+
+/// What every record has besides: its header, the decision reports and the routing bits.
+uint32_t fixed_record_bytes(const CompiledMenu& menu);
+
 /// The JSON text that gives the reports' decision IDs their names, to be written beside the records.
 std::string line_name_table(const CompiledMenu& menu);
 

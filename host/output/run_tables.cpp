@@ -6,24 +6,38 @@
 #include <numeric>
 
 #include "host/output/rate.hpp"
+#include "host/selection/compiled_menu.hpp"
 
 namespace blau {
 
-std::string rate_table(const RunCounts& counts, const std::vector<std::string>& line_names) {
-  if (line_names.empty()) return "";
-  const std::string any_line = "Inclusive";
-  size_t width = any_line.size();
-  for (const std::string& name : line_names) width = std::max(width, name.size());
+std::string rate_table(const RunCounts& counts, const CompiledMenu& menu) {
+  if (menu.line_names.empty()) return "";
+  const std::string physics_lines = "Physics lines";
+  size_t width = physics_lines.size();
+  for (const std::string& name : menu.line_names) width = std::max(width, name.size());
 
-  std::string text = "rate_validator validation:\n";
-  const auto row = [&](const std::string& name, uint64_t fired) {
-    const Rate rate(fired, counts.events, counts.collision_reuse);
-    text += fmt::format("{:<{}} {:6}/{:6}, ({:8.2f} +/- {:8.2f}) kHz\n", name + ":", width + 1, fired, counts.events,
-                        rate.hertz / 1000, rate.error / 1000);
+  const auto rate_text = [&](const std::string& name, const KeptEvents& kept) {
+    const Rate rate = event_rate(kept.events, counts);
+    return fmt::format("{:<{}} {:6}/{:6}, ({:8.2f} +/- {:8.2f}) kHz", name + ":", width + 1, kept.events, counts.events,
+                       rate.value / 1000, rate.error / 1000);
   };
-  for (size_t line = 0; line < line_names.size(); ++line) row(line_names[line], counts.fired(line));
-  row(any_line, counts.selected);
-  return text + '\n';
+  const auto row = [&](const std::string& name, const KeptEvents& kept) {
+    if (kept.events == 0) return rate_text(name, kept) + '\n';
+    const Rate alone = event_rate(kept.exclusive, counts);
+    return fmt::format("{}, exclusive {:7.1f} +/- {:5.1f} kHz, {:6.2f} GB/s\n", rate_text(name, kept),
+                       alone.value / 1000, alone.error / 1000, bandwidth(kept, counts).value / 1e9);
+  };
+  std::string text = "rate_validator validation:\n";
+  for (size_t line = 0; line < menu.line_names.size(); ++line) text += row(menu.line_names[line], counts.kept_by(line));
+  text += rate_text("Inclusive", counts.selected) + "\n\n";
+  if (menu.has_physics_lines()) text += row(physics_lines, counts.physics);
+
+  const Rate output = bandwidth(counts.selected, counts);
+  text += fmt::format("Output bandwidth: {:.2f} +/- {:.2f} GB/s", output.value / 1e9, output.error / 1e9);
+  if (counts.selected.events > 0) {
+    text += fmt::format(", at {:.1f} kB an event", 4e-3 * counts.selected.words / counts.selected.events);
+  }
+  return text + "\n\n";
 }
 
 std::string counter_table(const RunCounts& counts, const Plan& plan) {

@@ -6,8 +6,8 @@
 
 namespace blau {
 
-/// In the form of Allen's report. Empty if there are no lines.
-std::string rate_table(const RunCounts& counts, const std::vector<std::string>& line_names);
+/// Its rows start as those of Allen's report do. Empty if there are no lines.
+std::string rate_table(const RunCounts& counts, const CompiledMenu& menu);
 
 /// The faults and counters that were raised, with their meanings. Empty if none was.
 std::string counter_table(const RunCounts& counts, const Plan& plan);

@@ -3,34 +3,55 @@
 #include <nlohmann/json.hpp>
 
 #include "host/output/rate.hpp"
+#include "host/selection/compiled_menu.hpp"
 
 namespace blau {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The count has every repetition. The rest is from each event once.
+Json rates_json(uint64_t count, const KeptEvents& kept, const RunCounts& distinct) {
+  const Rate rate = event_rate(kept.events, distinct), alone = event_rate(kept.exclusive, distinct);
+  const Rate bytes = bandwidth(kept, distinct);
+  return {{"count", count},
+          {"rate_hz", rate.value},
+          {"rate_error_hz", rate.error},
+          {"exclusive_rate_hz", alone.value},
+          {"exclusive_rate_error_hz", alone.error},
+          {"bytes_per_second", bytes.value},
+          {"bytes_per_second_error", bytes.error}};
+}
+
+}  // namespace
 
 std::string summary_json(const Summary& summary) {
-  using Json = nlohmann::ordered_json;
   constexpr int format_version = 1;
   const RunCounts& counts = summary.outcome.all;
   const RunCounts& distinct = summary.outcome.distinct;
   Json lines = Json::object();
-  for (size_t line = 0; line < summary.line_names.size(); ++line) {
-    const Rate rate(distinct.fired(line), distinct.events, distinct.collision_reuse);
-    lines[summary.line_names[line]] = {
-        {"count", counts.fired(line)}, {"rate_hz", rate.hertz}, {"rate_error_hz", rate.error}};
+  for (size_t line = 0; line < summary.menu.line_names.size(); ++line) {
+    lines[summary.menu.line_names[line]] = rates_json(counts.kept_by(line).events, distinct.kept_by(line), distinct);
   }
   Json json{{"version", format_version},
             {"backend", summary.backend},
             {"device", summary.device},
             {"sequence", summary.sequence},
             {"events", counts.events},
-            {"selected", counts.selected},
+            {"selected", counts.selected.events},
             {"events_per_second", summary.outcome.events_per_second()},
             {"collision_reuse", distinct.collision_reuse},
             {"lines", lines},
+            {"all_lines", rates_json(counts.selected.events, distinct.selected, distinct)},
+            {"physics_lines", rates_json(counts.physics.events, distinct.physics, distinct)},
             {"errors", counts.errors},
             {"counters", counts.counters}};
   if (!summary.physics.empty()) json["physics"] = Json::parse(summary.physics);
   // A sequence is named after its file, whose name need not be UTF-8.
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
+  // Its own layout has a line for each figure, where the library's would have one for each number.
+  if (!summary.binned.empty()) text.insert(text.rfind("\n}"), ",\n \"binned\": " + summary.binned);
+  return text + "\n";
 }
 
 }  // namespace blau

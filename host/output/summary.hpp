@@ -6,10 +6,10 @@ namespace blau {
 
 struct Summary {
   std::string backend, device, sequence;
-  std::vector<std::string> line_names;
+  const CompiledMenu& menu;
   RunOutcome outcome;
-  /// The text of a JSON object, or nothing.
-  std::string physics;
+  /// Each is the text of a JSON object, or nothing.
+  std::string physics, binned;
 };
 
 std::string summary_json(const Summary& summary);

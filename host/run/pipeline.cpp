@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "host/event/bank_packer.hpp"
+#include "host/output/kept_record.hpp"
 
 namespace blau {
 namespace {
@@ -22,6 +23,7 @@ constexpr size_t max_held_bytes = 64 << 20;
 struct Parcel {
   Batch* batch = nullptr;
   std::vector<RawEvent> raw_events;
+  std::vector<uint32_t> detector_bytes;
   std::vector<Recorder::Commit> commits;
   /// Counts from 1, in input order.
   uint64_t number = 0;
@@ -97,8 +99,10 @@ private:
   /// Starts with `event`, and leaves in it the first that did not fit.
   void fill(Parcel& parcel, std::optional<RawEvent>& event) {
     parcel.batch->clear();
+    parcel.detector_bytes.clear();
     size_t held_bytes = 0;
     while (event && held_bytes < max_held_bytes && packer_.add(*event, *parcel.batch)) {
+      parcel.detector_bytes.push_back(detector_bytes(*event));
       if (holds_raw_events_) held_bytes += payload_bytes(parcel.raw_events.emplace_back(std::move(*event)));
       event = source_.next();
     }
@@ -125,7 +129,7 @@ private:
       const bool is_first_time = parcel->started++ == 0;
       lock.unlock();
       const Stream::Consumer consume = [&](const Results& results) {
-        (is_first_time ? first_times : repeats).add(results);
+        (is_first_time ? first_times : repeats).add(results, settings_.menu, parcel->detector_bytes);
         if (is_first_time) record(results, *parcel);
       };
       if (settings_.resident && uploaded == parcel->number) {

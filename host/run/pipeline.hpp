@@ -34,6 +34,8 @@ struct RunSettings {
   uint64_t repetitions = 1;
   /// A stream does not upload the batch that it already holds.
   bool resident = false;
+  /// Without it no lines are counted.
+  const CompiledMenu* menu = nullptr;
   std::vector<Recorder> recorders;
   /// Called about ten times a second, on the caller's thread. Once it returns false nothing more is read or repeated,
   /// and the run ends when the batches in flight have.

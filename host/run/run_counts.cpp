@@ -1,30 +1,46 @@
 #include "host/run/run_counts.hpp"
 
-#include "device/selection/decisions.hpp"
-#include "host/selection/compiled_menu.hpp"
+#include <algorithm>
+
+#include "host/output/kept_record.hpp"
 
 namespace blau {
 
-void RunCounts::add(const Results& results) {
+void KeptEvents::add(const KeptEvents& other) {
+  events += other.events;
+  exclusive += other.exclusive;
+  words += other.words;
+  squared_words += other.squared_words;
+}
+
+void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<const uint32_t> detector_bytes) {
   events += results.end() - results.begin();
   for (const Results::Total& total : results.totals()) {
     (total.is_fault ? errors : counters)[std::string(total.name)] += total.count;
   }
-  if (!results.has<Decisions>()) return;
+  if (menu == nullptr || !results.has<Decisions>()) return;
+  const uint64_t added_bytes = fixed_record_bytes(*menu);
+  const auto is_physics = [menu](uint32_t line) { return menu->is_physics_line(line); };
   for (uint32_t event = results.begin(); event < results.end(); ++event) {
     const std::vector<uint32_t> numbers = fired_lines(results, event);
     if (numbers.empty()) continue;
-    ++selected;
+    const uint64_t words = (detector_bytes[event] + added_bytes) / 4;
+    const auto keep = [&](KeptEvents& kept, size_t own_lines) {
+      if (own_lines > 0) kept.add({1, own_lines == numbers.size() ? 1U : 0U, words, words * words});
+    };
+    keep(selected, numbers.size());
+    keep(physics, std::count_if(numbers.begin(), numbers.end(), is_physics));
     lines.resize(std::max<size_t>(lines.size(), numbers.back() + 1));
-    for (const uint32_t line : numbers) ++lines[line];
+    for (const uint32_t line : numbers) keep(lines[line], 1);
   }
 }
 
 void RunCounts::add(const RunCounts& other) {
   events += other.events;
-  selected += other.selected;
+  selected.add(other.selected);
+  physics.add(other.physics);
   lines.resize(std::max(lines.size(), other.lines.size()));
-  for (size_t line = 0; line < other.lines.size(); ++line) lines[line] += other.lines[line];
+  for (size_t line = 0; line < other.lines.size(); ++line) lines[line].add(other.lines[line]);
   for (const auto& [name, count] : other.errors) errors[name] += count;
   for (const auto& [name, count] : other.counters) counters[name] += count;
 }

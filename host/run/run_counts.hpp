@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,21 +9,36 @@
 
 namespace blau {
 
+struct CompiledMenu;
+
+/// The events that a line keeps, or several lines together.
+struct KeptEvents {
+  uint64_t events = 0;
+  /// Those that no other line keeps.
+  uint64_t exclusive = 0;
+  /// The sizes of their records, in 32-bit words, whose squares do not overflow as soon as those of bytes.
+  uint64_t words = 0, squared_words = 0;
+
+  void add(const KeptEvents& other);
+};
+
 /// What happened to some events.
 struct RunCounts {
   uint64_t events = 0;
-  /// The events that fired any line, and each line by its number. Lines that never fired may be missing at the end.
-  uint64_t selected = 0;
-  std::vector<uint64_t> lines;
+  /// By any line, and by the physics lines.
+  KeptEvents selected, physics;
+  /// By each line's number. Lines that never fired may be missing at the end.
+  std::vector<KeptEvents> lines;
   /// How often each fault and each counter was raised.
   std::map<std::string, uint64_t, std::less<>> errors, counters;
   /// How often simulated events repeat a collision. It is set for a whole run, and is not added up.
   double collision_reuse = 1;
 
-  uint64_t fired(size_t line) const { return line < lines.size() ? lines[line] : 0; }
+  KeptEvents kept_by(size_t line) const { return line < lines.size() ? lines[line] : KeptEvents{}; }
 
-  /// Lines are counted if the engine keeps the Decisions.
-  void add(const Results& results);
+  /// Lines are counted if there is a menu, and the engine keeps the Decisions. `detector_bytes` is indexed like the
+  /// results.
+  void add(const Results& results, const CompiledMenu* menu, std::span<const uint32_t> detector_bytes);
   void add(const RunCounts& other);
 };
 

@@ -16,6 +16,15 @@ struct CompiledMenu {
   uint32_t tck = 0;
   /// The condition that SelectEvents and ReportCandidates need.
   std::shared_ptr<const MenuProgram> program;
+
+  /// Routing bit 14 sends an event on to the next trigger stage for physics.
+  bool is_physics_line(size_t line) const { return (routing_masks[line] >> 14 & 1) != 0; }
+  bool has_physics_lines() const {
+    for (size_t line = 0; line < routing_masks.size(); ++line) {
+      if (is_physics_line(line)) return true;
+    }
+    return false;
+  }
 };
 
 /// The lines keep their order. So that no event is lost unseen, Hlt1PassthroughLargeEvent is added after them if the

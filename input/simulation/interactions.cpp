@@ -130,7 +130,11 @@ bool pass_through(Flight& flight, const Material& material, std::vector<Particle
 void decay_in_flight(const Flight& flight, std::vector<Particle>& particles, Random& random) {
   const Particle mother{
       .pdg_code = flight.pdg_code, .mass = flight.mass, .momentum = flight.momentum * flight.direction};
-  for (const Particle& daughter : decay(mother, random)) emit(flight, daughter, particles);
+  for (Particle daughter : decay(mother, random)) {
+    // A signal's Ks or Lambda is seen only by its daughters.
+    daughter.signal = flight.charge == 0 && particles[flight.particle].signal;
+    emit(flight, daughter, particles);
+  }
 }
 
 }  // namespace blau::simulated

@@ -54,6 +54,12 @@ bool is_long_lived_strange(int32_t pdg_code) {
   return std::find(codes.begin(), codes.end(), abs(pdg_code)) != codes.end();
 }
 
+/// The checker needs these even if they leave no hit, to judge the lines' efficiency on signal.
+bool is_visible_signal(const Particle& particle) {
+  if (!particle.signal || particle.decayed) return false;
+  return particle.pdg_code == pdg::photon || charge(particle.pdg_code) != 0;
+}
+
 void describe_production(const Particle& particle, TrueParticle& truth) {
   const Vector& momentum = particle.momentum;
   truth.pdg_code = particle.pdg_code;
@@ -100,7 +106,8 @@ Truth make_truth(const std::vector<Particle>& particles, const std::vector<Vecto
     particle.in_velo = velo.take(index, particle.velo_ids).second >= 3;
     particle.in_ut = in_both_ut_stations(ut.take(index, particle.ut_ids).first);
     particle.in_scifi = x_and_stereo_in_each_station(scifi.take(index, particle.scifi_ids).first);
-    if (particle.velo_ids.empty() && particle.ut_ids.empty() && particle.scifi_ids.empty()) continue;
+    const bool has_hits = !particle.velo_ids.empty() || !particle.ut_ids.empty() || !particle.scifi_ids.empty();
+    if (!has_hits && !is_visible_signal(particles[index])) continue;
     particle.is_long = particle.in_velo && particle.in_scifi;
     particle.is_downstream = particle.in_ut && particle.in_scifi;
     describe_production(particles[index], particle);

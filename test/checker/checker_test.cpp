@@ -211,7 +211,8 @@ TEST(Checker, DoesNotDependOnOrderOrGrouping) {
   parts[1].merge(parts[2]);
   const PhysicsReport whole = smeared_report(40);
   EXPECT_EQ(parts[1].report().text, whole.text);
-  EXPECT_EQ(physics_json(parts[1].report()), physics_json(whole));
+  EXPECT_EQ(physics_json(parts[1].report(), Figure::Use::summary), physics_json(whole, Figure::Use::summary));
+  EXPECT_EQ(binned_json(parts[1].report()), binned_json(whole));
 }
 
 TEST(Statistics, UncertaintiesMatchTheSpreadOfRepeatedSamples) {

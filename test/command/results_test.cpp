@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "command/command.hpp"
 
@@ -112,6 +113,53 @@ TEST_F(Command, CountsTheSameEventsInEveryOutput) {
   EXPECT_THAT(succeeds("inspect half.mdf").output, HasSubstr(fmt::format("Events: {}\n", half)));
 }
 
+TEST_F(Command, GivesExclusiveRatesAndTheBandwidthOfTheRecordsItWrites) {
+  constexpr int events = 12;
+  succeeds(fmt::format("simulate -n {} --pileup 0.5 -o events.mdf", events));
+  write("menu.json", half_menu);
+  succeeds("events.mdf --sequence menu.json --summary written.json --output-file kept.mdf");
+  succeeds("events.mdf --sequence menu.json --summary counted.json -r 2 -t 2 --events-per-slice 5");
+  const Json written = Json::parse(read("written.json")), counted = Json::parse(read("counted.json"));
+  const int half = written["lines"]["Hlt1Half"]["count"];
+  EXPECT_DOUBLE_EQ(counted["lines"]["Hlt1All"]["exclusive_rate_hz"], 30e6 * (events - half) / events);
+  EXPECT_EQ(counted["lines"]["Hlt1Half"]["exclusive_rate_hz"], 0);
+
+  // The file, less the truth, the simulation's own bank and the selection reports.
+  const std::string file = read("kept.mdf");
+  size_t bytes = file.size();
+  for (size_t place = 0, record_end = 0; place < file.size();) {
+    const auto byte = [&](size_t offset) -> size_t { return static_cast<uint8_t>(file[place + offset]); };
+    if (place == record_end) {
+      record_end += byte(0) + (byte(1) << 8) + (byte(2) << 16);
+      place += 48;
+    }
+    const size_t length = (byte(2) + (byte(3) << 8) + 3) / 4 * 4, type = byte(4);
+    if (type == 32 || type == 33 || type == 250 || type == 54) bytes -= length;
+    place += length;
+  }
+  for (const Json& summary : {written, counted}) {
+    EXPECT_DOUBLE_EQ(summary["all_lines"]["bytes_per_second"], 30e6 * bytes / events);
+  }
+}
+
+TEST_F(Command, TellsDecisionsOnTheSignalFromOthers) {
+  write("menu.json", R"({"version": 1, "base": "hlt1_pp_default", "base_lines": false, "lines": [
+    {"name": "Hlt1Soft", "on": "track", "cut": "pt < 1 GeV and pt > 0.9 GeV"},
+    {"name": "Hlt1Hard", "on": "track", "cut": "pt > 15 GeV"},
+    {"name": "Hlt1Photon", "on": "photon", "cut": "et > 2 GeV"}]})");
+  const auto check = [&](const std::string& sample) {
+    succeeds(fmt::format("simulate -n 8 --pileup 1 --sample {0} -o {0}.mdf", sample));
+    succeeds(fmt::format("check {}.mdf --sequence menu.json --summary summary.json", sample));
+    return Json::parse(read("summary.json"))["physics"];
+  };
+  const Json muons = check("z_mumu"), photons = check("bs_gammagamma");
+  EXPECT_GT(muons["signal/Hlt1Soft/efficiency"]["numerator"], 2);
+  EXPECT_EQ(muons["signal/Hlt1Soft/tos_efficiency"]["numerator"], 0);
+  EXPECT_GT(muons["signal/Hlt1Hard/tos_efficiency"]["numerator"], 4);
+  EXPECT_EQ(photons["signal/Hlt1Photon/tos_efficiency"]["denominator"], 8);
+  EXPECT_GT(photons["signal/Hlt1Photon/tos_efficiency"]["numerator"], 2);
+}
+
 TEST_F(Command, DumpsOnlyWhatTheSequenceMakes) {
   succeeds("simulate -n 1 --sample z_mumu -o event.mdf");
   const Outcome outcome = succeeds("event.mdf --sequence pv --dump event.jsonl --profile");
@@ -129,6 +177,10 @@ TEST_F(Command, FailsItsCheckWhenASearchWindowIsNarrowed) {
   succeeds(check + "--write-reference good.json --summary summary.json");
   const Json efficiency = Json::parse(read("summary.json"))["physics"]["velo/02_long/efficiency"];
   EXPECT_GT(efficiency["numerator"].get<double>(), 0.95 * efficiency["denominator"].get<double>());
+  const Json binned = Json::parse(read("summary.json"))["binned"]["velo/02_long/efficiency/eta"];
+  const std::vector<int> found = binned["numerators"];
+  EXPECT_EQ(std::accumulate(found.begin(), found.end(), 0), efficiency["numerator"]);
+  EXPECT_THAT(binned["edges"], SizeIs(found.size() + 1));
   EXPECT_THAT(succeeds(check + "--reference good.json").output, HasSubstr("Passed: 0 of"));
 
   const std::string reference = read("good.json");

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "checker/physics_report.hpp"
+#include "checker/track_types.hpp"
+
+namespace blau {
+
+/// The efficiencies and the ghost rate of one type of track, against p, pT, η and occupancy.
+class TrackBins {
+public:
+  explicit TrackBins(const TrackType& type) : type_(&type), efficiencies_(type.categories.size()) {}
+
+  void add(std::span<const Reconstruction::Track> tracks, const Truth& truth, const Matches& matches);
+  void merge(const TrackBins& other);
+  void write(PhysicsReport& report) const;
+
+private:
+  struct Ratios {
+    std::array<BinnedRatio, 4> by_axis{BinnedRatio(p_axis), BinnedRatio(pt_axis), BinnedRatio(eta_axis),
+                                       BinnedRatio(occupancy_axis)};
+
+    void count(const std::array<float, 4>& values, bool passes);
+    void merge(const Ratios& other);
+    void write(PhysicsReport& report, const std::string& name) const;
+  };
+
+  const TrackType* type_;
+  /// By category.
+  std::vector<Ratios> efficiencies_;
+  Ratios ghosts_;
+};
+
+}  // namespace blau
