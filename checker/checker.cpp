@@ -79,7 +79,7 @@ void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
     long_.add(*tracks, truth, matches);
     if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches);
     if (reconstruction.has_calorimeter) ecal_.add(*tracks, reconstruction.photon_pairs, truth, matches);
-    if (reconstruction.pairs) decays_.add(*reconstruction.pairs, *tracks, truth, matches);
+    if (reconstruction.pairs) decays_.add(*reconstruction.pairs, truth, matches);
   }
   // Particles without any collision mean that the vertices were not recorded.
   const bool knows_vertices = !truth.vertices.empty() || truth.particles.empty();

@@ -15,7 +15,8 @@ struct Species {
   double mass;
 };
 
-constexpr Species muon{13, 105.658 * MeV}, pion{211, 139.570 * MeV}, kaon{321, 493.677 * MeV};
+constexpr Species muon{13, 105.658 * MeV}, pion{211, 139.570 * MeV}, kaon{321, 493.677 * MeV},
+    proton{2212, 938.272 * MeV};
 
 struct Mode {
   const char *name, *label;
@@ -26,6 +27,7 @@ constexpr std::array<Mode, DecayScores::mode_count> modes{{
     {"d0", "D0 -> K pi", {421, 1864.84 * MeV}, kaon, pion},
     {"jpsi", "J/psi -> mu mu", {443, 3096.90 * MeV}, muon, muon},
     {"ks", "KS -> pi pi", {310, 497.611 * MeV}, pion, pion},
+    {"lambda", "Lambda -> p pi", {3122, 1115.683 * MeV}, proton, pion},
 }};
 
 using Momentum = std::array<double, 3>;
@@ -33,12 +35,6 @@ using Momentum = std::array<double, 3>;
 Momentum momentum_of(const TrueParticle& particle) {
   const double pt = particle.pt, phi = particle.phi;
   return {pt * std::cos(phi), pt * std::sin(phi), pt * std::sinh(double{particle.eta})};
-}
-
-Momentum momentum_of(const Reconstruction::Track& track) {
-  const Reconstruction::State line = track.state.value_or(Reconstruction::State{});
-  const double pz = track.p / std::hypot(1.0, line.tx, line.ty);
-  return {pz * line.tx, pz * line.ty, pz};
 }
 
 double mass_of(const Mode& mode, const Momentum& a, const Momentum& b) {
@@ -58,22 +54,25 @@ bool is_whole_decay(const Mode& mode, const TrueParticle& heavier, const TruePar
 
 }  // namespace
 
-void DecayScores::add(std::span<const Reconstruction::Pair> pairs, std::span<const Reconstruction::Track> long_tracks,
-                      const Truth& truth, const Matches& matches) {
+void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches) {
   ++events_;
-  std::vector<const TrueParticle*> particle_of(long_tracks.size());
+  std::vector<const TrueParticle*> particle_of(matches.is_ghost.size());
   for (size_t index = 0; index < truth.particles.size(); ++index) {
     for (const Match& match : matches.of_particle[index]) particle_of[match.track] = &truth.particles[index];
   }
   for (const Reconstruction::Pair& pair : pairs) {
     uint32_t heavier = pair.first, lighter = pair.second;
     if (particle_of[heavier] == nullptr || particle_of[lighter] == nullptr) continue;
-    if (abs(particle_of[lighter]->pdg_code) == kaon.pdg_code) std::swap(heavier, lighter);
+    // The codes of these species rise with their masses.
+    const bool is_swapped = abs(particle_of[lighter]->pdg_code) > abs(particle_of[heavier]->pdg_code);
+    if (is_swapped) std::swap(heavier, lighter);
     for (size_t mode = 0; mode < modes.size(); ++mode) {
       if (!is_whole_decay(modes[mode], *particle_of[heavier], *particle_of[lighter])) continue;
-      const double mass = mass_of(modes[mode], momentum_of(long_tracks[heavier]), momentum_of(long_tracks[lighter]));
+      const double mass = mass_of(modes[mode], pair.momenta[is_swapped ? 1 : 0], pair.momenta[is_swapped ? 0 : 1]);
       const float z_residual = pair.z - particle_of[heavier]->z;
-      modes_[mode].mass.add(static_cast<float>(mass - modes[mode].mother.mass));
+      const auto mass_residual = static_cast<float>(mass - modes[mode].mother.mass);
+      modes_[mode].mass.add(mass_residual);
+      modes_[mode].mass_by_charge[particle_of[heavier]->charge > 0 ? 0 : 1].add(mass_residual);
       modes_[mode].z.add(z_residual);
       modes_[mode].z_pull.add(z_residual / sqrt(pair.z_variance));
     }
@@ -84,6 +83,9 @@ void DecayScores::merge(const DecayScores& other) {
   events_ += other.events_;
   for (size_t mode = 0; mode < modes.size(); ++mode) {
     modes_[mode].mass.merge(other.modes_[mode].mass);
+    for (size_t charge = 0; charge < 2; ++charge) {
+      modes_[mode].mass_by_charge[charge].merge(other.modes_[mode].mass_by_charge[charge]);
+    }
     modes_[mode].z.merge(other.modes_[mode].z);
     modes_[mode].z_pull.merge(other.modes_[mode].z_pull);
   }
@@ -95,6 +97,14 @@ void DecayScores::write(PhysicsReport& report) const {
     const std::string prefix = fmt::format("decay/{}/", modes[mode].name);
     report.add_resolution(prefix + "mass_resolution", fmt::format("{} mass resolution", modes[mode].label),
                           modes_[mode].mass, 1, "MeV");
+    const auto add_peak = [&](const std::string& name, const std::string& label, const Residuals& residuals) {
+      const double mass = modes[mode].mother.mass;
+      report.add_estimate(prefix + name, label, Better::nearer_one,
+                          {1 + residuals.median() / mass, residuals.median_uncertainty() / mass, residuals.entries()});
+    };
+    add_peak("mass_ratio", "  peak over true mass", modes_[mode].mass);
+    add_peak("positive/mass_ratio", "    leading daughter positive", modes_[mode].mass_by_charge[0]);
+    add_peak("negative/mass_ratio", "    leading daughter negative", modes_[mode].mass_by_charge[1]);
     report.add_resolution(prefix + "z_resolution", "  vertex resolution in z", modes_[mode].z, 1e3, "um");
     report.add_pull(prefix + "z_pull", "  pull", modes_[mode].z_pull);
   }

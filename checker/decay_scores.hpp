@@ -7,19 +7,20 @@
 
 namespace blau {
 
-/// The masses and vertices of the pairs whose tracks are the two daughters of a D0, a J/psi or a KS.
+/// The masses and vertices of the pairs whose tracks are the two daughters of a D0, a J/psi, a KS or a Lambda.
 class DecayScores {
 public:
-  static constexpr size_t mode_count = 3;
+  static constexpr size_t mode_count = 4;
 
-  void add(std::span<const Reconstruction::Pair> pairs, std::span<const Reconstruction::Track> long_tracks,
-           const Truth& truth, const Matches& matches);
+  void add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches);
   void merge(const DecayScores& other);
   void write(PhysicsReport& report) const;
 
 private:
   struct ModeScores {
     Residuals mass, z, z_pull;
+    /// The masses again, by the charge of the heavier daughter, or else of the faster: positive, then negative.
+    std::array<Residuals, 2> mass_by_charge;
   };
 
   uint64_t events_ = 0;

@@ -10,10 +10,9 @@ namespace {
 
 using Track = Reconstruction::Track;
 
-/// Of a BeamState or a Particle.
-Reconstruction::State state_of(const auto& fit) {
-  const TrackState& line = fit.state;
-  return {line.x, line.y, line.z, line.tx, line.ty, fit.x_covariance.position, fit.y_covariance.position};
+Reconstruction::State state_of(const TrackState& line, const ProjectionCovariance& in_x,
+                               const ProjectionCovariance& in_y) {
+  return {line.x, line.y, line.z, line.tx, line.ty, in_x.position, in_y.position};
 }
 
 /// Turns an event's rows into the checker's objects.
@@ -43,7 +42,9 @@ private:
 
   Track convert(const VeloTrack& row, uint32_t index) const {
     Track track{ids_of(ids_, row)};
-    if (const auto fit = find<VeloBeamStates>(index)) track.state = state_of(*fit);
+    if (const auto fit = find<VeloBeamStates>(index)) {
+      track.state = state_of(fit->state, fit->x_covariance, fit->y_covariance);
+    }
     return track;
   }
 
@@ -59,7 +60,9 @@ private:
     if (const auto fit = find<Particles>(index)) {
       track.p = fit->p;
       track.pt = fit->pt;
-      track.state = state_of(*fit);
+      track.state = state_of(fit->state, fit->covariance, fit->covariance);
+      track.p_error = fit->p_error;
+      track.chi2_per_dof = fit->full_chi2_per_dof;
     } else if (row.q_over_p != 0) {
       const TrackState line = find<VeloEndStates>(row.velo_track).value_or(TrackState{});
       const float slope_squared = square(line.tx) + square(line.ty);
@@ -75,8 +78,12 @@ private:
 
   Reconstruction::Pair convert(const TrackPair& row, uint32_t /*index*/) const {
     const auto particles = results_.rows<Particles>(event_);
-    return {row.first, row.second, row.position.z,
-            fit_pair(particles[row.first], particles[row.second]).along_variance};
+    const auto [a, b] = row.daughter_momenta;
+    return {row.first,
+            row.second,
+            row.position.z,
+            fit_pair(particles[row.first], particles[row.second]).along_variance,
+            {{{a.x, a.y, a.z}, {b.x, b.y, b.z}}}};
   }
 
   static Reconstruction::PhotonPair convert(const PhotonPair& row, uint32_t /*index*/) {

@@ -57,4 +57,13 @@ void PhysicsReport::add_pull(const std::string& name, const std::string& label, 
   figures.back().better = Better::nearer_one;
 }
 
+void PhysicsReport::add_estimate(const std::string& name, const std::string& label, Better better,
+                                 const Estimate& estimate, double scale, const std::string& unit) {
+  const auto [value, uncertainty, entries] = estimate;
+  if (entries < min_resolution_entries) return;
+  figures.push_back({name, better, value, uncertainty, value * static_cast<double>(entries), entries});
+  text += fmt::format("{} {:7.4f} +/- {:6.4f} {:<2}  {} entries\n", row_label(label), scale * value,
+                      scale * uncertainty, unit, entries);
+}
+
 }  // namespace blau

@@ -30,6 +30,12 @@ struct BinnedFigure {
   BinnedRatio ratio;
 };
 
+/// A figure that is neither a ratio of counts nor a width.
+struct Estimate {
+  double value = 0, uncertainty = 0;
+  uint64_t entries = 0;
+};
+
 struct PhysicsReport {
   /// Those that had truth to compare with.
   uint64_t events = 0;
@@ -53,6 +59,8 @@ struct PhysicsReport {
   void add_resolution(const std::string& name, const std::string& label, const Residuals& residuals, double scale,
                       const std::string& unit);
   void add_pull(const std::string& name, const std::string& label, const Residuals& pulls);
+  void add_estimate(const std::string& name, const std::string& label, Better better, const Estimate& estimate,
+                    double scale = 1, const std::string& unit = "");
 };
 
 /// The start of a row of text.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct Reconstruction {
     bool is_electron = false;
     /// An electron's bremsstrahlung, which `p` lacks.
     float brem_energy = 0;
+    /// Of the fit through all trackers, or 0 without one.
+    float p_error = 0, chi2_per_dof = 0;
   };
 
   struct Vertex {
@@ -38,6 +41,8 @@ struct Reconstruction {
     uint32_t first = 0, second = 0;
     /// Of their vertex.
     float z = 0, z_variance = 0;
+    /// Of the first and the second track, there.
+    std::array<std::array<double, 3>, 2> momenta{};
   };
 
   struct PhotonPair {

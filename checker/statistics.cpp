@@ -35,6 +35,23 @@ void Residuals::merge(const Residuals& other) {
   entries_ += other.entries_;
 }
 
+double Residuals::median_uncertainty() const {
+  return resolution() * sqrt(pi / 2 / static_cast<double>(std::max<uint64_t>(entries_, 1)));
+}
+
+double Residuals::mean() const {
+  double sum = 0;
+  for (const auto& [middle, count] : bins_) sum += middle * static_cast<double>(count);
+  return sum / static_cast<double>(std::max<uint64_t>(entries_, 1));
+}
+
+double Residuals::mean_uncertainty() const {
+  const double centre = mean();
+  double sum = 0;
+  for (const auto& [middle, count] : bins_) sum += square(middle - centre) * static_cast<double>(count);
+  return sqrt(sum) / static_cast<double>(std::max<uint64_t>(entries_, 1));
+}
+
 double Residuals::resolution() const { return half_width(one_sigma_share); }
 
 double Residuals::resolution_uncertainty() const {

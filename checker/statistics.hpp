@@ -49,6 +49,10 @@ public:
 
   uint64_t entries() const { return entries_; }
   double median() const { return quantile(0.5); }
+  /// That of a Gaussian's median.
+  double median_uncertainty() const;
+  double mean() const;
+  double mean_uncertainty() const;
   /// Half the width of the central 68.3%: σ for a Gaussian, and little moved by tails.
   double resolution() const;
   double resolution_uncertainty() const;

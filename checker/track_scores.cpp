@@ -85,6 +85,10 @@ void TrackScores::add_momentum(const Reconstruction::Track& track, const TruePar
     if (!is_within) return;
   }
   momentum_.add(residual);
+  if (track.p_error != 0) {
+    momentum_pull_.add((particle.p - track.p) / track.p_error);
+    chi2_per_dof_.add(track.chi2_per_dof);
+  }
   size_t bin = momentum_bins - 1;
   while (bin > 0 && particle.p < momentum_bin_list[bin].min_p) --bin;
   binned_momentum_[bin].add(residual);
@@ -96,6 +100,7 @@ void TrackScores::add_impact(const Reconstruction::State& state, const TrueParti
   const std::array variances = {state.x_variance, state.y_variance};
   for (size_t axis = 0; axis < impact_.size(); ++axis) {
     impact_[axis].all.add(residuals[axis]);
+    impact_line_.add(particle.pt, residuals[axis]);
     if (particle.pt > 1 * GeV) impact_[axis].high_pt.add(residuals[axis]);
     if (variances[axis] != 0) impact_[axis].pull.add(residuals[axis] / sqrt(variances[axis]));
   }
@@ -118,6 +123,9 @@ void TrackScores::merge(const TrackScores& other) {
   momentum_.merge(other.momentum_);
   for (size_t bin = 0; bin < momentum_bins; ++bin) binned_momentum_[bin].merge(other.binned_momentum_[bin]);
   momentum_tails_.merge(other.momentum_tails_);
+  momentum_pull_.merge(other.momentum_pull_);
+  chi2_per_dof_.merge(other.chi2_per_dof_);
+  impact_line_.merge(other.impact_line_);
   for (size_t axis = 0; axis < impact_.size(); ++axis) {
     impact_[axis].all.merge(other.impact_[axis].all);
     impact_[axis].high_pt.merge(other.impact_[axis].high_pt);
@@ -169,7 +177,10 @@ void TrackScores::write_resolutions(PhysicsReport& report) const {
     const std::string name = momentum_bin_list[bin].name;
     report.add_resolution(prefix + name + "/momentum_resolution", "  for " + name, binned_momentum_[bin], 100, "%");
   }
+  report.add_pull(prefix + "momentum_pull", "  pull", momentum_pull_);
   report.add_ratio(prefix + "momentum_tail_rate", "Momentum off by over 5%", Better::lower, momentum_tails_);
+  report.add_estimate(prefix + "chi2_per_dof", "Mean chi2 per degree of freedom", Better::nearer_one,
+                      {chi2_per_dof_.mean(), chi2_per_dof_.mean_uncertainty(), chi2_per_dof_.entries()});
 
   for (size_t axis = 0; axis < impact_.size(); ++axis) {
     const ImpactScores& scores = impact_[axis];
@@ -180,6 +191,7 @@ void TrackScores::write_resolutions(PhysicsReport& report) const {
                           1e3, "um");
     report.add_pull(fmt::format("{}ip_{}_pull", prefix, letter), "  pull", scores.pull);
   }
+  impact_line_.write(report, prefix);
 }
 
 }  // namespace blau

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "checker/impact_line.hpp"
 #include "checker/track_bins.hpp"
 
 namespace blau {
@@ -43,8 +44,10 @@ private:
   Residuals momentum_;
   std::array<Residuals, momentum_bins> binned_momentum_;
   Ratio momentum_tails_;
+  Residuals momentum_pull_, chi2_per_dof_;
   /// In x and y.
   std::array<ImpactScores, 2> impact_;
+  ImpactLine impact_line_;
 };
 
 }  // namespace blau

@@ -5,6 +5,7 @@
 #include "device/ecal/make_photon_pairs.hpp"
 #include "device/ecal/match_ecal.hpp"
 #include "device/ecal/sum_ecal.hpp"
+#include "device/fit/fit_long_tracks.hpp"
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/fit/make_particles.hpp"
 #include "device/muon/decode_muon.hpp"
@@ -99,6 +100,7 @@ constexpr auto calorimetry = steps(
 constexpr auto before_tracking = steps(step<GlobalEventCut>(), pv);
 
 constexpr auto after_tracking = steps(
+    step<FitLongTracks>(),
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
     calorimetry,

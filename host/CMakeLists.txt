@@ -3,7 +3,7 @@ set_source_files_properties(event/mdf_checksum.cpp event/mdf_record.cpp PROPERTI
 
 # The field is filled at every start, and the simulation and the derived tables step through it.
 set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp conditions/transport.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+  conditions/fit_planes.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # Every event passes through these.
 set_source_files_properties(run/run_counts.cpp output/dump.cpp output/kept_record.cpp

@@ -52,11 +52,18 @@ struct EcalMatch {
   float electron_probability;
 };
 
-/// A long track, fitted again in the VELO now that its momentum tells how much it scatters.
+/// Scattering at one place, and its variance in either slope.
+struct Kink {
+  float z, variance;
+};
+
+/// A fitted long track.
 struct Particle {
   /// Where it comes closest to the beam line.
   TrackState state;
-  ProjectionCovariance x_covariance, y_covariance;
+  /// In either projection, if it was born near the beam and crossed the VELO's foil.
+  ProjectionCovariance covariance;
+  Kink foil;
   float q_over_p;
   float p, pt;
   /// Of the fit in the VELO.
@@ -72,6 +79,13 @@ struct Particle {
   float p_error, full_chi2_per_dof;
   /// From 0 to 1, and 0 where the sequence does not work them out.
   float ghost_probability, muon_probability;
+
+  /// Takes the place of `covariance` if the track was born at this z, which may be outside the foil.
+  BLAU_DEVICE ProjectionCovariance covariance_if_born_at(float z) const {
+    const float lever = state.z - foil.z, spared = z > foil.z ? foil.variance : 0;
+    return {fma(-spared * lever, lever, covariance.position), fma(-spared, lever, covariance.position_slope),
+            covariance.slope - spared};
+  }
 };
 
 /// One row for each long track.

@@ -55,7 +55,7 @@ struct FitVeloTracks : Algorithm {
       const LineFilter inner = fit.filter(fit.is_backward(), kink);
       end_states.set(track, fit.is_backward() ? inner.state : outer.state);
 
-      const LineFilter closest = fit.to_beam(inner, velo_foil_share * kink);
+      const LineFilter closest = fit.to_beam(inner, fit.foil_of(inner.state, velo_foil_share * kink));
       beam_states.set(track, {closest.state, closest.covariance, closest.covariance, outer.chi2, fit.is_backward()});
     });
   }

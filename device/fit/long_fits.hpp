@@ -2,7 +2,7 @@
 
 // What the fit through all trackers says of each long track.
 
-#include "device/event/tracks.hpp"
+#include "device/event/candidates.hpp"
 
 namespace blau {
 
@@ -11,6 +11,8 @@ struct LongFit {
   /// Where it comes closest to the beam line, and its covariance in either projection.
   TrackState state;
   ProjectionCovariance covariance;
+  /// The part of that covariance which a track born outside the VELO's foil does not have.
+  Kink foil;
   /// At the track's origin, before it lost energy.
   float q_over_p, q_over_p_error;
   /// Of the VELO hits alone, with the scattering that the momentum calls for.

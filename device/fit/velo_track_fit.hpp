@@ -4,6 +4,7 @@
 // and the first hit.
 
 #include "device/event/beam_line.hpp"
+#include "device/event/candidates.hpp"
 #include "device/fit/line_filter.hpp"
 #include "device/velo/velo_hits.hpp"
 
@@ -43,40 +44,55 @@ public:
   BLAU_DEVICE float slope_squared() const { return slope_squared_; }
   /// Whether it leaves the beam towards negative z.
   BLAU_DEVICE bool is_backward() const { return is_backward_; }
+  BLAU_DEVICE uint32_t hit_count() const { return track_.hit_count; }
   BLAU_DEVICE uint32_t degrees_of_freedom() const { return 2 * track_.hit_count - 4; }
 
-  /// Filters all hits, towards rising or falling z, and ends at the last of them.
-  BLAU_DEVICE LineFilter filter(bool rising, float kink_variance) const {
+  /// Filters all hits, towards rising or falling z, and ends at the last of them. bend(z) is first taken off their x.
+  BLAU_DEVICE LineFilter filter(bool rising, float kink_variance, const auto& bend) const {
+    const auto unbent = [&](uint32_t place) {
+      const VeloHit point = hit(place);
+      return Vector3{point.x - bend(point.z), point.y, point.z};
+    };
     const uint32_t step = rising ? 1 : ~0U;
     const uint32_t end = rising ? track_.hit_count : ~0U;
     const uint32_t first = rising ? 0 : track_.hit_count - 1;
-    LineFilter line = LineFilter::through(hit(first), hit(first + step), hit_variance_, kink_variance);
+    LineFilter line = LineFilter::through(unbent(first), unbent(first + step), hit_variance_, kink_variance);
     BLAU_NO_UNROLL
     for (uint32_t place = first + 2 * step; place != end; place += step) {
-      line.add(hit(place), hit_variance_, kink_variance);
+      line.add(unbent(place), hit_variance_, kink_variance);
     }
     return line;
   }
 
+  BLAU_DEVICE LineFilter filter(bool rising, float kink_variance) const {
+    return filter(rising, kink_variance, [](float /*z*/) { return 0.F; });
+  }
+
+  /// Where a line from the beam to the hit nearest it crosses the foil.
+  BLAU_DEVICE Kink foil_of(const TrackState& at_hit, float variance) const {
+    const float radius = sqrt(fma(at_hit.x - beam_.x, at_hit.x - beam_.x, square(at_hit.y - beam_.y)));
+    const float share_inside = velo_foil_radius * fast_reciprocal(max(radius, velo_foil_radius));
+    return {fma(1 - share_inside, step_to_beam(at_hit), at_hit.z), variance};
+  }
+
   /// Takes a line from the hit nearest the beam, through the foil, to where it comes closest to the beam.
-  BLAU_DEVICE LineFilter to_beam(LineFilter line, float foil_kink_variance) const {
-    // A track along the beam has no closest point, and stays near its hits.
-    constexpr float least_slope = 1e-5F;
-    constexpr float longest_step = 2000 * mm;
-    const float x = line.state.x - beam_.x;
-    const float y = line.state.y - beam_.y;
-    const float approach = -fma(x, line.state.tx, y * line.state.ty);
-    const float step = clamp(approach * fast_reciprocal(line.state.squared_slope() + square(least_slope)),
-                             -longest_step, longest_step);
-    const float share_inside_foil = velo_foil_radius * fast_reciprocal(max(sqrt(fma(x, x, y * y)), velo_foil_radius));
-    const float closest_z = line.state.z + step;
-    line.move_to(fma(-share_inside_foil, step, closest_z));
-    line.scatter(foil_kink_variance);
+  BLAU_DEVICE LineFilter to_beam(LineFilter line, const Kink& foil) const {
+    const float closest_z = line.state.z + step_to_beam(line.state);
+    line.move_to(foil.z);
+    line.scatter(foil.variance);
     line.move_to(closest_z);
     return line;
   }
 
 private:
+  BLAU_DEVICE float step_to_beam(const TrackState& line) const {
+    // A track along the beam has no closest point, and stays near its hits.
+    constexpr float least_slope = 1e-5F;
+    constexpr float longest_step = 2000 * mm;
+    const float approach = -fma(line.x - beam_.x, line.tx, (line.y - beam_.y) * line.ty);
+    return clamp(approach * fast_reciprocal(line.squared_slope() + square(least_slope)), -longest_step, longest_step);
+  }
+
   BLAU_DEVICE VeloHit hit(uint32_t place) const { return hits_[track_hits_[track_.first_hit + place]]; }
 
   Rows<VeloHit> hits_;

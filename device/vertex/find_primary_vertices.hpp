@@ -56,7 +56,7 @@ struct FindPrimaryVertices : Algorithm {
       "max_decay_flight", 6 * mm, "mm", "how far such a decay may lie beyond a larger vertex", 0, 1e3};
 
   static constexpr uint32_t max_seeds = PrimaryVertices::info.max_rows;
-  static constexpr float gas_cell_end = -330 * mm;
+  static constexpr float gas_cell_end = -341 * mm;
 
   BLAU_DEVICE BeamTrack beam_track(const BeamState& track) const {
     const TrackState& line = track.state;
@@ -79,7 +79,9 @@ struct FindPrimaryVertices : Algorithm {
     constexpr float chi2_at_half_height = 5;
 
     const float chi2 = beam_chi2(track);
-    const float largest_error = track.line.z < gas_cell_end ? gas_max_z_error : max_z_error;
+    // A track from the end of the gas cell may seem to come from beyond it, by twice its error.
+    const bool may_be_from_gas = track.line.z < gas_cell_end + 2 * gas_max_z_error;
+    const float largest_error = may_be_from_gas ? gas_max_z_error : max_z_error;
     if (chi2 >= max_beam_chi2 || beam_variance(track) >= square(largest_error) * track.line.squared_slope()) return;
     const float z_error = sqrt(beam_variance(track) * fast_reciprocal(track.line.squared_slope()));
     histogram.add(track.line.z, max(errors_in_half_width * z_error, BeamHistogram::bin_width),

@@ -113,18 +113,17 @@ struct MakeTrackPairs : Algorithm {
   BLAU_DEVICE static TrackPair make_pair(Choice choice, const Rows<Particle>& tracks,
                                          const Rows<PrimaryVertex>& vertices) {
     const uint32_t earlier = choice.earlier, later = choice.later;
-    const Particle a = tracks[earlier];
-    const Particle b = tracks[later];
+    const bool is_in_order = tracks[earlier].p >= tracks[later].p;
+    const uint32_t first = is_in_order ? earlier : later, second = is_in_order ? later : earlier;
+    const Particle a = tracks[first];
+    const Particle b = tracks[second];
     const PairFit fit = fit_pair(a, b);
-    const Vector3 faster = momentum_of(a.p >= b.p ? a : b), slower = momentum_of(a.p >= b.p ? b : a);
-    const Vector3 momentum = faster + slower;
-    const float slope_variance =
-        (square(a.p) * a.x_covariance.slope + square(b.p) * b.x_covariance.slope) * fast_reciprocal(square(a.p + b.p));
+    const Vector3 faster = momentum_of(a), slower = momentum_of(b), momentum = faster + slower;
     const float inverse_pz = 1 / momentum.z;
     const TrackState flight{fit.axis.x, fit.axis.y, fit.axis.z, momentum.x * inverse_pz, momentum.y * inverse_pz};
     const ClosestVertex origin = closest_vertex(flight, vertices);
-    return {.first = a.p >= b.p ? earlier : later,
-            .second = a.p >= b.p ? later : earlier,
+    return {.first = first,
+            .second = second,
             .kinds = choice.kinds,
             .position = fit.position(),
             .vertex_chi2 = fit.chi2,
@@ -134,7 +133,7 @@ struct MakeTrackPairs : Algorithm {
             .ip = origin.distance,
             .flight_chi2 = origin.index == no_vertex ? 0 : fit.flight_chi2(vertices[origin.index]),
             .daughter_momenta = {faster, slower},
-            .covariance = {fit.across_variance, 0, slope_variance}};
+            .covariance = flight_covariance(a, b, fit.axis.z, faster.z * inverse_pz)};
   }
 
   BLAU_DEVICE void run(auto& group) const {

@@ -10,6 +10,8 @@ namespace blau {
 
 /// Tracks at a smaller angle than this count as parallel.
 inline constexpr float least_opening_angle = 1e-6F;
+/// No track's position is known better, whatever rounding makes of its variance.
+inline constexpr float least_line_variance = 1e-8F * mm * mm;
 
 /// The square of the smallest distance between two lines.
 BLAU_DEVICE float squared_doca(const TrackState& first, const TrackState& second) {
@@ -47,33 +49,62 @@ struct PairFit {
   }
 };
 
+/// Of the difference of the slopes. It is never zero.
+BLAU_DEVICE float squared_opening(const TrackState& a, const TrackState& b) {
+  return fma(b.tx - a.tx, b.tx - a.tx, square(b.ty - a.ty)) + square(least_opening_angle);
+}
+
+/// Where the gap in x and y between two lines is smallest.
+BLAU_DEVICE float meeting_z(const TrackState& a, const TrackState& b) {
+  // Tracks that would meet outside the VELO have no vertex to speak of.
+  constexpr float longest_step = 2000 * mm;
+  const float approach = -fma(b.x_at(a.z) - a.x, b.tx - a.tx, (b.y_at(a.z) - a.y) * (b.ty - a.ty));
+  return a.z + clamp(approach * (1 / squared_opening(a, b)), -longest_step, longest_step);
+}
+
 /// The covariances are those of either projection.
 BLAU_DEVICE PairFit fit_lines(const TrackState& a, const ProjectionCovariance& first_covariance, const TrackState& b,
                               const ProjectionCovariance& second_covariance) {
-  // Tracks that would meet outside the VELO have no vertex to speak of.
-  constexpr float longest_step = 2000 * mm;
-  constexpr float least_variance = 1e-8F;
-  const float opening_x = b.tx - a.tx;
-  const float opening_y = b.ty - a.ty;
-  const float inverse_opening = 1 / (fma(opening_x, opening_x, opening_y * opening_y) + square(least_opening_angle));
-  const float approach = -fma(b.x_at(a.z) - a.x, opening_x, (b.y_at(a.z) - a.y) * opening_y);
-  const float z = a.z + clamp(approach * inverse_opening, -longest_step, longest_step);
-
-  const float first_variance = max(least_variance, first_covariance.moved_by(z - a.z).position);
-  const float second_variance = max(least_variance, second_covariance.moved_by(z - b.z).position);
+  const float z = meeting_z(a, b);
+  const float first_variance = max(least_line_variance, first_covariance.moved_by(z - a.z).position);
+  const float second_variance = max(least_line_variance, second_covariance.moved_by(z - b.z).position);
   const float gap_weight = fast_reciprocal(first_variance + second_variance);
   const float share = first_variance * gap_weight;
   const float gap_x = b.x_at(z) - a.x_at(z);
   const float gap_y = b.y_at(z) - a.y_at(z);
-  return {{fma(share, gap_x, a.x_at(z)), fma(share, gap_y, a.y_at(z)), z, fma(share, opening_x, a.tx),
-           fma(share, opening_y, a.ty)},
+  return {{fma(share, gap_x, a.x_at(z)), fma(share, gap_y, a.y_at(z)), z, fma(share, b.tx - a.tx, a.tx),
+           fma(share, b.ty - a.ty, a.ty)},
           share * second_variance,
-          (first_variance + second_variance) * inverse_opening,
+          (first_variance + second_variance) * (1 / squared_opening(a, b)),
           fma(gap_x, gap_x, gap_y * gap_y) * gap_weight};
 }
 
 BLAU_DEVICE PairFit fit_pair(const Particle& first, const Particle& second) {
-  return fit_lines(first.state, first.x_covariance, second.state, second.x_covariance);
+  const float z = meeting_z(first.state, second.state);
+  return fit_lines(first.state, first.covariance_if_born_at(z), second.state, second.covariance_if_born_at(z));
+}
+
+/// Of the line through a pair's vertex along its summed momentum, at the vertex. The errors in the plane of the decay
+/// and across it differ, and this is their mean. `share` is the first track's part of the pair's pz.
+BLAU_DEVICE ProjectionCovariance flight_covariance(const Particle& first, const Particle& second, float z,
+                                                   float share) {
+  const ProjectionCovariance a = first.covariance_if_born_at(z).moved_by(z - first.state.z);
+  const ProjectionCovariance b = second.covariance_if_born_at(z).moved_by(z - second.state.z);
+  const float rest = 1 - share;
+  // In the plane the tracks always meet, so the line is their mean by momentum. Across it the vertex is their mean by
+  // precision.
+  const float precise_share = max(0.F, b.position) * fast_reciprocal(max(least_line_variance, a.position + b.position));
+  const float precise_rest = 1 - precise_share;
+  const auto mix = [](float first_weight, float of_first, float second_weight, float of_second) {
+    return fma(first_weight, of_first, second_weight * of_second);
+  };
+  // An error in either momentum turns the sum within the plane.
+  const float from_momenta = square(share * rest) * squared_opening(first.state, second.state) *
+                             (square(first.p_error * first.q_over_p) + square(second.p_error * second.q_over_p));
+  return {
+      0.5F * mix(square(share) + square(precise_share), a.position, square(rest) + square(precise_rest), b.position),
+      0.5F * mix(share * (share + precise_share), a.position_slope, rest * (rest + precise_rest), b.position_slope),
+      fma(0.5F, from_momenta, mix(square(share), a.slope, square(rest), b.slope))};
 }
 
 }  // namespace blau

@@ -1,5 +1,6 @@
 #include "host/conditions/make_conditions.hpp"
 
+#include "host/conditions/fit_planes.hpp"
 #include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
 #include "host/conditions/scifi_bins.hpp"
@@ -28,6 +29,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_ut_tracking_tables);
   derive(make_forward_model);
   derive(make_seeding_model);
+  derive(make_fit_model);
   derive(make_muon_cells);
   derive(make_muon_search);
   return conditions;

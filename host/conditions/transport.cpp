@@ -3,9 +3,6 @@
 namespace blau {
 namespace {
 
-/// The curvature of a particle of 1 MeV in 1 T, in 1/mm.
-constexpr double curvature_per_tesla = 0.299792458;
-
 /// Derivatives by z.
 struct Rates {
   double x;

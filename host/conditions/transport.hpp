@@ -4,6 +4,9 @@
 
 namespace blau {
 
+/// The curvature of a particle of 1 MeV in 1 T, in 1/mm.
+inline constexpr double curvature_per_tesla = 0.299792458;
+
 /// A charged particle on its way along z. tx and ty are dx/dz and dy/dz, and the charge over momentum is in 1/MeV.
 struct Trajectory {
   double x = 0;

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "host/conditions/field_map.hpp"
+#include "host/conditions/transport.hpp"
 #include "input/simulation/vector.hpp"
 
 namespace blau::simulated {
-
-/// The curvature in 1/mm of a unit charge of 1 MeV in 1 T.
-inline constexpr double curvature_per_tesla = 0.299792458;
 
 enum class Arrival { arrived, decayed, turned_back, trapped };
 

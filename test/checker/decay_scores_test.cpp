@@ -15,15 +15,13 @@ PhysicsReport check_decays(const std::function<void(TrueParticle&)>& change_seco
   truth.particles[1].key = 2;
   truth.particles[1].phi = std::acos(-1.F);
   change_second_muon(truth.particles[1]);
-  const float p = 1.01F * std::hypot(pt, pt / slope);
-  const std::vector<Reconstruction::Track> tracks{{.p = p, .state = {{.tx = slope}}},
-                                                  {.p = p, .state = {{.tx = -slope}}}};
+  constexpr double px = 1.01 * pt, pz = px / slope;
   const Matches matches{{{{.track = 0}}, {{.track = 1}}}, {false, false}};
 
   DecayScores all;
   for (int decay = 1; decay <= 11; ++decay) {
     DecayScores one;
-    one.add({{{0, 1, 20 + 0.1F * static_cast<float>(decay), 0.25F}}}, tracks, truth, matches);
+    one.add({{{0, 1, 20 + 0.1F * static_cast<float>(decay), 0.25F, {{{px, 0, pz}, {-px, 0, pz}}}}}}, truth, matches);
     all.merge(one);
   }
   PhysicsReport report;
@@ -34,6 +32,7 @@ PhysicsReport check_decays(const std::function<void(TrueParticle&)>& change_seco
 TEST(DecayScores, MeasuresTheMassAndTheVertex) {
   const PhysicsReport report = check_decays([](TrueParticle& /*muon*/) {});
   EXPECT_THAT(report.text, testing::ContainsRegex("J/psi -> mu mu mass[^\n]*median \\+30\\.[789]"));
+  EXPECT_NEAR(report.figure("decay/jpsi/mass_ratio").value, 1.00995, 5e-5);
   EXPECT_NEAR(report.figure("decay/jpsi/z_resolution").value, 0.37, 0.04);
   EXPECT_NEAR(report.figure("decay/jpsi/z_pull").value, 2 * report.figure("decay/jpsi/z_resolution").value, 0.01);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "device/event/tracks.hpp"
-#include "device/velo/velo_hits.hpp"
+#include "device/fit/long_track_fit.hpp"
 
 namespace blau {
 
@@ -49,6 +48,31 @@ struct GiveEvent : Algorithm {
     if (!fill(group, velo_tracks, given->track_count, [&](uint32_t track) { return tracks[track].hits; })) return;
     if (!fill(group, long_tracks, given->long_track_count, long_track)) return;
     fill(group, muon_tags, given->long_track_count, [&](uint32_t track) { return tracks[track].is_muon; });
+  }
+};
+
+struct FitGivenTracks : Algorithm {
+  static constexpr const char* name = "fit_given_tracks";
+  static constexpr const char* purpose = "Fits long tracks in the VELO alone, with the momenta that they were given";
+
+  Input<VeloHits> velo_hits;
+  Input<VeloTracks> velo_tracks;
+  Input<VeloTrackHits> velo_track_hits;
+  Input<LongTracks> long_tracks;
+  Condition<BeamLine> beam_line;
+  Output<LongFits> long_fits;
+
+  BLAU_DEVICE void run(auto& group) const {
+    const auto hits = velo_hits.of(group);
+    const auto segments = velo_tracks.of(group);
+    const auto segment_hits = velo_track_hits.of(group);
+    const auto tracks = long_tracks.of(group);
+    GiveEvent::fill(group, long_fits, tracks.size(), [&](uint32_t track) {
+      const VeloTrackFit velo(hits, segment_hits, segments[track], *beam_line, velo_hit_error);
+      const float q_over_p = tracks[track].q_over_p;
+      return fit_towards_beam(velo, {}, q_over_p,
+                              kink_variance(velo_module_scattering, square(q_over_p), velo.slope_squared()));
+    });
   }
 };
 

@@ -73,7 +73,7 @@ VertexFit fit_vertex(const Particle& first, const Particle& second, const Vector
       design(row, 2) = -values(slope);
       design(row, slope) = run;
       design(row + 1, slope) = 1;
-      covariance.block(row, row, 2, 2) = matrix_of(axis == 0 ? track.x_covariance : track.y_covariance);
+      covariance.block(row, row, 2, 2) = matrix_of(track.covariance_if_born_at(start.z));
     }
     step = solve(design, residuals, covariance);
     values += step.parameters;
@@ -96,8 +96,7 @@ double chi2_of_passing(const Particle& track, const PrimaryVertex& vertex) {
   const Matrix by_vertex{{-1, 0, track.state.tx}, {0, -1, track.state.ty}};
   const Matrix by_state{{1, run}};
   Matrix covariance = by_vertex * matrix_of(vertex.covariance) * by_vertex.transpose();
-  covariance(0, 0) += (by_state * matrix_of(track.x_covariance) * by_state.transpose()).trace();
-  covariance(1, 1) += (by_state * matrix_of(track.y_covariance) * by_state.transpose()).trace();
+  covariance += (by_state * matrix_of(track.covariance) * by_state.transpose()).trace() * Matrix::Identity(2, 2);
   return chi2_of(miss, covariance);
 }
 

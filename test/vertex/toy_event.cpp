@@ -15,7 +15,7 @@ namespace blau::test {
 namespace {
 
 constexpr auto vertexing = steps(step<GiveEvent>(), step<FitVeloTracks>(), step<FindPrimaryVertices>(),
-                                 step<MakeParticles>(), step<MakeTrackPairs>());
+                                 step<FitGivenTracks>(), step<MakeParticles>(), step<MakeTrackPairs>());
 
 constexpr double plane_spacing = 25 * mm, inner_radius = 5.1 * mm, outer_radius = 42 * mm;
 constexpr size_t most_hits = 8;

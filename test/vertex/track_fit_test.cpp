@@ -40,13 +40,11 @@ void expect_same_line(const TrackState& line, const LineFit& expected) {
   EXPECT_NEAR(line.ty, expected.ty, 0.02 * std::sqrt(expected.slope_variance));
 }
 
-void expect_same_fit(const auto& fit, const LineFit& expected) {
+void expect_same_fit(const auto& fit, const ProjectionCovariance& covariance, const LineFit& expected) {
   expect_same_line(fit.state, expected);
-  for (const ProjectionCovariance& covariance : {fit.x_covariance, fit.y_covariance}) {
-    EXPECT_NEAR(covariance.position / expected.position_variance, 1, 0.01);
-    EXPECT_NEAR(covariance.position_slope / expected.position_slope_covariance, 1, 0.01);
-    EXPECT_NEAR(covariance.slope / expected.slope_variance, 1, 0.01);
-  }
+  EXPECT_NEAR(covariance.position / expected.position_variance, 1, 0.01);
+  EXPECT_NEAR(covariance.position_slope / expected.position_slope_covariance, 1, 0.01);
+  EXPECT_NEAR(covariance.slope / expected.slope_variance, 1, 0.01);
   EXPECT_NEAR(fit.chi2, expected.chi2, 0.01 * (1 + expected.chi2));
 }
 
@@ -62,7 +60,10 @@ TEST(FitVeloTracks, EqualsLeastSquaresForwardsAndBackwards) {
     const VeloHit &low = track.hits.front(), &high = track.hits.back();
     const double angle = std::atan2(std::hypot(high.x - low.x, high.y - low.y), high.z - low.z);
     const auto kinks = kinks_of(track, line, 500 / std::sin(angle));
-    expect_same_fit(result.beam_states[index], fit_line(track.hits, velo_hit_error, kinks, line.z));
+    const BeamState& fit = result.beam_states[index];
+    for (const ProjectionCovariance& covariance : {fit.x_covariance, fit.y_covariance}) {
+      expect_same_fit(fit, covariance, fit_line(track.hits, velo_hit_error, kinks, line.z));
+    }
     EXPECT_EQ(result.beam_states[index].is_backward, track.momentum.z < 0);
     EXPECT_NEAR((line.x - event.beam.x) * line.tx + (line.y - event.beam.y) * line.ty, 0, 1e-4);
     EXPECT_EQ(end.z, track.hits.back().z);
@@ -80,12 +81,12 @@ TEST(MakeParticles, EqualsLeastSquaresWithTheMeasuredMomentum) {
     const ToyTrack& track = event.long_tracks[index];
     const Particle& particle = result.particles[index];
     const double p = 1 / abs(track.q_over_p);
-    expect_same_fit(particle,
+    expect_same_fit(particle, particle.covariance,
                     fit_line(track.hits, velo_hit_error, kinks_of(track, particle.state, p), particle.state.z));
     EXPECT_EQ(particle.degrees_of_freedom, 2 * track.hits.size() - 4);
     EXPECT_EQ(particle.q_over_p, track.q_over_p);
     EXPECT_NEAR(particle.p, p, 1e-6 * p);
-    EXPECT_NEAR(particle.pt, std::hypot(track.momentum.x, track.momentum.y), 4 * p * sqrt(particle.x_covariance.slope));
+    EXPECT_NEAR(particle.pt, std::hypot(track.momentum.x, track.momentum.y), 4 * p * sqrt(particle.covariance.slope));
     EXPECT_EQ(particle.is_muon, index == 7);
   }
 }
@@ -95,7 +96,7 @@ TEST(MakeParticles, PromptTracksHaveTheChi2sOfTheirDegreesOfFreedom) {
   Residuals pulls;
   double chi2 = 0, degrees_of_freedom = 0, ip_chi2 = 0;
   for (const Particle& particle : result.particles) {
-    pulls.add((particle.state.x_at(collision.z) - collision.x) / sqrt(particle.x_covariance.position));
+    pulls.add((particle.state.x_at(collision.z) - collision.x) / sqrt(particle.covariance.position));
     chi2 += particle.chi2;
     degrees_of_freedom += particle.degrees_of_freedom;
     ip_chi2 += particle.ip_chi2;
@@ -154,7 +155,7 @@ TEST(MakeParticles, TracksAtTheEdgesGiveNumbers) {
   ASSERT_EQ(result.particles.size(), 20);
   for (const Particle& track : result.particles) {
     EXPECT_TRUE(std::isfinite(track.state.x + track.state.y + track.state.z + track.state.squared_slope()));
-    for (const float value : {track.p, track.pt, track.chi2, track.ip, track.ip_chi2, track.x_covariance.position}) {
+    for (const float value : {track.p, track.pt, track.chi2, track.ip, track.ip_chi2, track.covariance.position}) {
       EXPECT_TRUE(std::isfinite(value) && value >= 0) << value;
     }
   }

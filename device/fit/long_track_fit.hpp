@@ -1,0 +1,206 @@
+#pragma once
+
+// The fit of one long track, from both ends.
+//
+// One filter starts with the VELO's line and runs to the end of the UT. Another starts behind the SciFi, takes its hits
+// and runs back through the magnet. The momentum is the one that joins them best. The first crosses the UT twice, with
+// its hits and without, so that they are judged by everything else, and can be left out if they are not the track's.
+
+#include "device/event/momentum.hpp"
+#include "device/fit/long_fits.hpp"
+#include "device/fit/track_filter.hpp"
+#include "device/fit/velo_track_fit.hpp"
+#include "device/scifi/scifi_hits.hpp"
+#include "device/ut/ut_hits.hpp"
+
+namespace blau {
+
+/// Fills in what the VELO alone says of a track with this q/p.
+BLAU_DEVICE LongFit fit_towards_beam(const VeloTrackFit& velo, const VeloBend& bend, float q_over_p,
+                                     float kink_variance) {
+  LineFilter line = velo.filter(false, kink_variance, [&](float z) { return q_over_p * bend.x_at(z); });
+  // The track may have been born anywhere before its first hit, so it goes on straight from there.
+  line.state = bend.added_to(line.state, q_over_p);
+  // One that flies towards the beam has not come out through the foil.
+  const Kink foil = velo.foil_of(line.state, velo.is_backward() ? 0 : velo_foil_share * kink_variance);
+  line = velo.to_beam(line, foil);
+  return {.state = line.state,
+          .covariance = line.covariance,
+          .foil = foil,
+          .q_over_p = q_over_p,
+          .velo_chi2 = line.chi2,
+          .velo_degrees_of_freedom = velo.degrees_of_freedom()};
+}
+
+/// A track's hits, layer by layer. Indexing them in a loop would move them from the GPU's registers to its memory.
+template <size_t layers>
+class HitQueue {
+public:
+  BLAU_DEVICE explicit HitQueue(const std::array<uint16_t, layers>& hits) : hits_(hits) {}
+
+  BLAU_DEVICE uint16_t take_first() {
+    const uint16_t first = hits_[0];
+    BLAU_UNROLL
+    for (uint32_t layer = 1; layer < layers; ++layer) hits_[layer - 1] = hits_[layer];
+    return first;
+  }
+
+  BLAU_DEVICE uint16_t take_last() {
+    const uint16_t last = hits_[layers - 1];
+    BLAU_UNROLL
+    for (uint32_t layer = layers - 1; layer > 0; --layer) hits_[layer] = hits_[layer - 1];
+    return last;
+  }
+
+private:
+  std::array<uint16_t, layers> hits_;
+};
+
+class LongTrackFitter {
+public:
+  /// FitLongTracks describes them.
+  struct Settings {
+    float velo_scattering, scattering, ut_error_scale, scifi_hit_error, max_ut_chi2, energy_loss;
+  };
+
+  BLAU_DEVICE LongTrackFitter(const FitModel& model, const Settings& settings, const LongTrack& track)
+      : model_(model), settings_(settings), track_(track), trial_(trial_for(track.q_over_p, settings.energy_loss)) {}
+
+  BLAU_DEVICE LongFit fit(const VeloTrackFit& velo, const Rows<UtHit>& ut_hits,
+                          const Rows<SciFiHit>& scifi_hits) const {
+    const float velo_kink = kink_variance(settings_.velo_scattering, square(track_.q_over_p), velo.slope_squared());
+    float radiation_lengths = fma(static_cast<float>(velo.hit_count()), velo_hit_thickness, later_thickness);
+    TrackFilter without_ut = leave_velo(velo, velo_kink, radiation_lengths), with_ut = without_ut;
+    const uint32_t ut_hit_count = cross_ut(ut_hits, with_ut, without_ut);
+    TrackFilter back = behind_scifi();
+    const uint32_t scifi_hit_count = cross_scifi(scifi_hits, back);
+    cross_magnet(back);
+
+    const Chi2Parabola match = back.chi2_of_joining(without_ut), most = back.chi2() + match;
+    const Chi2Parabola all = back.chi2() + back.chi2_of_joining(with_ut) + with_ut.chi2();
+    const float change_without_ut = most.best_change();
+    const float ut_chi2 = max(0.F, all.at(all.best_change()) - most.at(change_without_ut));
+    const bool trusts_ut = ut_chi2 <= settings_.max_ut_chi2;
+    const Chi2Parabola used = trusts_ut ? all : most;
+
+    const float in_magnet = trial_ + used.best_change(), p = momentum_from(in_magnet);
+    const float inverse_p_at_origin = 1 / fma(settings_.energy_loss, radiation_lengths, p);
+    LongFit fit = fit_towards_beam(velo, model_.velo_bend, track_.q_over_p, velo_kink);
+    fit.q_over_p = copy_sign(inverse_p_at_origin, in_magnet);
+    fit.q_over_p_error = square(p * inverse_p_at_origin) / sqrt(used.weight);
+    fit.scifi_chi2 = back.chi2().at(change_without_ut);
+    fit.match_chi2 = match.at(change_without_ut);
+    fit.ut_chi2 = ut_chi2;
+    fit.scifi_degrees_of_freedom = max(scifi_hit_count, 4U) - 4;
+    fit.ut_degrees_of_freedom = ut_hit_count;
+    fit.ut_outliers = trusts_ut ? 0 : ut_hit_count;
+    return fit;
+  }
+
+private:
+  /// In radiation lengths, for the loss of energy: what comes with each VELO hit, the foil and all from the UT to the
+  /// middle of the magnet, and everything for a typical track.
+  static constexpr float velo_hit_thickness = 0.0135F, later_thickness = 0.08F, typical_thickness = 0.35F;
+
+  /// The filters' q/p is that in the magnet. Elsewhere the field is too weak for a few MeV to matter.
+  BLAU_DEVICE static float trial_for(float q_over_p, float energy_loss) {
+    constexpr float lowest_momentum = 500 * MeV;
+    return copy_sign(1 / max(lowest_momentum, fma(-energy_loss, typical_thickness, momentum_from(q_over_p))), q_over_p);
+  }
+
+  /// Returns the radiation lengths.
+  BLAU_DEVICE float scatter(const FitPlane& plane, TrackFilter& filter) const {
+    const float thickness = plane.material.at(filter.line().x, filter.line().y);
+    filter.scatter(square(settings_.scattering * trial_) * thickness);
+    return thickness;
+  }
+
+  BLAU_DEVICE static LocalKick kick_of(const FitPlane& plane, const TrackFilter& filter) {
+    return plane.kick_at(filter.line().x, filter.line().y);
+  }
+
+  /// Goes through the planes before the UT, and adds up their material.
+  BLAU_DEVICE TrackFilter leave_velo(const VeloTrackFit& velo, float kink_variance, float& radiation_lengths) const {
+    const VeloBend& bend = model_.velo_bend;
+    LineFilter line = velo.filter(true, kink_variance, [&](float z) { return trial_ * bend.x_at(z); });
+    // The first plane may lie before the last hit. Its material is then further from the beam than the track.
+    line.move_to(model_.planes[0].z);
+    TrackFilter filter(bend.added_to(line.state, trial_), line.covariance, line.covariance, trial_);
+    BLAU_NO_UNROLL
+    for (uint32_t place = 0; place < FitModel::first_ut; ++place) {
+      const FitPlane& plane = model_.planes[place];
+      filter.move_to(plane.z);
+      filter.turn_slightly(kick_of(plane, filter).value, 1);
+      radiation_lengths += scatter(plane, filter);
+    }
+    return filter;
+  }
+
+  /// Returns the number of hits.
+  BLAU_DEVICE uint32_t cross_ut(const Rows<UtHit>& hits, TrackFilter& with_hits, TrackFilter& without_hits) const {
+    uint32_t count = 0;
+    HitQueue<4> queue(track_.ut_hits);
+    BLAU_NO_UNROLL
+    for (uint32_t place = FitModel::first_ut; place < FitModel::first_magnet; ++place) {
+      const FitPlane& plane = model_.planes[place];
+      with_hits.move_to(plane.z);
+      without_hits.move_to(plane.z);
+      const Vector3 kick = kick_of(plane, without_hits).value;
+      if (const uint16_t index = queue.take_first(); index != no_hit) {
+        const UtHit hit = hits[index];
+        with_hits.add({hit.x0, plane.dxdy, hit.z, square(settings_.ut_error_scale) * hit.variance});
+        ++count;
+      }
+      with_hits.turn_slightly(kick, 1);
+      without_hits.turn_slightly(kick, 1);
+      scatter(plane, with_hits);
+      scatter(plane, without_hits);
+    }
+    return count;
+  }
+
+  /// The pattern recognition's line, with errors so wide that its hits are not counted twice.
+  BLAU_DEVICE TrackFilter behind_scifi() const {
+    constexpr ProjectionCovariance in_x{4 * mm * mm, 0, 1e-4F}, in_y{400 * mm * mm, 0, 4e-4F};
+    return {track_.end_state, in_x, in_y, trial_};
+  }
+
+  /// Returns the number of hits.
+  BLAU_DEVICE uint32_t cross_scifi(const Rows<SciFiHit>& hits, TrackFilter& filter) const {
+    uint32_t count = 0;
+    HitQueue<12> queue(track_.scifi_hits);
+    BLAU_NO_UNROLL
+    for (uint32_t place = FitModel::plane_count - 1; place >= FitModel::first_scifi; --place) {
+      const FitPlane& plane = model_.planes[place];
+      filter.move_to(plane.z);
+      const Vector3 kick = kick_of(plane, filter).value;
+      if (const uint16_t index = queue.take_last(); index != no_hit) {
+        const SciFiHit hit = hits[index];
+        filter.add({hit.x0, plane.dxdy, fma(plane.dzdy, filter.line().y, hit.z0), square(settings_.scifi_hit_error)});
+        ++count;
+      }
+      filter.turn_slightly(kick, -1);
+      scatter(plane, filter);
+    }
+    return count;
+  }
+
+  /// Ends just behind the UT's last layer.
+  BLAU_DEVICE void cross_magnet(TrackFilter& filter) const {
+    BLAU_NO_UNROLL
+    for (uint32_t place = FitModel::first_scifi - 1; place >= FitModel::first_magnet; --place) {
+      const FitPlane& plane = model_.planes[place];
+      filter.move_to(plane.z);
+      filter.turn(kick_of(plane, filter), -1);
+      scatter(plane, filter);
+    }
+    filter.move_to(model_.planes[FitModel::first_magnet - 1].z);
+  }
+
+  const FitModel& model_;
+  Settings settings_;
+  const LongTrack& track_;
+  float trial_;
+};
+
+}  // namespace blau
