@@ -1,7 +1,6 @@
 #include "configuration/configuration.hpp"
 
 #include "configuration/catalogue.hpp"
-#include "configuration/menus.hpp"
 #include "configuration/sequence_file.hpp"
 #include "configuration/sequences.hpp"
 #include "device/selection/decisions.hpp"
@@ -23,8 +22,9 @@ void Configuration::add_reports() {
 }
 
 Configuration shipped_configuration(std::string_view name) {
-  Configuration configuration{shipped_sequence(name)};
-  if (configuration.makes_decisions()) configuration.menu = default_menu();
+  const ShippedSequence& shipped = shipped_sequence_named(name);
+  Configuration configuration{shipped.make(name)};
+  if (!shipped.menu.empty()) add_shipped_menu(configuration, shipped.menu);
   return configuration;
 }
 
@@ -37,9 +37,10 @@ const AlgorithmInfo& compiled_algorithm(std::string_view name) {
   throw Error("there is no algorithm '{}'. {}", name, suggest(name, known));
 }
 
+bool is_path(std::string_view name) { return name.find_first_of("./") != std::string_view::npos; }
+
 Configuration load_configuration(const std::string& name) {
-  const bool is_path = name.find_first_of("./") != std::string::npos;
-  return is_path ? read_sequence_file(name) : shipped_configuration(name);
+  return is_path(name) ? read_sequence_file(name) : shipped_configuration(name);
 }
 
 }  // namespace blau

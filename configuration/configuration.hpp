@@ -24,6 +24,9 @@ struct Configuration {
 Configuration shipped_configuration(std::string_view name);
 const AlgorithmInfo& compiled_algorithm(std::string_view name);
 
+/// Where a name may be that of something shipped or of a file, whether it is a file's.
+bool is_path(std::string_view name);
+
 /// The name of a shipped sequence, or of a JSON file. Throws an Error for anything wrong in it.
 Configuration load_configuration(const std::string& name);
 

@@ -8,6 +8,7 @@
 #include "device/fit/fit_long_tracks.hpp"
 #include "device/fit/fit_velo_tracks.hpp"
 #include "device/fit/make_particles.hpp"
+#include "device/jets/make_jets.hpp"
 #include "device/muon/decode_muon.hpp"
 #include "device/muon/identify_muons.hpp"
 #include "device/odin/decode_odin.hpp"
@@ -19,6 +20,7 @@
 #include "device/seeding/fit_scifi_pairs.hpp"
 #include "device/seeding/list_free_scifi_hits.hpp"
 #include "device/seeding/match_scifi_seeds.hpp"
+#include "device/selection/combine_candidates.hpp"
 #include "device/selection/global_event_cut.hpp"
 #include "device/selection/report_candidates.hpp"
 #include "device/selection/select_events.hpp"
@@ -106,6 +108,8 @@ constexpr auto after_tracking = steps(
     calorimetry,
     step<MakeParticles>(),
     step<MakeTrackPairs>(),
+    step<MakeJets>(),
+    step<CombineCandidates>(),
     step<SelectEvents>(),
     step<ReportCandidates>());
 
@@ -121,11 +125,11 @@ constexpr ShippedSequence sequences[] = {
     {"veloUT", "VELO tracks with UT hits and a rough momentum", checked_sequence<velo_ut>},
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"trackmatching_veloscifi", "Long tracks, from SciFi seeds and VELO tracks", checked_sequence<trackmatching_veloscifi>},
-    {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>},
-    {"hlt1_pp_default", "The same, with seeding and matching after forward tracking", checked_sequence<hlt1_pp_default>},
-    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>},
-    {"hlt1_pp_no_ut", "The same without the UT", checked_sequence<hlt1_pp_no_ut>},
-    {"hlt1_pp_matching", "The trigger with seeding and matching alone", checked_sequence<hlt1_pp_matching>},
+    {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>, "proton_proton.json"},
+    {"hlt1_pp_default", "The same, with seeding and matching after forward tracking", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
+    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
+    {"hlt1_pp_no_ut", "The same without the UT", checked_sequence<hlt1_pp_no_ut>, "proton_proton.json"},
+    {"hlt1_pp_matching", "The trigger with seeding and matching alone", checked_sequence<hlt1_pp_matching>, "proton_proton.json"},
 };
 // clang-format on
 
@@ -133,13 +137,15 @@ constexpr ShippedSequence sequences[] = {
 
 std::span<const ShippedSequence> shipped_sequences() { return sequences; }
 
-Sequence shipped_sequence(std::string_view name) {
+const ShippedSequence& shipped_sequence_named(std::string_view name) {
   std::vector<std::string> known;
   for (const ShippedSequence& sequence : sequences) {
-    if (sequence.name == name) return sequence.make(name);
+    if (sequence.name == name) return sequence;
     known.emplace_back(sequence.name);
   }
   throw Error("there is no sequence '{}'. {}", name, suggest(name, known));
 }
+
+Sequence shipped_sequence(std::string_view name) { return shipped_sequence_named(name).make(name); }
 
 }  // namespace blau

@@ -11,11 +11,14 @@ struct ShippedSequence {
   std::string_view name;
   std::string_view purpose;
   Sequence (*make)(std::string_view name);
+  /// A file in configuration/menus/, if it makes decisions.
+  std::string_view menu;
 };
 
 std::span<const ShippedSequence> shipped_sequences();
 
-/// Throws an Error for an unknown name.
+/// These throw an Error for an unknown name.
+const ShippedSequence& shipped_sequence_named(std::string_view name);
 Sequence shipped_sequence(std::string_view name);
 
 }  // namespace blau

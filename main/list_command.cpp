@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "configuration/catalogue.hpp"
-#include "configuration/menus.hpp"
+#include "configuration/configuration.hpp"
 #include "configuration/sequences.hpp"
+#include "host/network/network_file.hpp"
 #include "host/selection/variable_list.hpp"
 #include "input/simulation/simulation.hpp"
 #include "main/commands.hpp"
@@ -49,13 +50,22 @@ void list_algorithms() {
 }
 
 void list_lines() {
-  const Menu menu = default_menu();
-  fmt::print("Lines:\n");
+  const Menu menu = shipped_configuration("hlt1_pp_default").menu;
+  fmt::print("Lines of hlt1_pp_default:\n");
   for (const Line& line : menu.lines) {
-    fmt::print("  {}, on {}", line.name, name_of(line.on));
+    fmt::print("  {}, on {}", line.name, line.on);
     if (line.prescale != 1) fmt::print(", prescale {}", line.prescale);
     if (line.postscale != 1) fmt::print(", postscale {}", line.postscale);
     fmt::print("\n      {}\n", line.cut.empty() ? "(no cut)" : line.cut);
+  }
+  fmt::print("\nLists of candidates:\n");
+  for (const CandidateList& list : menu.lists) {
+    fmt::print("  {}, {} {}\n      {}\n", list.name, list.on.size() == 1 ? "on" : "of", fmt::join(list.on, " and "),
+               list.cut.empty() ? "(no cut)" : list.cut);
+  }
+  fmt::print("\nNetworks, and their inputs:\n");
+  for (const MenuNetwork& network : menu.networks) {
+    fmt::print("  {}: {}\n", network.name, fmt::join(network.file->inputs, ", "));
   }
   fmt::print("\nDefinitions that their cuts use:\n");
   for (const Definition& definition : menu.definitions) fmt::print("  {} = {}\n", definition.name, definition.text);

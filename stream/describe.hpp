@@ -33,11 +33,11 @@ struct Anything {
   operator T() const;
 };
 
-/// The most initialisers that the struct accepts after its base.
+/// The most initialisers that the struct accepts.
 template <class A, class... Members>
-constexpr size_t count_members() {
-  if constexpr (requires { A{Algorithm{}, Members{}..., Anything{}}; }) {
-    return count_members<A, Members..., Anything>();
+constexpr size_t count_initialisers() {
+  if constexpr (requires { A{Members{}..., Anything{}}; }) {
+    return count_initialisers<A, Members..., Anything>();
   } else {
     return sizeof...(Members);
   }
@@ -46,8 +46,8 @@ constexpr size_t count_members() {
 /// Calls visit(all the members...). C++20 can name them only in a structured binding of the right length.
 template <class A>
 constexpr auto visit_members(A& algorithm, auto&& visit) {
-  constexpr size_t members = count_members<A>();
-  static_assert(members >= 1 && members < 48, "an algorithm has 1 to 47 ports");
+  constexpr size_t members = count_initialisers<A>() - (std::is_base_of_v<Algorithm, A> ? 1 : 0);
+  static_assert(members >= 1 && members < 48, "an algorithm, or a struct of ports, has 1 to 47 members");
 #define BLAU_VISIT(unused, count, also_unused)               \
   if constexpr (members == (count)) {                        \
     auto& [BOOST_PP_ENUM_PARAMS(count, member)] = algorithm; \
@@ -57,10 +57,31 @@ constexpr auto visit_members(A& algorithm, auto&& visit) {
 #undef BLAU_VISIT
 }
 
+/// A member that is not a port is a struct of ports, which several algorithms can share.
+template <class Member, class Visit>
+constexpr void for_each_port(Member& member, const Visit& visit) {
+  if constexpr (requires { member.describe(); }) {
+    visit(member);
+  } else {
+    visit_members(member, [&](auto&... inner) { (for_each_port(inner, visit), ...); });
+  }
+}
+
+template <class A>
+constexpr size_t count_ports() {
+  A algorithm{};
+  size_t count = 0;
+  for_each_port(algorithm, [&](const auto& /*port*/) { ++count; });
+  return count;
+}
+
 template <class A>
 constexpr auto describe_ports() {
   A algorithm{};
-  return visit_members(algorithm, [](const auto&... member) { return std::array{member.describe()...}; });
+  std::array<Port, count_ports<A>()> ports{};
+  size_t next = 0;
+  for_each_port(algorithm, [&](const auto& port) { ports[next++] = port.describe(); });
+  return ports;
 }
 
 template <class A>
@@ -71,7 +92,7 @@ std::shared_ptr<void> bind(std::span<const Binding> bindings) {
   static_assert(std::is_trivially_copyable_v<A>);
   auto algorithm = std::make_shared<A>();
   const Binding* next = bindings.data();
-  visit_members(*algorithm, [&](auto&... member) { (member.bind(*next++), ...); });
+  for_each_port(*algorithm, [&](auto& port) { port.bind(*next++); });
   return algorithm;
 }
 

@@ -41,7 +41,6 @@ BLAU_DEVICE float whole_power(float base, int32_t exponent) {
 BLAU_DEVICE float operate(Operation operation, float value, float operand) {
   // clang-format off
   switch (operation) {
-    case Operation::keep: return value;
     case Operation::replace: return operand;
     case Operation::add: return value + operand;
     case Operation::subtract: return value - operand;
@@ -63,14 +62,15 @@ BLAU_DEVICE float operate(Operation operation, float value, float operand) {
     case Operation::square_root: return sqrt(value);
     case Operation::logarithm: return log(value);
     case Operation::exponential: return exp(value);
+    default: return value;
   }
   // clang-format on
-  return value;
 }
 
 /// `read(instruction)` gives the value of a variable.
 BLAU_DEVICE float value_of(const MenuProgram& menu, const Observable& observable, auto&& read) {
   CutStack stack;
+  std::array<float, max_network_inputs> inputs;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   float value = 0;
   BLAU_NO_UNROLL
   for (uint32_t step = observable.first_instruction; step < observable.end_instruction; ++step) {
@@ -81,7 +81,13 @@ BLAU_DEVICE float value_of(const MenuProgram& menu, const Observable& observable
     if (has(Instruction::reads)) value = read(instruction);
     if (instruction.operation == Operation::keep) continue;
     if (has(Instruction::pops)) operand = stack.pop();
-    value = operate(instruction.operation, value, operand);
+    if (instruction.operation < Operation::keep_input) {
+      value = operate(instruction.operation, value, operand);
+    } else if (instruction.operation == Operation::keep_input) {
+      inputs[to_int(operand)] = value;
+    } else {
+      value = evaluate(menu.networks[to_int(operand)], inputs.data());
+    }
   }
   return value;
 }
@@ -111,14 +117,20 @@ BLAU_DEVICE LineSet narrow(const MenuProgram& menu, uint32_t begin, uint32_t end
 BLAU_DEVICE LineSet lines_open_to(const MenuProgram& menu, const LineBlock& block, const EventView& event) {
   return narrow(menu, block.event_observables, block.candidate_observables,
                 event.status.stop == Stop::none ? block.lines : block.lines_without_reconstruction,
-                [&](const Instruction& instruction) { return event.event_variable(instruction); });
+                [&](const Instruction& instruction) { return event_variable(event, instruction); });
 }
 
 /// Those of `lines` whose other terms hold for the candidate in a row.
 BLAU_DEVICE LineSet lines_passed_by(const MenuProgram& menu, const LineBlock& block, const LineSet& lines,
                                     const EventView& event, uint32_t row) {
-  return narrow(menu, block.candidate_observables, block.end_observables, lines,
-                [&](const Instruction& instruction) { return event.variable(instruction, row); });
+  return narrow(menu, block.candidate_observables, block.end_observables, lines, [&](const Instruction& instruction) {
+    return candidate_variable(event, instruction, {block.source.type, row});
+  });
+}
+
+BLAU_DEVICE bool passes(const MenuProgram& menu, const Filter& filter, const EventView& event, Candidate candidate) {
+  const auto read = [&](const Instruction& instruction) { return candidate_variable(event, instruction, candidate); };
+  return !narrow(menu, filter.first_observable, filter.end_observable, LineSet::only(0), read).is_empty();
 }
 
 }  // namespace blau

@@ -42,7 +42,7 @@ struct ReportedTrack {
 /// A track or a photon, or all those that a pair or a combination is made of. Photons have no vertex.
 struct alignas(16) ReportedCandidate {
   uint32_t track_count;
-  std::array<ReportedTrack, 4> tracks;
+  std::array<ReportedTrack, max_parts> tracks;
   Vector3 position;
   float vertex_chi2;
 };

@@ -2,7 +2,7 @@
 
 // Quantities of tracks and pairs that cuts ask for, and the tables do not hold.
 
-#include "device/event/candidates.hpp"
+#include "device/ecal/showers.hpp"
 
 namespace blau::kinematics {
 
@@ -10,11 +10,14 @@ BLAU_DEVICE float transverse(const Vector3& vector) { return sqrt(fma(vector.x, 
 
 BLAU_DEVICE float length(const Vector3& vector) { return sqrt(dot(vector, vector)); }
 
-/// The length of the vector product.
-BLAU_DEVICE float area(const Vector3& left, const Vector3& right) {
-  return length({fma(left.y, right.z, -left.z * right.y), fma(left.z, right.x, -left.x * right.z),
-                 fma(left.x, right.y, -left.y * right.x)});
+/// Of the vector product.
+BLAU_DEVICE float squared_area(const Vector3& left, const Vector3& right) {
+  const Vector3 normal{fma(left.y, right.z, -left.z * right.y), fma(left.z, right.x, -left.x * right.z),
+                       fma(left.x, right.y, -left.y * right.x)};
+  return dot(normal, normal);
 }
+
+BLAU_DEVICE float area(const Vector3& left, const Vector3& right) { return sqrt(squared_area(left, right)); }
 
 /// A quotient that is 0 rather than infinite or undefined.
 BLAU_DEVICE float ratio(float numerator, float denominator) {
@@ -27,6 +30,18 @@ BLAU_DEVICE Vector3 heading(const TrackState& state) { return {state.tx, state.t
 BLAU_DEVICE Vector3 heading(const BeamState& track) {
   const float sense = track.is_backward != 0 ? -1 : 1;
   return {sense * track.state.tx, sense * track.state.ty, sense};
+}
+
+BLAU_DEVICE Vector3 momentum(const Particle& track) {
+  return track.p / sqrt(1 + track.state.squared_slope()) * heading(track.state);
+}
+
+BLAU_DEVICE Vector3 momentum(const EcalCluster& photon) { return photon.energy * photon.direction(); }
+
+/// For a momentum towards positive z.
+BLAU_DEVICE TrackState line_through(const Vector3& point, const Vector3& momentum) {
+  const float inverse_pz = ratio(1, momentum.z);
+  return {point.x, point.y, point.z, momentum.x * inverse_pz, momentum.y * inverse_pz};
 }
 
 /// About 14 along the beam.
@@ -57,18 +72,15 @@ BLAU_DEVICE Particle with_brem(Particle particle) {
 }
 
 /// Both E1 E2 - p1 p2 and 1 - cos(angle) are written without a difference, which would lose the mass of a fast pair.
-BLAU_DEVICE float pair_mass(const Particle& first, float first_mass, const Particle& second, float second_mass) {
-  const float momenta = first.p * second.p;
-  const float energies = sqrt((square(first.p) + square(first_mass)) * (square(second.p) + square(second_mass)));
+BLAU_DEVICE float pair_mass(const Vector3& first, float first_mass, const Vector3& second, float second_mass) {
+  const float first_p2 = dot(first, first), second_p2 = dot(second, second);
+  const float first_m2 = square(first_mass), second_m2 = square(second_mass);
+  const float momenta = sqrt(first_p2 * second_p2);
+  const float energies = sqrt((first_p2 + first_m2) * (second_p2 + second_m2));
   const float from_masses =
-      ratio(square(first_mass * second.p) + square(second_mass * first.p) + square(first_mass * second_mass),
-            energies + momenta);
-
-  const Vector3 one = heading(first.state);
-  const Vector3 other = heading(second.state);
-  const float lengths = sqrt(dot(one, one) * dot(other, other));
-  const float from_angle = momenta * ratio(square(area(one, other)), lengths * (lengths + dot(one, other)));
-  return sqrt(square(first_mass) + square(second_mass) + 2 * (from_masses + from_angle));
+      ratio(first_m2 * second_p2 + second_m2 * first_p2 + first_m2 * second_m2, energies + momenta);
+  const float from_angle = ratio(squared_area(first, second), momenta + dot(first, second));
+  return sqrt(first_m2 + second_m2 + 2 * (from_masses + from_angle));
 }
 
 /// The least mass of a parent that flew along `flight`, if the pair is all but a massless part of its decay.

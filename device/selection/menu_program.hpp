@@ -8,34 +8,54 @@
 // is the bit-vector method of packet filters (Lakshman and Stiliadis, 1998).
 
 #include <array>
+#include <compare>
 
-#include "stream/portable.hpp"
+#include "device/network/network.hpp"
 
 namespace blau {
 
 inline constexpr uint32_t max_lines = 4096;
 inline constexpr uint32_t max_menu_terms = 1 << 16;
 inline constexpr uint32_t max_menu_instructions = 1 << 18;
+inline constexpr uint32_t max_recipes = 256;
+inline constexpr uint32_t max_menu_networks = 32;
+/// The tracks and photons of a combination.
+inline constexpr uint32_t max_parts = 4;
 
-/// What a line's cut is applied to. The pairs of tracks come last.
+/// What a cut is applied to. Those that have a vertex come last.
 enum class CandidateType : uint8_t {
   event,
   velo_track,
   track,
+  downstream_track,
   photon,
+  jet,
   photon_pair,
   hadron_pair,
   muon_pair,
   lepton_pair,
-  v0
+  v0,
+  downstream_v0,
+  combination,
 };
-inline constexpr uint32_t candidate_types = 9;
+inline constexpr uint32_t candidate_types = static_cast<uint32_t>(CandidateType::combination) + 1;
+
+BLAU_DEVICE bool has_vertex(CandidateType type) { return type >= CandidateType::hadron_pair; }
+
+/// All candidates of a type, or all the combinations of one recipe.
+struct alignas(4) Source {
+  CandidateType type;
+  uint16_t recipe;
+
+  auto operator<=>(const Source&) const = default;
+};
 
 /// Defined by the lists in cut_variables.hpp.
 enum class Variable : uint8_t;
 
-/// Whose variable an instruction reads.
-enum class Subject : uint8_t { candidate, first_daughter, second_daughter };
+/// Whose variable an instruction reads. From the lowest bit up to the highest 1, which only ends the path, each 0 leads
+/// to the first daughter and each 1 to the second.
+using DaughterPath = uint8_t;
 
 /// What an instruction does to the machine's value, with an operand where it needs one. Truth is 1 or 0.
 enum class Operation : uint8_t {
@@ -60,9 +80,13 @@ enum class Operation : uint8_t {
   square_root,
   logarithm,
   exponential,
+  /// Puts the value aside, as the input whose number is the constant.
+  keep_input,
+  /// Gives those inputs to the network whose number is the constant.
+  apply_network,
 };
 
-struct alignas(16) Instruction {
+struct alignas(8) Instruction {
   enum Flag : uint8_t {
     /// First of all, put the value on the stack.
     pushes = 1,
@@ -77,10 +101,10 @@ struct alignas(16) Instruction {
   Operation operation;
   uint8_t flags;
   Variable variable;
-  Subject subject;
+  DaughterPath path;
   float constant;
   /// Of a variable such as mass(K, pi).
-  float first_argument, second_argument;
+  std::array<float, max_parts> arguments;
 };
 
 /// Some of the lines of a block, by their slots in it.
@@ -121,9 +145,24 @@ struct LineBlock {
   /// The observables of the event alone come first, and are worked out once.
   uint32_t event_observables, candidate_observables, end_observables;
   uint32_t line_count;
-  CandidateType type;
+  Source source;
   /// The number in the menu of the line in each slot.
   std::array<uint16_t, LineSet::slots> line_numbers;
+};
+
+/// The candidates of a source that pass a cut. Its observables are those of a block with one line.
+struct Filter {
+  Source source;
+  uint32_t first_observable, end_observable;
+};
+
+/// Counts a list of candidates, or combines two of one list, or one each of two.
+struct Recipe {
+  bool combines;
+  uint32_t list_count;
+  std::array<Filter, 2> lists;
+  /// Which combinations to keep.
+  Filter result;
 };
 
 struct alignas(16) LineScales {
@@ -138,10 +177,13 @@ struct MenuProgram {
   /// An observable has two bins, and each of its terms adds at most two.
   static constexpr uint32_t max_bins = 4 * max_menu_terms;
 
-  uint32_t line_count, block_count;
+  uint32_t line_count, block_count, recipe_count;
   std::array<LineScales, max_lines> scales;
   std::array<CandidateType, max_lines> types;
-  std::array<LineBlock, max_lines / LineSet::slots + candidate_types> blocks;
+  std::array<LineBlock, max_lines / LineSet::slots + candidate_types + max_recipes> blocks;
+  /// Each needs only those before it.
+  std::array<Recipe, max_recipes> recipes;
+  std::array<Network, max_menu_networks> networks;
   std::array<Observable, max_menu_terms> observables;
   std::array<float, max_bins> lower_edges;
   /// For each bin, the lines that do not reject its values.

@@ -3,12 +3,13 @@
 // Gathers what the selection reports say of a kept event: the candidates that fired each line, and their hits. Only
 // these small tables go back to the host, and they are empty for the other events.
 
-#include "device/event/track_ids.hpp"
-#include "device/selection/select_events.hpp"
+#include "device/selection/candidate_reporter.hpp"
+#include "device/selection/cut_machine.hpp"
 
 namespace blau {
 
-/// How many candidates are sure to fit in a bank of selection reports, even if they share no track.
+/// How many pairs are sure to fit in a bank of selection reports, even if they share no track. A combination takes the
+/// room of two.
 BLAU_DEVICE uint32_t candidates_that_fit(uint32_t fired_lines) {
   constexpr uint32_t bank_words = 16381;
   constexpr uint32_t fixed_words = 32;
@@ -29,39 +30,23 @@ struct ReportCandidates : Algorithm {
 
   Condition<MenuProgram> menu;
   Input<Decisions> decisions;
-  Input<EventHeaders> headers;
-  OptionalInput<VeloTracks> velo_tracks;
-  OptionalInput<VeloBeamStates> velo_states;
-  OptionalInput<PrimaryVertices> primary_vertices;
-  OptionalInput<Particles> particles;
-  OptionalInput<TrackPairs> pairs;
-  OptionalInput<VeloEcalEts> velo_ecal_ets;
-  OptionalInput<Photons> photons;
-  OptionalInput<PhotonPairs> photon_pairs;
+  CandidateInputs candidates;
+  OptionalInput<RecipeCounts> recipe_counts;
+  OptionalInput<Combinations> combinations;
   OptionalInput<LongTracks> long_tracks;
-  OptionalInput<VeloHits> velo_hits;
+  OptionalInput<DownstreamTracks> downstream_tracks;
   OptionalInput<VeloTrackHits> velo_track_hits;
-  OptionalInput<UtHits> ut_hits;
-  OptionalInput<SciFiHits> scifi_hits;
   Output<ReportedLines> reported_lines;
   Output<ReportedCandidates> reported_candidates;
   Output<ReportedIds> reported_ids;
 
   Counter left_out{"candidates_not_reported", "a candidate fired a line, but the selection reports had no room for it"};
 
-  /// Set in the key of a VELO track, and of a photon. The rest of a key is the row.
-  static constexpr uint32_t velo_key = 1U << 31, photon_key = 1U << 30;
-
-  struct Chosen {
-    CandidateType type;
-    uint32_t row;
-  };
-
   struct Work {
     /// Of one block at a time: the slots of the lines that fired, and which of those each row passes.
     Span<uint8_t> fired_slots;
     Span<LineSet> passed;
-    Span<Chosen> chosen;
+    Span<Candidate> chosen;
   };
 
   BLAU_DEVICE static bool has_fired(const Rows<uint32_t>& fired, uint32_t line) {
@@ -75,7 +60,7 @@ struct ReportCandidates : Algorithm {
         reported_lines.claim(group, group.sum(fired.size(), [&](uint32_t word) { return count_ones(fired[word]); }));
     if (!lines) return;
 
-    const EventView event = view_event(*this, group);
+    const EventView& event = candidates.view(group, recipe_counts.of(group), combinations.of(group));
     const auto rows_needed = [&](uint32_t line) {
       return has_fired(fired, line) ? event.rows_of(menu->types[line]) : 0;
     };
@@ -83,7 +68,7 @@ struct ReportCandidates : Algorithm {
     const uint32_t most_rows = group.reduce(menu->line_count, 0U, rows_needed, larger);
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint8_t>(LineSet::slots), scratch.take<LineSet>(most_rows),
-                  scratch.take<Chosen>(ReportedCandidates::info.max_rows)};
+                  scratch.take<Candidate>(ReportedCandidates::info.max_rows)};
     };
     group.with_scratch(layout, [&](const auto& work) {
       describe(group, event, work.chosen.part(0, choose(group, event, lines, work)));
@@ -96,12 +81,12 @@ struct ReportCandidates : Algorithm {
     const uint32_t count = group.append(
         block.line_count, [&](uint32_t slot) { return has_fired(fired, block.line_numbers[slot]); },
         [&](uint32_t slot, uint32_t place) { work.fired_slots[place] = static_cast<uint8_t>(slot); });
-    if (count == 0 || block.type == CandidateType::event) return count;
+    if (count == 0 || block.source.type == CandidateType::event) return count;
     const LineSet lines = group.reduce(
         count, LineSet{}, [&](uint32_t place) { return LineSet::only(work.fired_slots[place]); }, LineSet::Union{});
-    group.for_each(event.rows_of(block.type), [&](uint32_t row) {
+    group.for_each(event.rows_of(block.source.type), [&](uint32_t row) {
       work.passed[row] =
-          lines_passed_by(*menu, block, event.is_candidate(block.type, row) ? lines : LineSet{}, event, row);
+          lines_passed_by(*menu, block, event.is_from(block.source, row) ? lines : LineSet{}, event, row);
     });
     return count;
   }
@@ -111,16 +96,17 @@ struct ReportCandidates : Algorithm {
   BLAU_DEVICE uint32_t choose(auto& group, const EventView& event, const ClaimedRows<ReportedLine>& lines,
                               const Work& work) const {
     uint32_t count = 0;
+    uint32_t free = candidates_that_fit(lines.size());
     uint32_t lines_done = 0;
     for (uint32_t index = 0; lines_done < lines.size(); ++index) {
       const LineBlock& block = menu->blocks[index];
-      const CandidateType type = block.type;
+      const CandidateType type = block.source.type;
+      const uint32_t size = type == CandidateType::combination ? 2 : 1;
       const uint32_t fired = try_again(group, event, block, work);
       for (uint32_t place = 0; place < fired; ++place, ++lines_done) {
         const uint32_t slot = work.fired_slots[place];
-        const uint32_t free = candidates_that_fit(lines.size()) - count;
         const uint32_t later_lines = lines.size() - lines_done - 1;
-        const uint32_t room = free > later_lines ? free - later_lines : min(free, 1U);
+        const uint32_t room = free >= later_lines + size ? (free - later_lines) / size : min(free / size, 1U);
         const uint32_t passed = group.append(
             event.rows_of(type), [&](uint32_t row) { return work.passed[row].has(slot); },
             [&](uint32_t row, uint32_t rank) {
@@ -132,78 +118,39 @@ struct ReportCandidates : Algorithm {
           left_out.raise(group, passed - reported);
         });
         count += reported;
+        free -= reported * size;
       }
     }
     return count;
   }
 
-  BLAU_DEVICE void describe(auto& group, const EventView& event, Span<Chosen> chosen) const {
+  BLAU_DEVICE void describe(auto& group, const EventView& event, Span<Candidate> chosen) const {
     const uint32_t count = chosen.size();
-    const auto candidates = reported_candidates.claim(group, count);
-    if (!candidates) return;
+    const auto reports = reported_candidates.claim(group, count);
+    if (!reports) return;
 
-    const Tracks tracks{
+    const CandidateReporter reporter{
         event,
         long_tracks.of(group),
-        {velo_hits.of(group), event.velo_tracks, velo_track_hits.of(group), ut_hits.of(group), scifi_hits.of(group)}};
-    group.for_each(count, [&](uint32_t slot) { candidates.set(slot, tracks.report(chosen[slot])); });
+        downstream_tracks.of(group),
+        {event.velo_hits, event.velo_tracks, velo_track_hits.of(group), event.ut_hits, event.scifi_hits}};
+    group.for_each(count, [&](uint32_t slot) { reports.set(slot, reporter.report(chosen[slot])); });
     const auto id_count = [&](uint32_t slot) {
-      return candidates[slot].tracks[0].id_count + candidates[slot].tracks[1].id_count;
+      const ReportedCandidate report = reports[slot];
+      uint32_t sum = 0;
+      for (const ReportedTrack& track : report.tracks) sum += track.id_count;
+      return sum;
     };
     const auto ids = reported_ids.claim(group, group.sum(count, id_count));
     if (!ids) return;
     group.scan(count, id_count, [&](uint32_t slot, uint32_t next) {
-      const ReportedCandidate candidate = candidates[slot];
-      const auto store = [&](uint32_t id) { ids.set(next++, id); };
-      tracks.for_each_id(candidate.tracks[0].key, store);
-      if (candidate.track_count == 2) tracks.for_each_id(candidate.tracks[1].key, store);
+      const Parts parts = reporter.reported_parts(chosen[slot]);
+      BLAU_NO_UNROLL
+      for (uint32_t place = 0; place < parts.count; ++place) {
+        reporter.for_each_id(parts.singles[place], [&](uint32_t id) { ids.set(next++, id); });
+      }
     });
   }
-
-  struct Tracks {
-    const EventView& event;
-    Rows<LongTrack> long_tracks;
-    TrackIds ids;
-
-    BLAU_DEVICE void for_each_id(uint32_t key, auto&& visit) const {
-      if (key >= velo_key) {
-        ids.for_each(event.velo_tracks[key - velo_key], visit);
-      } else if (key < photon_key) {
-        ids.for_each(long_tracks[key], visit);
-      }
-    }
-
-    BLAU_DEVICE ReportedTrack report_velo_track(uint32_t row) const {
-      const BeamState fit = event.velo_states[row];
-      const VeloTrack track = event.velo_tracks[row];
-      return {velo_key + row, track.hit_count, fit.state, 0, fit.chi2, kinematics::degrees_of_freedom(track)};
-    }
-
-    BLAU_DEVICE ReportedTrack report_particle(uint32_t row) const {
-      const Particle particle = event.particles[row];
-      uint32_t id_count = 0;
-      for_each_id(row, [&](uint32_t /*id*/) { ++id_count; });
-      return {row, id_count, particle.state, particle.q_over_p, particle.chi2, particle.degrees_of_freedom};
-    }
-
-    BLAU_DEVICE ReportedTrack report_photon(uint32_t row) const {
-      const EcalCluster photon = event.photons[row];
-      const Vector3& point = photon.position;
-      return {.key = photon_key + row, .state = {point.x, point.y, point.z}, .photon_energy = photon.energy};
-    }
-
-    BLAU_DEVICE ReportedCandidate report(const Chosen& chosen) const {
-      if (chosen.type == CandidateType::velo_track) return {1, {report_velo_track(chosen.row)}};
-      if (chosen.type == CandidateType::track) return {1, {report_particle(chosen.row)}};
-      if (chosen.type == CandidateType::photon) return {1, {report_photon(chosen.row)}};
-      if (chosen.type == CandidateType::photon_pair) {
-        const PhotonPair pair = event.photon_pairs[chosen.row];
-        return {2, {report_photon(pair.first), report_photon(pair.second)}};
-      }
-      const TrackPair pair = event.pairs[chosen.row];
-      return {2, {report_particle(pair.first), report_particle(pair.second)}, pair.position, pair.vertex_chi2};
-    }
-  };
 };
 
 }  // namespace blau

@@ -12,14 +12,6 @@
 
 namespace blau {
 
-/// For an algorithm that has ports of these names.
-BLAU_DEVICE EventView view_event(const auto& ports, const auto& group) {
-  return {group.event().status(),      ports.headers.of(group),          ports.velo_tracks.of(group),
-          ports.velo_states.of(group), ports.primary_vertices.of(group), ports.particles.of(group),
-          ports.pairs.of(group),       ports.velo_ecal_ets.of(group),    ports.photons.of(group),
-          ports.photon_pairs.of(group)};
-}
-
 struct SelectEvents : Algorithm {
   static constexpr const char* name = "select_events";
   static constexpr const char* purpose = "Applies the menu's lines to the event and its candidates";
@@ -28,15 +20,9 @@ struct SelectEvents : Algorithm {
   static constexpr bool sees_stopped_events = true;
 
   Condition<MenuProgram> menu;
-  Input<EventHeaders> headers;
-  OptionalInput<VeloTracks> velo_tracks;
-  OptionalInput<VeloBeamStates> velo_states;
-  OptionalInput<PrimaryVertices> primary_vertices;
-  OptionalInput<Particles> particles;
-  OptionalInput<TrackPairs> pairs;
-  OptionalInput<VeloEcalEts> velo_ecal_ets;
-  OptionalInput<Photons> photons;
-  OptionalInput<PhotonPairs> photon_pairs;
+  CandidateInputs candidates;
+  OptionalInput<RecipeCounts> recipe_counts;
+  OptionalInput<Combinations> combinations;
   Output<Decisions> decisions;
 
   static constexpr uint32_t tile_width = 32;
@@ -45,40 +31,42 @@ struct SelectEvents : Algorithm {
   struct Work {
     /// A bit for each line.
     uint32_t fired[max_lines / 32];
-    uint16_t candidates[threads / tile_width][rows_at_once];
+    uint16_t listed[threads / tile_width][rows_at_once];
   };
 
   /// Those of `lines` that any candidate passes. The pairs of all types share a table, so the block's own are listed
   /// first, which keeps the threads busy.
   BLAU_DEVICE LineSet try_candidates(auto& tile, const LineBlock& block, const LineSet& lines, const EventView& event,
-                                     uint16_t* candidates) const {
-    const CandidateType type = block.type;
-    const uint32_t rows = event.rows_of(type);
+                                     uint16_t* listed) const {
+    const Source source = block.source;
+    const uint32_t rows = event.rows_of(source.type);
     LineSet passed{};
     for (uint32_t first = 0; first < rows; first += rows_at_once) {
       const uint32_t count = tile.append(
-          min(rows - first, +rows_at_once), [&](uint32_t row) { return event.is_candidate(type, first + row); },
-          [&](uint32_t row, uint32_t slot) { candidates[slot] = static_cast<uint16_t>(row); });
+          min(rows - first, +rows_at_once), [&](uint32_t row) { return event.is_from(source, first + row); },
+          [&](uint32_t row, uint32_t slot) { listed[slot] = static_cast<uint16_t>(row); });
       if (count == 0) continue;
       passed = tile.reduce(
           count, passed,
-          [&](uint32_t slot) { return lines_passed_by(*menu, block, lines, event, first + candidates[slot]); },
+          [&](uint32_t slot) { return lines_passed_by(*menu, block, lines, event, first + listed[slot]); },
           LineSet::Union{});
     }
     return passed;
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    const EventView event = view_event(*this, group);
+    const EventView& event = candidates.view(group, recipe_counts.of(group), combinations.of(group));
     const uint32_t words = (menu->line_count + 31) / 32;
     Work& work = group.fixed_scratch(Type<Work>{});
     group.for_each(words, [&](uint32_t word) { work.fired[word] = 0; });
 
     group.for_each(Tiles<tile_width>{}, menu->block_count, [&](auto& tile, uint32_t index) {
       const LineBlock& block = menu->blocks[index];
+      const bool needs_candidate = block.source.type != CandidateType::event;
+      if (needs_candidate && event.rows_of(block.source.type) == 0) return;
       LineSet lines = lines_open_to(*menu, block, event);
-      if (block.type != CandidateType::event && !lines.is_empty()) {
-        lines = try_candidates(tile, block, lines, event, work.candidates[tile.index()]);
+      if (needs_candidate && !lines.is_empty()) {
+        lines = try_candidates(tile, block, lines, event, work.listed[tile.index()]);
       }
       if (lines.is_empty()) return;
       const uint64_t identity = identity_of(event);

@@ -51,7 +51,7 @@ public:
   uint16_t size() const { return before(class_count); }
 
 private:
-  Reference add_once(ObjectClass object_class, uint64_t key, Object object) {
+  Reference add_once(ObjectClass object_class, const Words& key, Object object) {
     std::vector<Object>& list = by_class_.at(object_class);
     const auto [entry, is_new] = known_.at(object_class).emplace(key, list.size());
     if (is_new) list.push_back(std::move(object));
@@ -61,28 +61,32 @@ private:
   Reference add(const ReportedTrack& track) {
     const TrackState& state = track.state;
     if (track.photon_energy > 0)
-      return add_once(cluster_class, track.key, {{track.photon_energy, state.x, state.y, state.z}});
+      return add_once(cluster_class, {track.key}, {{track.photon_energy, state.x, state.y, state.z}});
     const auto freedom = static_cast<float>(track.degrees_of_freedom);
     const auto ids = unread_ids_.first(track.id_count);
     unread_ids_ = unread_ids_.subspan(track.id_count);
-    return add_once(track_class, track.key,
+    return add_once(track_class, {track.key},
                     {.values = {state.z, state.x, state.y, state.tx, state.ty, track.q_over_p,
                                 kinematics::ratio(track.chi2, freedom), freedom},
                      .ids = ids});
   }
 
   Reference add(const ReportedCandidate& candidate) {
-    const Reference first = add(candidate.tracks[0]);
-    if (candidate.track_count == 1) return first;
-    const Reference second = add(candidate.tracks[1]);
+    if (candidate.track_count == 1) return add(candidate.tracks[0]);
     const Vector3& position = candidate.position;
-    return add_once(vertex_class, uint64_t{candidate.tracks[0].key} << 32 | candidate.tracks[1].key,
-                    {{position.x, position.y, position.z, candidate.vertex_chi2}, {first, second}});
+    Object vertex{{position.x, position.y, position.z, candidate.vertex_chi2}};
+    // The same tracks can be combined in different ways, which give different vertices.
+    Words key{bit_cast<uint32_t>(position.z)};
+    for (const ReportedTrack& track : std::span(candidate.tracks).first(candidate.track_count)) {
+      vertex.links.push_back(add(track));
+      key.push_back(track.key);
+    }
+    return add_once(vertex_class, key, std::move(vertex));
   }
 
   std::span<const uint32_t> unread_ids_;
   std::array<std::vector<Object>, class_count> by_class_;
-  std::array<std::map<uint64_t, uint32_t>, class_count> known_;
+  std::array<std::map<Words, uint32_t>, class_count> known_;
 };
 
 /// Appends the values, and zeros up to a whole word.

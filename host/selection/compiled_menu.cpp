@@ -5,6 +5,7 @@
 
 #include "device/selection/decisions.hpp"
 #include "device/selection/scalers.hpp"
+#include "host/network/network_file.hpp"
 #include "host/selection/line_blocks.hpp"
 #include "host/selection/routing.hpp"
 #include "stream/error.hpp"
@@ -15,12 +16,12 @@ namespace {
 constexpr size_t max_name_characters = 100;
 
 std::vector<Line> with_large_event_line(std::vector<Line> lines) {
-  const Line large{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"};
+  const Line large{"Hlt1PassthroughLargeEvent", "event", "is_too_large"};
   const auto is_large = [&](const Line& line) { return line.name == large.name; };
   const auto given = std::find_if(lines.begin(), lines.end(), is_large);
   if (given == lines.end()) {
     lines.push_back(large);
-  } else if (given->cut != large.cut || given->prescale != 1 || given->postscale != 1) {
+  } else if (given->on != large.on || given->cut != large.cut || given->prescale != 1 || given->postscale != 1) {
     throw Error(
         "{} keeps every event that is too large to reconstruct, and cannot be changed. Leave it out of the menu.",
         large.name);
@@ -56,24 +57,46 @@ uint64_t seed_of(std::string_view name) {
   return seed;
 }
 
-std::shared_ptr<MenuProgram> compile_lines(const std::vector<Line>& lines, const CutReader& reader) {
-  auto program = std::make_shared<MenuProgram>();
-  std::vector<CompiledCut> cuts;
-  size_t terms = 0, instructions = 0;
-  for (const Line& line : lines) {
-    program->scales.at(cuts.size()) = {seed_of(line.name), scale_limit(line, "prescale", line.prescale),
-                                       scale_limit(line, "postscale", line.postscale)};
-    cuts.push_back(compile_cut(line, reader.read(line)));
-    terms += cuts.back().terms.size();
-    for (const Term& term : cuts.back().terms) instructions += term.code.size();
-    if (terms > max_menu_terms || instructions > max_menu_instructions) {
+/// Compiles cuts for as long as the menu has room for them.
+class CutCompiler {
+public:
+  CompiledCut operator()(const Selection& selection) {
+    CompiledCut cut = compile_cut(selection);
+    terms_ += cut.terms.size();
+    for (const Term& term : cut.terms) instructions_ += term.code.size();
+    if (terms_ > max_menu_terms || instructions_ > max_menu_instructions) {
       throw Error(
           "the cuts up to {} pass a menu's limits of {} terms and {} steps of arithmetic. Remove or shorten some "
           "lines.",
-          line.name, max_menu_terms, max_menu_instructions);
+          selection.name, max_menu_terms, max_menu_instructions);
     }
+    return cut;
   }
-  arrange_in_blocks(*program, cuts);
+
+private:
+  size_t terms_ = 0, instructions_ = 0;
+};
+
+std::shared_ptr<MenuProgram> compile_program(const Menu& menu) {
+  auto program = std::make_shared<MenuProgram>();
+  const MenuMeaning meaning = understand(menu);
+  CutCompiler compile;
+  std::vector<CompiledCut> cuts;
+  for (const Line& line : menu.lines) {
+    program->scales.at(cuts.size()) = {seed_of(line.name), scale_limit(line, "prescale", line.prescale),
+                                       scale_limit(line, "postscale", line.postscale)};
+    cuts.push_back(compile(meaning.lines[cuts.size()]));
+  }
+  std::vector<CompiledRecipe> recipes;
+  for (const RecipeMeaning& given : meaning.recipes) {
+    CompiledRecipe& recipe = recipes.emplace_back();
+    for (const Selection& list : given.lists) recipe.lists.push_back(compile(list));
+    if (given.result) recipe.result = compile(*given.result);
+  }
+  for (size_t number = 0; number < menu.networks.size(); ++number) {
+    program->networks.at(number) = menu.networks[number].file->network;
+  }
+  arrange_in_blocks(*program, cuts, recipes);
   return program;
 }
 
@@ -85,12 +108,13 @@ void route(CompiledMenu& menu, const RoutingBit& routing) {
 }  // namespace
 
 CompiledMenu compile_menu(const Menu& menu) {
-  const std::vector<Line> lines = with_large_event_line(menu.lines);
+  Menu whole = menu;
+  const std::vector<Line>& lines = whole.lines = with_large_event_line(menu.lines);
   check_names(lines);
   CompiledMenu compiled{.routing_masks = std::vector<uint32_t>(lines.size()),
                         .encoding_key = menu.encoding_key,
                         .tck = menu.tck,
-                        .program = compile_lines(lines, CutReader(menu.definitions))};
+                        .program = compile_program(whole)};
   for (const Line& line : lines) compiled.line_names.push_back(line.name);
   for (const RoutingBit& routing : menu.routing_bits) route(compiled, routing);
   return compiled;

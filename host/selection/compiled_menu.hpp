@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "device/selection/menu_program.hpp"
 #include "host/selection/menu.hpp"
 #include "stream/results.hpp"
 
@@ -14,7 +15,7 @@ struct CompiledMenu {
   std::vector<uint32_t> routing_masks;
   uint32_t encoding_key = 0;
   uint32_t tck = 0;
-  /// The condition that SelectEvents and ReportCandidates need.
+  /// The condition that CombineCandidates, SelectEvents and ReportCandidates need.
   std::shared_ptr<const MenuProgram> program;
 
   /// Routing bit 14 sends an event on to the next trigger stage for physics.

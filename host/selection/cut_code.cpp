@@ -25,8 +25,11 @@ Operation mirrored(Operation operation) {
 
 /// How many places on the stack it takes. A constant or variable can be an instruction's operand, and takes none.
 uint32_t stack_needed(const Expression& value) {
-  if (value.parts.empty()) return 0;
-  if (value.parts.size() == 1) return stack_needed(value.parts[0]);
+  if (value.parts.size() != 2 || value.operation == Operation::apply_network) {
+    uint32_t most = 0;
+    for (const Expression& part : value.parts) most = max(most, stack_needed(part));
+    return most;
+  }
   const uint32_t left = stack_needed(value.parts[0]);
   const uint32_t right = stack_needed(value.parts[1]);
   const bool both_wait = left == right && !value.parts[0].parts.empty() && !value.parts[1].parts.empty();
@@ -34,13 +37,8 @@ uint32_t stack_needed(const Expression& value) {
 }
 
 Instruction reading(const Expression& value, Operation operation, uint8_t flags) {
-  return {operation,
-          static_cast<uint8_t>(flags | Instruction::reads),
-          value.variable->variable,
-          value.subject,
-          0,
-          value.arguments[0],
-          value.arguments[1]};
+  return {operation,      static_cast<uint8_t>(flags | Instruction::reads), value.variable->variable, value.path, 0,
+          value.arguments};
 }
 
 /// Joins the instruction before, if that only read a variable.
@@ -58,6 +56,13 @@ void append_value(std::vector<Instruction>& code, const Expression& value, uint8
         {.operation = Operation::replace, .flags = first_flags, .constant = static_cast<float>(value.constant)});
   }
   if (value.variable != nullptr) return code.push_back(reading(value, Operation::keep, first_flags));
+  if (value.operation == Operation::apply_network) {
+    for (uint32_t input = 0; input < value.parts.size(); ++input) {
+      append_value(code, value.parts[input], input == 0 ? first_flags : 0);
+      append_operation(code, Operation::keep_input, input);
+    }
+    return append_operation(code, value.operation, value.constant);
+  }
   if (value.parts.size() == 1) {
     append_value(code, value.parts[0], first_flags);
     return append_operation(code, value.operation);
@@ -93,10 +98,10 @@ bool mentions(const Expression& value, bool (*is_wanted)(const CutVariable&)) {
 
 bool is_comparison(Operation operation) { return operation >= Operation::less && operation <= Operation::unequal; }
 
-Term make_term(const Line& line, const Expression& observable, Operation comparison, double constant) {
+Term make_term(std::string_view name, const Expression& observable, Operation comparison, double constant) {
   if (stack_needed(observable) > CutStack::depth) {
     throw Error("the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
-                line.name, CutStack::depth + 1);
+                name, CutStack::depth + 1);
   }
   Term term{.comparison = comparison,
             .constant = static_cast<float>(constant),
@@ -106,25 +111,27 @@ Term make_term(const Line& line, const Expression& observable, Operation compari
 }
 
 /// A condition that does not compare with a constant is its own observable.
-Term term_of(const Line& line, const Expression& condition) {
+Term term_of(std::string_view name, const Expression& condition) {
   if (is_comparison(condition.operation)) {
     const Expression& left = condition.parts[0];
     const Expression& right = condition.parts[1];
-    if (right.is_constant()) return make_term(line, left, condition.operation, right.constant);
-    if (left.is_constant()) return make_term(line, right, mirrored(condition.operation), left.constant);
+    if (right.is_constant()) return make_term(name, left, condition.operation, right.constant);
+    if (left.is_constant()) return make_term(name, right, mirrored(condition.operation), left.constant);
   }
-  return make_term(line, condition, Operation::greater, 0);
+  return make_term(name, condition, Operation::greater, 0);
 }
 
 }  // namespace
 
-CompiledCut compile_cut(const Line& line, const Expression& cut) {
-  const bool needs_reconstruction = line.on != CandidateType::event ||
-                                    mentions(cut, [](const CutVariable& used) { return used.needs_reconstruction; });
-  CompiledCut compiled{line.on, needs_reconstruction};
+CompiledCut compile_cut(const Selection& selection) {
+  CompiledCut compiled{selection.shape.source, selection.shape.source.type != CandidateType::event};
   std::vector<const Expression*> conditions;
-  list_terms(cut, conditions);
-  for (const Expression* condition : conditions) compiled.terms.push_back(term_of(line, *condition));
+  for (const Expression& cut : selection.cuts) list_terms(cut, conditions);
+  for (const Expression* condition : conditions) {
+    compiled.needs_reconstruction |=
+        mentions(*condition, [](const CutVariable& used) { return used.needs_reconstruction; });
+    compiled.terms.push_back(term_of(selection.name, *condition));
+  }
   return compiled;
 }
 

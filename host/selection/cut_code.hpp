@@ -2,7 +2,7 @@
 
 // The third step in compiling a cut: from its meaning to terms, each with the instructions for its observable.
 
-#include "host/selection/cut_meaning.hpp"
+#include "host/selection/menu_reader.hpp"
 
 namespace blau {
 
@@ -15,13 +15,19 @@ struct Term {
 };
 
 struct CompiledCut {
-  CandidateType type;
+  Source source;
   bool needs_reconstruction;
   /// In the order written. All must hold.
   std::vector<Term> terms;
 };
 
+/// As a Recipe.
+struct CompiledRecipe {
+  std::vector<CompiledCut> lists;
+  std::optional<CompiledCut> result;
+};
+
 /// Throws an Error if the cut needs more than the machine's stack.
-CompiledCut compile_cut(const Line& line, const Expression& cut);
+CompiledCut compile_cut(const Selection& selection);
 
 }  // namespace blau

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "device/selection/cut_machine.hpp"
+#include "host/network/network_file.hpp"
+#include "host/selection/menu_reader.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -26,11 +28,9 @@ constexpr Constant constants[] = {
     {"false", condition, 0}};
 
 /// They are names only among the arguments of a mass.
-constexpr Constant particle_masses[] = {{"e", energy, 0.51099895},
-                                        {"mu", energy, 105.6583755},
-                                        {"pi", energy, 139.57039},
-                                        {"K", energy, 493.677},
-                                        {"p", energy, 938.27208816}};
+constexpr Constant particle_masses[] = {{"gamma", energy, 0},        {"e", energy, 0.51099895},
+                                        {"mu", energy, 105.6583755}, {"pi", energy, 139.57039},
+                                        {"K", energy, 493.677},      {"p", energy, 938.27208816}};
 
 struct NamedOperation {
   std::string_view name;
@@ -71,12 +71,6 @@ void add_names(std::vector<std::string>& names, const List& list) {
 
 bool is_function(std::string_view name) { return find_named(functions, name) || find_named(reductions, name); }
 
-bool is_reserved(std::string_view name) {
-  return is_function(name) || find_named(constants, name) || find_named(particle_masses, name) ||
-         find_named(operators, name) || find_named(cut_variables(), name) || name == "not" || name == "first" ||
-         name == "second";
-}
-
 std::string describe(const Quantity& quantity) {
   if (quantity.is_condition) return "a condition";
   return quantity == plain_number ? "a plain number" : "a value in " + quantity.unit();
@@ -96,11 +90,11 @@ double fold(Operation operation, double left, double right) {
   return operate(operation, static_cast<float>(left), static_cast<float>(right));
 }
 
-/// Gives meaning to the syntax of one line.
-class LineReader {
+/// Gives meaning to the syntax of one cut.
+class CutReader {
 public:
-  LineReader(const CutReader::Definitions& definitions, const Line& line)
-      : definitions_(definitions), line_(line), source_{fmt::format("the cut of {}", line.name), line.cut} {}
+  CutReader(MenuReader& menu, const std::string& name, std::string_view cut, const CandidateShape& candidate)
+      : menu_(menu), name_(name), source_{fmt::format("the cut of {}", name), cut}, subject_(&candidate) {}
 
   Expression whole() {
     const SyntaxTree tree = parse_cut(source_);
@@ -118,15 +112,11 @@ private:
   }
 
   /// Whose variables the names mean here.
-  std::string_view owner() const {
-    if (subject_ != Subject::candidate) return line_.on == CandidateType::photon_pair ? "photon" : "track";
-    return line_.on >= CandidateType::hadron_pair ? "pair" : name_of(line_.on);
-  }
+  std::string_view owner() const { return subject_->owner(); }
 
-  /// Whose variables they would mean for a daughter. Empty if there is none.
-  std::string_view daughter_owner() const {
-    if (owner() == "photon_pair") return "photon";
-    return owner() == "pair" ? "track" : "";
+  bool is_of_daughter(const CutVariable& variable) const {
+    return std::ranges::any_of(subject_->daughters,
+                               [&](const auto& daughter) { return daughter.owner() == variable.owner; });
   }
 
   bool is_in_reach(const CutVariable& variable) const { return variable.owner == "event" || variable.owner == owner(); }
@@ -214,14 +204,17 @@ private:
     return operation == Operation::add || operation == Operation::subtract ? shared : condition;
   }
 
-  Expression of_daughter(const Syntax& at, Subject daughter) {
-    if (daughter_owner().empty()) {
+  Expression of_daughter(const Syntax& at, bool is_second) {
+    if (subject_->daughters.empty()) {
       fail(at, "'{}' looks at the daughters of a pair, and here the candidate is of type {}. Use its own variables.",
            at.word, owner());
     }
-    subject_ = daughter;
+    const CandidateShape* parent = std::exchange(subject_, &subject_->daughters[is_second ? 1 : 0]);
+    // The bit that ends the path moves up, and leaves the step in its place.
+    const DaughterPath parent_path = std::exchange(path_, path_ + ((is_second ? 2U : 1U) << highest_bit(path_)));
     Expression value = read(*at.parts[0]);
-    subject_ = Subject::candidate;
+    subject_ = parent;
+    path_ = parent_path;
     return value;
   }
 
@@ -229,7 +222,7 @@ private:
     if (at.word != "first" && at.word != "second") {
       fail(at, "there is no daughter '{}'. {}", at.word, suggest(at.word, {"first", "second"}));
     }
-    return of_daughter(at, at.word == "first" ? Subject::first_daughter : Subject::second_daughter);
+    return of_daughter(at, at.word == "second");
   }
 
   Expression call(const Syntax& at) {
@@ -249,10 +242,10 @@ private:
 
   Expression reduce(const Syntax& at, Operation operation) {
     const bool over_daughters = at.parts.size() == 1;
-    Expression result = over_daughters ? of_daughter(at, Subject::first_daughter) : read(*at.parts[0]);
+    Expression result = over_daughters ? of_daughter(at, false) : read(*at.parts[0]);
     expect(at, result, at.word == "all" || at.word == "any");
     for (size_t part = 1; part < std::max<size_t>(at.parts.size(), 2); ++part) {
-      Expression next = over_daughters ? of_daughter(at, Subject::second_daughter) : read(*at.parts[part]);
+      Expression next = over_daughters ? of_daughter(at, true) : read(*at.parts[part]);
       const Quantity quantity = shared_quantity(at, result, next);
       result = combine(at, operation, quantity, std::move(result), std::move(next));
     }
@@ -264,10 +257,14 @@ private:
       if (known.name == at.word && is_in_reach(known)) return variable(at, known);
     }
     const auto* known = find_named(constants, at.word);
-    const auto definition = definitions_.find(at.word);
-    if (known == nullptr && definition == definitions_.end()) fail_unknown(at);
+    const auto* definition = menu_.definition(at.word);
+    const MenuNetwork* network = menu_.network(at.word);
+    const Line* line = menu_.line(at.word);
+    if (known == nullptr && definition == nullptr && network == nullptr && line == nullptr) fail_unknown(at);
     if (!at.parts.empty()) fail(at, "{} takes no arguments. Remove the brackets.", at.word);
-    return known != nullptr ? Expression{known->quantity, known->value} : expand(at, definition->second);
+    if (known != nullptr) return {known->quantity, known->value};
+    if (definition != nullptr) return expand(at, "the definition of " + at.word, *definition);
+    return network != nullptr ? apply(at, *network) : passes(at, *line);
   }
 
   [[noreturn]] void fail_unknown(const Syntax& at) const {
@@ -278,7 +275,7 @@ private:
     for (const CutVariable& known : cut_variables()) {
       if (is_in_reach(known)) names.emplace_back(known.name);
       if (known.name != word) continue;
-      if (known.owner == daughter_owner()) {
+      if (is_of_daughter(known)) {
         fail(at, "{0} is a variable of {2}s, not of pairs. Write first.{0}, second.{0} or {1}({0}).", word,
              known.quantity.is_condition ? "all" : "min", known.owner);
       }
@@ -288,45 +285,85 @@ private:
       fail(at, "{} needs a {}, and here the candidate is of type {}. Check what the line is on.", word, owners,
            owner());
     }
-    for (const auto& definition : definitions_) names.push_back(definition.first);
+    if (const auto lists = menu_.list_names(); std::ranges::find(lists, word) != lists.end()) {
+      fail(at, "{0} is a list of candidates. Put the line on it, or write count({0}).", word);
+    }
+    std::ranges::copy(menu_.names(), std::back_inserter(names));
     add_names(names, constants);
     add_names(names, functions);
     add_names(names, reductions);
     fail(at, "there is no '{}' for candidates of type {}. {}", word, owner(), suggest(word, names));
   }
 
-  Expression expand(const Syntax& at, const CutReader::Parsed& definition) {
-    if (std::find(expanding_.begin(), expanding_.end(), at.word) != expanding_.end()) {
+  /// Reads other text in place of a name.
+  Expression expand(const Syntax& at, const std::string& title, const MenuReader::Parsed& other) {
+    if (std::ranges::find(expanding_, at.word) != expanding_.end()) {
       fail(at, "{} is defined in terms of itself. Break the circle.", at.word);
     }
     expanding_.push_back(at.word);
-    CutText outer = std::exchange(
-        source_, {fmt::format("the definition of {}, as {} uses it", at.word, line_.name), definition.text});
-    Expression value = read(*definition.tree);
+    CutText outer = std::exchange(source_, {fmt::format("{}, as {} uses it", title, name_), other.text});
+    Expression value = read(other.tree ? *other.tree : *parse_cut(source_));
     source_ = std::move(outer);
     expanding_.pop_back();
     return value;
   }
 
-  Expression variable(const Syntax& at, const CutVariable& known) {
-    const size_t wanted = known.takes == VariableArguments::masses    ? 2
-                          : known.takes == VariableArguments::divisor ? 1
-                                                                      : 0;
-    if (at.parts.size() != wanted) {
-      fail(at, "{} has the wrong number of arguments. Write it as {}{}.", at.word, at.word, known.arguments);
+  Expression apply(const Syntax& at, const MenuNetwork& network) {
+    if (std::exchange(is_in_network_, true)) {
+      fail(at, "the network {} is an input of another. Give that one the inputs of both instead.", at.word);
     }
-    Expression value{.quantity = known.quantity,
-                     .variable = &known,
-                     .subject = known.owner == "event" ? Subject::candidate : subject_};
+    Expression output{.constant = static_cast<double>(menu_.number_of(network)), .operation = Operation::apply_network};
+    for (const std::string& text : network.file->inputs) {
+      const std::string title = fmt::format("input {} of the network {}", output.parts.size() + 1, at.word);
+      const Quantity quantity = output.parts.emplace_back(expand(at, title, {text})).quantity;
+      if (!quantity.is_condition && quantity != plain_number) {
+        fail(at, "{} is {}. In its file, divide it by the unit that it was trained with.", title, describe(quantity));
+      }
+    }
+    is_in_network_ = false;
+    return output;
+  }
+
+  /// Whether the event passes another line's cut.
+  Expression passes(const Syntax& at, const Line& line) {
+    if (line.on == "event") return expand(at, "the cut of " + line.name, {line.cut});
+    const Expression count{.variable = find_named(cut_variables(), "count"),
+                           .arguments = {static_cast<float>(menu_.count_line(line))}};
+    return combine(at, Operation::greater, condition, count, Expression{});
+  }
+
+  Expression variable(const Syntax& at, const CutVariable& known) {
+    using enum VariableArguments;
+    const size_t wanted = known.takes == masses ? subject_->parts : (known.takes == none ? 0 : 1);
+    if (at.parts.size() != wanted) {
+      constexpr std::string_view examples[] = {"(K, pi)", "(K, pi, pi)", "(K, pi, pi, pi)"};
+      fail(at, "{} has the wrong number of arguments. Write it as {}{}.", at.word, at.word,
+           known.takes == masses ? examples[wanted - 2] : known.arguments);
+    }
+    Expression value{.quantity = known.quantity, .variable = &known};
+    if (known.owner != "event") value.path = path_;
     for (size_t part = 0; part < wanted; ++part) {
+      const Syntax& given = *at.parts[part];
       value.arguments.at(part) =
-          known.takes == VariableArguments::masses ? mass(*at.parts[part]) : divisor(*at.parts[part]);
+          known.takes == masses ? mass(given) : (known.takes == list ? recipe(given) : whole_divisor(given));
     }
     return value;
   }
 
+  float recipe(const Syntax& at) {
+    std::vector<std::string> names = menu_.list_names();
+    std::erase(names, "event");
+    if (at.kind != Syntax::Kind::name) {
+      fail(at, R"(count takes the name of a list. Put this cut in one, under "candidates".)");
+    }
+    if (std::ranges::find(names, at.word) == names.end()) {
+      fail(at, "there is no list of candidates '{}'. {}", at.word, suggest(at.word, names));
+    }
+    return static_cast<float>(menu_.count_list(at.word));
+  }
+
   float mass(const Syntax& at) {
-    if (at.kind == Syntax::Kind::name && !definitions_.contains(at.word)) {
+    if (at.kind == Syntax::Kind::name && menu_.definition(at.word) == nullptr) {
       if (const auto* particle = find_named(particle_masses, at.word)) return static_cast<float>(particle->value);
       std::vector<std::string> names;
       add_names(names, particle_masses);
@@ -339,36 +376,33 @@ private:
     return static_cast<float>(value.constant);
   }
 
-  float divisor(const Syntax& at) {
+  float whole_divisor(const Syntax& at) {
     const Expression value = read(at);
     if (!is_whole(value, 1, 1e7)) fail(at, "this is not a divisor. Give a whole number from 1 to 10000000.");
     return static_cast<float>(value.constant);
   }
 
-  const CutReader::Definitions& definitions_;
-  const Line& line_;
+  MenuReader& menu_;
+  const std::string& name_;
   CutText source_;
-  Subject subject_ = Subject::candidate;
+  /// The candidate or daughter whose variables the names mean here, and the way to it.
+  const CandidateShape* subject_;
+  DaughterPath path_ = 1;
   std::vector<std::string_view> expanding_;
+  bool is_in_network_ = false;
   size_t pieces_ = 0;
 };
 
 }  // namespace
 
-CutReader::CutReader(const std::vector<Definition>& definitions) {
-  for (const Definition& definition : definitions) {
-    if (!is_identifier(definition.name) || is_reserved(definition.name)) {
-      throw Error(
-          "a definition cannot be called '{}'. Choose letters, digits and underscores that cuts do not yet use.",
-          definition.name);
-    }
-    const SyntaxTree tree = parse_cut({fmt::format("the definition of {}", definition.name), definition.text});
-    if (!definitions_.emplace(definition.name, Parsed{definition.text, tree}).second) {
-      throw Error("{} is defined twice. Rename or remove one.", definition.name);
-    }
-  }
+bool is_reserved_in_cuts(std::string_view name) {
+  return is_function(name) || find_named(constants, name) || find_named(particle_masses, name) ||
+         find_named(operators, name) || find_named(cut_variables(), name) || name == "not" || name == "first" ||
+         name == "second";
 }
 
-Expression CutReader::read(const Line& line) const { return LineReader(definitions_, line).whole(); }
+Expression read_cut(MenuReader& menu, const std::string& name, std::string_view cut, const CandidateShape& candidate) {
+  return CutReader(menu, name, cut, candidate).whole();
+}
 
 }  // namespace blau

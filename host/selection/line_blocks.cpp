@@ -1,6 +1,7 @@
 #include "host/selection/line_blocks.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "device/selection/cut_machine.hpp"
 
@@ -23,11 +24,11 @@ struct SharedTerms {
 
 /// Those of the event come first. The rest keep to the order written as far as they can, since whoever wrote a cut
 /// knows best which terms reject most.
-std::vector<SharedTerms> share_terms(const LineBlock& block, const std::vector<CompiledCut>& cuts) {
+std::vector<SharedTerms> share_terms(const std::vector<const CompiledCut*>& cuts) {
   std::vector<SharedTerms> shared;
   std::map<std::string_view, size_t> by_code;
-  for (uint32_t slot = 0; slot < block.line_count; ++slot) {
-    const std::vector<Term>& terms = cuts[block.line_numbers[slot]].terms;
+  for (uint32_t slot = 0; slot < cuts.size(); ++slot) {
+    const std::vector<Term>& terms = cuts[slot]->terms;
     for (size_t place = 0; place < terms.size(); ++place) {
       const std::vector<Instruction>& code = terms[place].code;
       const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size() * sizeof(Instruction));
@@ -66,21 +67,34 @@ class BlockWriter {
 public:
   BlockWriter(MenuProgram& program, const std::vector<CompiledCut>& cuts) : program_(program), cuts_(cuts) {}
 
-  void add_lines_of(CandidateType type) {
+  void add_lines_of(const Source& source) {
     const uint32_t first_block = program_.block_count;
     uint32_t lines = 0;
     for (size_t line = 0; line < cuts_.size(); ++line) {
-      if (cuts_[line].type != type) continue;
-      if (lines++ % LineSet::slots == 0) program_.blocks.at(program_.block_count++).type = type;
+      if (cuts_[line].source != source) continue;
+      if (lines++ % LineSet::slots == 0) program_.blocks.at(program_.block_count++).source = source;
       add_line(program_.blocks[program_.block_count - 1], line);
     }
     for (uint32_t block = first_block; block < program_.block_count; ++block) add_observables(program_.blocks[block]);
   }
 
+  void add_recipe(const CompiledRecipe& given) {
+    Recipe& recipe = program_.recipes.at(program_.recipe_count++);
+    for (const CompiledCut& list : given.lists) recipe.lists.at(recipe.list_count++) = make_filter(list);
+    recipe.combines = given.result.has_value();
+    if (given.result) recipe.result = make_filter(*given.result);
+  }
+
 private:
+  Filter make_filter(const CompiledCut& cut) {
+    const uint32_t first = observables_;
+    for (const SharedTerms& shared : share_terms({&cut})) add_observable(shared);
+    return {cut.source, first, observables_};
+  }
+
   void add_line(LineBlock& block, uint16_t line) {
     const uint32_t slot = block.line_count++;
-    program_.types.at(line) = block.type;
+    program_.types.at(line) = block.source.type;
     block.line_numbers.at(slot) = line;
     block.lines = block.lines | LineSet::only(slot);
     if (cuts_[line].needs_reconstruction) return;
@@ -89,14 +103,16 @@ private:
 
   void add_observables(LineBlock& block) {
     block.event_observables = block.candidate_observables = observables_;
-    for (const SharedTerms& shared : share_terms(block, cuts_)) {
-      program_.observables.at(observables_++) = make_observable(shared);
+    std::vector<const CompiledCut*> cuts;
+    for (uint32_t slot = 0; slot < block.line_count; ++slot) cuts.push_back(&cuts_[block.line_numbers[slot]]);
+    for (const SharedTerms& shared : share_terms(cuts)) {
+      add_observable(shared);
       if (!shared.any().reads_candidate) block.candidate_observables = observables_;
     }
     block.end_observables = observables_;
   }
 
-  Observable make_observable(const SharedTerms& shared) {
+  void add_observable(const SharedTerms& shared) {
     Observable observable{.first_instruction = instructions_, .first_bin = bins_};
     for (const Use& use : shared.uses) observable.users = observable.users | LineSet::only(use.slot);
     for (const Instruction& instruction : shared.any().code) program_.instructions.at(instructions_++) = instruction;
@@ -110,7 +126,7 @@ private:
       if (allowed != program_.allowed[bins_ - 1]) add_bin(edge, allowed);
     }
     observable.bin_count = bins_ - observable.first_bin;
-    return observable;
+    program_.observables.at(observables_++) = observable;
   }
 
   void add_bin(float lower_edge, const LineSet& allowed) {
@@ -125,10 +141,14 @@ private:
 
 }  // namespace
 
-void arrange_in_blocks(MenuProgram& program, const std::vector<CompiledCut>& cuts) {
+void arrange_in_blocks(MenuProgram& program, const std::vector<CompiledCut>& cuts,
+                       const std::vector<CompiledRecipe>& recipes) {
   program.line_count = cuts.size();
   BlockWriter writer(program, cuts);
-  for (uint32_t type = 0; type < candidate_types; ++type) writer.add_lines_of(static_cast<CandidateType>(type));
+  std::set<Source> sources;
+  for (const CompiledCut& cut : cuts) sources.insert(cut.source);
+  for (const Source& source : sources) writer.add_lines_of(source);
+  for (const CompiledRecipe& recipe : recipes) writer.add_recipe(recipe);
 }
 
 }  // namespace blau

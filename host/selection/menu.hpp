@@ -2,17 +2,19 @@
 
 // A trigger menu as people write it. docs/lines.md describes the language of its cuts.
 
+#include <cstdint>
+#include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
-
-#include "device/selection/menu_program.hpp"
 
 namespace blau {
 
+struct NetworkFile;
+
 struct Line {
   std::string name;
-  CandidateType on = CandidateType::event;
+  /// A type of candidate, or one of the menu's lists.
+  std::string on = "event";
   /// A blank one passes everything.
   std::string cut;
   /// The shares of events to keep, from 0 to 1.
@@ -26,6 +28,19 @@ struct Definition {
   std::string text;
 };
 
+/// The candidates that pass a cut: those of one type or list, or the combinations of one each of two.
+struct CandidateList {
+  std::string name;
+  std::vector<std::string> on;
+  std::string cut;
+};
+
+/// A cut calls it by its name, and it works out its own inputs.
+struct MenuNetwork {
+  std::string name;
+  std::shared_ptr<const NetworkFile> file;
+};
+
 /// Sets a bit, from 0 to 31, when a line fires whose whole name matches a POSIX extended regular expression.
 struct RoutingBit {
   uint32_t bit = 0;
@@ -35,15 +50,12 @@ struct RoutingBit {
 struct Menu {
   std::vector<Definition> definitions;
   std::vector<Line> lines;
+  std::vector<CandidateList> lists;
+  std::vector<MenuNetwork> networks;
   std::vector<RoutingBit> routing_bits;
   /// For the decision reports: what identifies the table of line names, and the trigger's configuration.
   uint32_t encoding_key = 0;
   uint32_t tck = 0;
 };
-
-std::string_view name_of(CandidateType type);
-
-/// Throws an Error for an unknown name.
-CandidateType candidate_type_named(std::string_view name);
 
 }  // namespace blau

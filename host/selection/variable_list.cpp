@@ -17,10 +17,11 @@ constexpr Signature length{{.length = 1}};
 constexpr Signature energy{{.energy = 1}};
 constexpr Signature energy_from_masses{energy.quantity, VariableArguments::masses};
 constexpr Signature number_from_divisor{number.quantity, VariableArguments::divisor};
+constexpr Signature number_from_list{number.quantity, VariableArguments::list};
 
 constexpr CutVariable declare(std::string_view owner, std::string_view name, const Signature& signature,
                               std::string_view meaning, Variable variable, bool needs_reconstruction = true) {
-  constexpr std::string_view shown[] = {"", "(K, pi)", "(n)"};
+  constexpr std::string_view shown[] = {"", "(K, pi)", "(n)", "(list)"};
   return {owner,
           name,
           shown[static_cast<size_t>(signature.arguments)],
@@ -53,6 +54,9 @@ constexpr CutVariable variables[] = {
 #undef X
 #define X(name, quantity, meaning, value) declare("photon_pair", #name, quantity, meaning, Variable::photon_pair_##name),
     BLAU_PHOTON_PAIR_VARIABLES(X)
+#undef X
+#define X(name, quantity, meaning, value) declare("jet", #name, quantity, meaning, Variable::jet_##name),
+    BLAU_JET_VARIABLES(X)
 #undef X
 };
 // clang-format on

@@ -21,11 +21,11 @@ struct Quantity {
 };
 
 /// What a variable takes in brackets.
-enum class VariableArguments { none, masses, divisor };
+enum class VariableArguments { none, masses, divisor, list };
 
 /// A name that cuts can use.
 struct CutVariable {
-  /// "event", "velo_track", "track", "pair", "photon" or "photon_pair". Those of the event serve in every cut.
+  /// "event", "velo_track", "track", "pair", "photon", "photon_pair" or "jet". Those of the event serve in every cut.
   std::string_view owner;
   std::string_view name;
   /// As people see it, such as "(K, pi)". Empty for most.

@@ -45,6 +45,21 @@ TEST_F(SequenceFile, ChangesAndAddsLines) {
   EXPECT_THAT(lines, testing::ContainsRegex(R"("Hlt1Passthrough".*"Hlt1Mine"\])"));
 }
 
+TEST_F(SequenceFile, BuildsCandidatesAndCallsNetworks) {
+  succeeds("simulate -n 1 --sample bs_phiphi -o events.mdf");
+  write("net.json", R"({"version": 1, "inputs": ["pt/GeV"], "activation": "relu", "output": "plain",
+                        "layers": [{"weights": [[2]], "biases": [0]}]})");
+  const std::string dump = dump_with(R"({"version": 1, "base": "hlt1_pp_default", "base_lines": false,
+      "networks": {"my_net": "net.json"},
+      "candidates": {"my_pair": {"first": "my_track", "second": "my_track", "cut": "charge == 0"},
+                     "my_track": {"on": "track", "cut": ["pt > 1*GeV or false", "p > 5*GeV"]}},
+      "lines": [{"name": "Hlt1Pair", "on": "my_pair", "cut": "min(my_net) > 2"
+},
+                {"name": "Hlt1Never", "on": "my_pair", "cut": "min(my_net) <= 2"}]
+})");
+  EXPECT_THAT(dump, testing::HasSubstr(R"("lines": ["Hlt1Pair"])"));
+}
+
 TEST_F(SequenceFile, RefusesALineWhoseCandidatesNothingMakes) {
   const auto with_line_on = [](const std::string& type) {
     return R"({"version": 1, "base": "forward", "algorithms": [{"algorithm": "select_events"}],
@@ -54,6 +69,9 @@ TEST_F(SequenceFile, RefusesALineWhoseCandidatesNothingMakes) {
   is_wrong(with_line_on("track"), {"Hlt1A", "Add make_particles before"});
   is_wrong(with_line_on("v0"), {"Add make_track_pairs before"});
   is_wrong(with_line_on("photon_pair"), {"Add make_photon_pairs before"});
+  is_wrong(R"({"version": 1, "base": "pv", "algorithms": [{"algorithm": "select_events"}],
+               "lines": [{"name": "Hlt1A", "on": "event", "cut": "count(velo_track) > 1"}]})",
+           {"Hlt1A uses count, which would always be 0", "Add combine_candidates before"});
   write("sequence.json", with_line_on("velo_track"));
   succeeds("-n 1 --sequence sequence.json");
 }
@@ -87,6 +105,9 @@ TEST_F(SequenceFile, NamesEachMistakeAndItsPlace) {
   is_wrong(with(R"("algorithms": [{"algorithm": "find_primary_vertex"}])"), {"Did you mean 'find_primary_vertices'?"});
   is_wrong(with(R"("parameters": {"find_velo_tracks": {"max_miss": "1 mm"}})"),
            {"parameters.find_velo_tracks.max_miss", "without quotes or unit"});
+  is_wrong(with(R"("candidates": {"mine": {"cut": "true"}})"), {"candidates.mine", R"(either "on", or "first")"});
+  is_wrong(with(R"("candidates": {"mine": {"first": "track"}})"), {"candidates.mine has no \"second\""});
+  is_wrong(with(R"("networks": {"mine": "missing.json"})"), {"missing.json", "No such file"});
   is_wrong(with(R"("lines": [{"name": "Hlt1Mine"}])"), {"Hlt1Mine", "\"on\""});
   is_wrong(with(R"("lines": [{"name": "Hlt1Mine", "on": "event"}])"), {"select_events"});
   is_wrong(R"({"version": 1, "base": "hlt1_pp_default", "lines": [{"name": "Hlt1TrackMVA", "prescale": 10}]})",

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "device/ecal/showers.hpp"
-#include "device/event/event_header.hpp"
-#include "device/velo/velo_hits.hpp"
+#include "device/selection/event_view.hpp"
 
 namespace blau {
 
@@ -32,6 +30,12 @@ struct GivenCandidates {
   GivenRows<TrackPair> pairs;
   GivenRows<float> velo_ecal_ets;
   GivenRows<EcalCluster> photons;
+  GivenRows<EcalSum> ecal_sums;
+  GivenRows<UtHit> ut_hits;
+  GivenRows<SciFiHit> scifi_hits;
+  GivenRows<DownstreamTrack> downstream_tracks;
+  GivenRows<Particle> downstream_particles;
+  GivenRows<TrackPair> downstream_pairs;
 };
 
 struct GiveCandidates : Algorithm {
@@ -50,6 +54,12 @@ struct GiveCandidates : Algorithm {
   Output<TrackPairs> pairs;
   Output<VeloEcalEts> velo_ecal_ets;
   Output<Photons> photons;
+  Output<EcalSums> ecal_sums;
+  Output<UtHits> ut_hits;
+  Output<SciFiHits> scifi_hits;
+  Output<DownstreamTracks> downstream_tracks;
+  Output<DownstreamParticles> downstream_particles;
+  Output<DownstreamPairs> downstream_pairs;
 
   BLAU_DEVICE void run(auto& group) const {
     const uint64_t event = headers.of(group)[0].odin.event;
@@ -63,6 +73,12 @@ struct GiveCandidates : Algorithm {
     given->pairs.give(group, event, pairs);
     given->velo_ecal_ets.give(group, event, velo_ecal_ets);
     given->photons.give(group, event, photons);
+    given->ecal_sums.give(group, event, ecal_sums);
+    given->ut_hits.give(group, event, ut_hits);
+    given->scifi_hits.give(group, event, scifi_hits);
+    given->downstream_tracks.give(group, event, downstream_tracks);
+    given->downstream_particles.give(group, event, downstream_particles);
+    given->downstream_pairs.give(group, event, downstream_pairs);
   }
 };
 

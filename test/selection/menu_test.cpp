@@ -2,13 +2,15 @@
 
 #include <gmock/gmock.h>
 
-#include "configuration/menus.hpp"
+#include "configuration/configuration.hpp"
 #include "selection/scenes.hpp"
 
 namespace blau::test {
 namespace {
 
 constexpr double muon = 105.658, pion = 139.570, kaon = 493.677, proton = 938.272;
+
+Menu default_menu() { return shipped_configuration("hlt1_pp_default").menu; }
 
 Menu unscaled_menu() {
   Menu menu = default_menu();

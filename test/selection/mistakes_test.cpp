@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "host/network/network_file.hpp"
 #include "host/selection/compiled_menu.hpp"
 #include "stream/error.hpp"
 
@@ -10,7 +11,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-using Type = CandidateType;
 
 /// Empty if the menu is accepted.
 std::string refusal_of(const Menu& menu) {
@@ -22,7 +22,8 @@ std::string refusal_of(const Menu& menu) {
   }
 }
 
-std::string refusal_of(const std::string& cut, Type on = Type::track, const std::vector<Definition>& definitions = {}) {
+std::string refusal_of(const std::string& cut, const std::string& on = "track",
+                       const std::vector<Definition>& definitions = {}) {
   return refusal_of(Menu{definitions, {{"Hlt1Mine", on, cut}}});
 }
 
@@ -38,7 +39,7 @@ struct Mistake {
   /// An @ stands before the place that the message must point to.
   std::string cut;
   std::string cause, remedy;
-  Type on = Type::track;
+  std::string on = "track";
 };
 
 void expect_refused(const std::vector<Mistake>& mistakes) {
@@ -104,16 +105,16 @@ TEST(Mistakes, InNames) {
       {"pt > 2*@gev", "there is no 'gev'", "Did you mean 'GeV'?"},
       {"@transverse_momentum > 0", "there is no 'transverse_momentum'", "Choose from:"},
       {"@abs > 1", "abs is a function", "abs(...)"},
-      {"@ip_chi2 > 4", "a variable of tracks, not of pairs", "min(ip_chi2)", Type::v0},
-      {"@is_muon", "a variable of tracks, not of pairs", "all(is_muon)", Type::v0},
-      {"@e19 > 0.6", "a variable of photons, not of pairs", "min(e19)", Type::photon_pair},
-      {"first.@ip > 0", "ip needs a track or pair", "Check what the line is on", Type::photon_pair},
+      {"@ip_chi2 > 4", "a variable of tracks, not of pairs", "min(ip_chi2)", "v0"},
+      {"@is_muon", "a variable of tracks, not of pairs", "all(is_muon)", "v0"},
+      {"@e19 > 0.6", "a variable of photons, not of pairs", "min(e19)", "photon_pair"},
+      {"first.@ip > 0", "ip needs a track or pair", "Check what the line is on", "photon_pair"},
       {"@doca < 1*mm", "doca needs a pair", "Check what the line is on"},
       {"@min(ip) > 0", "the daughters of a pair", "Use its own variables"},
-      {"@frist.pt > 0", "there is no daughter 'frist'", "first", Type::v0},
-      {"mass(@kaon, pi) > 0", "there is no particle 'kaon'", "e, mu, pi, K, p", Type::v0},
-      {"mass(@494, pi) > 0", "not a daughter's mass", "a particle's name", Type::v0},
-      {"@mass > 1*GeV", "wrong number of arguments", "mass(K, pi)", Type::v0},
+      {"@frist.pt > 0", "there is no daughter 'frist'", "first", "v0"},
+      {"mass(@kaon, pi) > 0", "there is no particle 'kaon'", "gamma, e, mu, pi, K, p", "v0"},
+      {"mass(@494, pi) > 0", "not a daughter's mass", "a particle's name", "v0"},
+      {"@mass > 1*GeV", "wrong number of arguments", "mass(K, pi)", "v0"},
       {"pt > @GeV(2)", "GeV takes no arguments", "Remove the brackets"},
       {"@abs(eta, phi) > 1", "abs takes one argument", "Remove the others"},
       {"orbit_modulo(@0) == 1", "not a divisor", "a whole number from 1"},
@@ -149,14 +150,14 @@ TEST(Mistakes, AreShownInTheirPartOfALongCut) {
 }
 
 TEST(Mistakes, InDefinitions) {
-  EXPECT_THAT(refusal_of("good", Type::track, {{"good", "eta > two"}}),
+  EXPECT_THAT(refusal_of("good", "track", {{"good", "eta > two"}}),
               says("the definition of good, as Hlt1Mine uses it, at character 7", "\n  eta > two\n"));
-  EXPECT_THAT(refusal_of("true", Type::track, {{"unused", "eta >"}}), says("the definition of unused", "Complete it"));
-  EXPECT_THAT(refusal_of("a", Type::track, {{"a", "b"}, {"b", "not a"}}),
+  EXPECT_THAT(refusal_of("true", "track", {{"unused", "eta >"}}), says("the definition of unused", "Complete it"));
+  EXPECT_THAT(refusal_of("a", "track", {{"a", "b"}, {"b", "not a"}}),
               says("a is defined in terms of itself", "Break the circle"));
-  EXPECT_THAT(refusal_of("a", Type::track, {{"a", "true"}, {"a", "false"}}), says("a is defined twice", "Rename"));
+  EXPECT_THAT(refusal_of("a", "track", {{"a", "true"}, {"a", "false"}}), says("a is defined twice", "Rename"));
   for (const char* name : {"pt", "GeV", "K", "and", "first", "2body", "my cut", ""}) {
-    EXPECT_THAT(refusal_of("true", Type::track, {{name, "true"}}), says("a definition cannot be called", "Choose"));
+    EXPECT_THAT(refusal_of("true", "track", {{name, "true"}}), says("a definition cannot be called", "Choose"));
   }
 }
 
@@ -169,8 +170,50 @@ TEST(Mistakes, InLinesAndRouting) {
   }
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{32, "A"}}}), says("no routing bit 32", "0 to 31"));
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, "*Lumi*"}}}), says("the pattern '*Lumi*'", "'.*Lumi'"));
-  EXPECT_THAT([] { candidate_type_named("tracks"); },
-              testing::ThrowsMessage<Error>(says("no candidate type 'tracks'", "Did you mean 'track'?")));
+  EXPECT_THAT(refusal_of("", "tracks"), says("'tracks', which is no candidate type", "Did you mean 'track'?"));
+}
+
+std::string refusal_of_lists(const std::vector<CandidateList>& lists, const std::string& on,
+                             const std::string& cut = "") {
+  return refusal_of(Menu{.lines = {{"Hlt1Mine", on, cut}}, .lists = lists});
+}
+
+TEST(Mistakes, InLists) {
+  const CandidateList three{"three", {"v0", "track"}};
+  EXPECT_THAT(refusal_of_lists({three}, "tree"), says("Hlt1Mine needs 'tree'", "Did you mean 'three'?"));
+  EXPECT_THAT(refusal_of_lists({three}, "three", "mass(K, pi) > 0"), says("wrong number", "mass(K, pi, pi)"));
+  EXPECT_THAT(refusal_of_lists({three}, "three", "all(is_muon)"), says("is_muon is a variable of tracks", "first."));
+  EXPECT_THAT(refusal_of_lists({three}, "three", "second.first.pt > 0"), says("of type track", "its own variables"));
+  EXPECT_THAT(refusal_of_lists({three}, "event", "three"), says("three is a list", "count(three)"));
+  EXPECT_THAT(refusal_of_lists({three}, "event", "count(tree) > 0"), says("no list of candidates 'tree'", "'three'"));
+  EXPECT_THAT(refusal_of_lists({}, "track", "count(pt > 0) > 0"), says("the name of a list", "\"candidates\""));
+  EXPECT_THAT(refusal_of_lists({three, {"five", {"three", "v0"}}}, "five"), says("5 tracks", "the limit is 4"));
+  EXPECT_THAT(refusal_of_lists({{"dijet", {"jet", "jet"}}}, "dijet"), says("daughter of type jet", "Use tracks"));
+  EXPECT_THAT(refusal_of_lists({{"busy", {"event"}}}, "event"), says("busy is on the event", "a definition"));
+  EXPECT_THAT(refusal_of_lists({{"v0", {"track"}}}, "event"), says("cannot be called 'v0'", "Choose"));
+  EXPECT_THAT(refusal_of_lists({{"unused", {"track"}, "PT > 0"}}, "event"), says("the cut of unused", "'pt'"));
+}
+
+TEST(Mistakes, InCircles) {
+  EXPECT_THAT(refusal_of_lists({{"a", {"b"}}, {"b", {"a", "track"}}}, "a"),
+              says("the list a, then the list b", "circle"));
+  EXPECT_THAT(refusal_of_lists({{"a", {"track"}, "count(a) > 1"}}, "a"), says("the list a needs itself", "circle"));
+  EXPECT_THAT(refusal_of("not Hlt1Mine"), says("the line Hlt1Mine needs itself", "circle"));
+  EXPECT_THAT(refusal_of("not Hlt1Mine", "event"), says("in terms of itself", "circle"));
+}
+
+TEST(Mistakes, InNetworks) {
+  const auto refusal_with = [](const std::string& name, const std::string& input, const std::string& cut) {
+    const auto file = std::make_shared<NetworkFile>(NetworkFile{{"eta", input}});
+    const auto inner = std::make_shared<NetworkFile>(NetworkFile{{"eta"}});
+    return refusal_of(Menu{.lines = {{"Hlt1Mine", "track", cut}}, .networks = {{name, file}, {"inner", inner}}});
+  };
+  EXPECT_EQ(refusal_with("net", "is_muon", "net > inner"), "");
+  EXPECT_THAT(refusal_with("net", "pt", "net > 0"), says("input 2 of the network net is a value in MeV", "divide"));
+  EXPECT_THAT(refusal_with("net", "dira", "net > 0"), says("input 2 of the network net, as Hlt1Mine", "needs a pair"));
+  EXPECT_THAT(refusal_with("net", "inner", "net > 0"), says("inner is an input of another", "inputs of both"));
+  EXPECT_THAT(refusal_with("net", "eta", "nett > 0"), says("there is no 'nett'", "Did you mean 'net'?"));
+  EXPECT_THAT(refusal_with("pt", "eta", "true"), says("a network cannot be called 'pt'", "Choose"));
 }
 
 /// A product that is as hard as one of its depth can be.
@@ -194,13 +237,13 @@ TEST(Limits, StopDefinitionsThatDoubleAndDouble) {
   for (int level = 1; level <= 60; ++level) {
     definitions.push_back({fmt::format("d{}", level), fmt::format("d{0} or d{0}", level - 1)});
   }
-  EXPECT_THAT(refusal_of("d60", Type::track, definitions), says("over 2000 pieces", "Split the line"));
+  EXPECT_THAT(refusal_of("d60", "track", definitions), says("over 2000 pieces", "Split the line"));
 }
 
 TEST(Limits, OnAMenu) {
   const auto menu_of = [](size_t lines, const std::string& cut) {
     Menu menu;
-    while (menu.lines.size() < lines) menu.lines.push_back({fmt::format("L{}", menu.lines.size()), Type::track, cut});
+    while (menu.lines.size() < lines) menu.lines.push_back({fmt::format("L{}", menu.lines.size()), "track", cut});
     return menu;
   };
   EXPECT_EQ(refusal_of(menu_of(4095, "is_muon")), "");
@@ -209,9 +252,28 @@ TEST(Limits, OnAMenu) {
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, repeated("A", 4001)}}}), says("over 4000", "several shorter"));
 }
 
+TEST(Limits, OnLists) {
+  Menu menu;
+  const auto add_list = [&](const std::vector<std::string>& on) {
+    const std::string name = fmt::format("list{}", menu.lists.size());
+    menu.lists.push_back({name, on});
+    menu.lines.insert(menu.lines.begin(), {"On_" + name, name});
+  };
+  while (menu.lists.size() < 256) add_list({"track", "track"});
+  EXPECT_EQ(refusal_of(menu), "");
+  add_list({"track", "track"});
+  EXPECT_THAT(refusal_of(menu), says("257 combinations and counts", "share their lists"));
+
+  menu = {};
+  while (menu.lists.size() < 16) add_list({menu.lists.empty() ? "track" : menu.lists.back().name});
+  EXPECT_EQ(refusal_of(menu), "");
+  add_list({menu.lists.back().name});
+  EXPECT_THAT(refusal_of(menu), says("more than 16 deep", "Merge"));
+}
+
 TEST(Mistakes, InTheLineForTooLargeEvents) {
-  const Line prescaled{"Hlt1PassthroughLargeEvent", Type::event, "is_too_large", 0.5};
-  const Line recut{"Hlt1PassthroughLargeEvent", Type::event, "false"};
+  const Line prescaled{"Hlt1PassthroughLargeEvent", "event", "is_too_large", 0.5};
+  const Line recut{"Hlt1PassthroughLargeEvent", "event", "false"};
   for (const Line& line : {prescaled, recut}) {
     EXPECT_THAT(refusal_of(Menu{.lines = {line}}), says("cannot be changed", "Leave it out"));
   }

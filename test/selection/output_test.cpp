@@ -12,7 +12,6 @@
 namespace blau::test {
 namespace {
 
-using Type = CandidateType;
 using testing::ElementsAre;
 using testing::Pair;
 
@@ -31,14 +30,14 @@ DecodedRecord record_of(const Menu& menu, const Scene& scene) {
   return write_and_read(outcome.raw, menu, outcome.report);
 }
 
-Menu menu_of(size_t lines, Type on = Type::event) {
+Menu menu_of(size_t lines, const std::string& on = "event") {
   Menu menu;
   while (menu.lines.size() < lines) menu.lines.push_back({fmt::format("Line{}", menu.lines.size() + 1), on});
   return menu;
 }
 
 TEST(Output, HoldsTheEventItsDecisionsAndItsRouting) {
-  const Menu menu{.lines = {{"Quiet", Type::event, "false"}, {"Lumi", Type::event}, {"LumiTracks", Type::track}},
+  const Menu menu{.lines = {{"Quiet", "event", "false"}, {"Lumi", "event"}, {"LumiTracks", "track"}},
                   .routing_bits = {{0, "Quiet"}, {1, "Lumi.*"}, {2, "Tracks"}, {3, "Lum"}, {31, "Quiet|Lumi"}},
                   .encoding_key = 0xABCD,
                   .tck = 0x1234};
@@ -64,8 +63,7 @@ TEST(Output, HoldsTheEventItsDecisionsAndItsRouting) {
 }
 
 TEST(Output, ListsPhotonsAsClusters) {
-  const Menu menu{
-      .lines = {{"Track", Type::track}, {"Photon", Type::photon, "p > 2*GeV"}, {"Pair", Type::photon_pair}}};
+  const Menu menu{.lines = {{"Track", "track"}, {"Photon", "photon", "p > 2*GeV"}, {"Pair", "photon_pair"}}};
   const Scene scene{.particles = {{}}, .photons = {{{100, 0, 12650}, 1000, 8, 1}, {{200, -50, 12651}, 3000, 49, 1}}};
   const std::vector<DecodedObject> objects = record_of(menu, scene).objects;
   Words classes(objects.size());
@@ -81,11 +79,11 @@ TEST(Output, ListsPhotonsAsClusters) {
 }
 
 TEST(Output, ListsEachCandidateOnce) {
-  const Menu menu{.lines = {{"Pair", Type::hadron_pair, "vertex_chi2 > 1"},
-                            {"SamePair", Type::v0},
-                            {"Muon", Type::track, "is_muon"},
-                            {"Velo", Type::velo_track},
-                            {"Event", Type::event}}};
+  const Menu menu{.lines = {{"Pair", "hadron_pair", "vertex_chi2 > 1"},
+                            {"SamePair", "v0"},
+                            {"Muon", "track", "is_muon"},
+                            {"Velo", "velo_track"},
+                            {"Event", "event"}}};
   const Scene scene{.velo_tracks = {{.state = {6, 7, 8, 0.5, 0.75}, .chi2 = 1}},
                     .particles = {{},
                                   {.state = {1, 2, 3, 4, 5}, .q_over_p = -0.5, .chi2 = 6, .degrees_of_freedom = 4},
@@ -119,7 +117,7 @@ TEST(Output, ListsEachCandidateOnce) {
 TEST(Output, LeavesEachLineACandidateWhenThereAreTooMany) {
   Scene scene;
   scene.particles.resize(500);
-  const DecodedRecord record = record_of(menu_of(4, Type::track), scene);
+  const DecodedRecord record = record_of(menu_of(4, "track"), scene);
   Words candidates(4);
   for (uint32_t line = 0; line < 4; ++line) candidates[line] = record.objects.at(line).links.size();
   EXPECT_THAT(candidates, ElementsAre(125, 1, 1, 1));
@@ -169,7 +167,7 @@ TEST(Output, HasTheSameBytesAsLhcbsTrigger) {
 // The size and checksum are of a record that was put together separately, and that Allen's reader accepts.
 TEST(Output, MatchesAKnownRecordWithCandidates) {
   SKIP_WITHOUT_SAMPLES();
-  const Menu menu{.lines = {{"Hlt1PassthroughLargeEvent", CandidateType::event, "is_too_large"}, {"Pair"}},
+  const Menu menu{.lines = {{"Hlt1PassthroughLargeEvent", "event", "is_too_large"}, {"Pair"}},
                   .routing_bits = {{14, "Pair"}}};
   const ReportedTrack first{0, 3, {1, 2, 8, 0.125, 0.25}, 0.5, 6, 4};
   const ReportedTrack second{1, 2, {-1, -2, 8, -0.125, -0.25}, -0.5, 2, 2};

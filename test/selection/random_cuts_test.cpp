@@ -78,7 +78,7 @@ Piece apply(const std::string& text, Precedence precedence, const Piece& inner, 
 
 class CutMaker {
 public:
-  CutMaker(Random& random, CandidateType type) : random_(random), type_(type) {}
+  CutMaker(Random& random, std::string_view type) : random_(random), type_(type) {}
 
   Piece cut() {
     Piece all = condition(static_cast<int>(random_.below(4)));
@@ -92,7 +92,7 @@ private:
     return items[random_.below(size)];
   }
 
-  bool is_pair() const { return type_ >= CandidateType::hadron_pair; }
+  bool is_pair() const { return type_ != "event" && type_ != "track"; }
 
   Piece constant() {
     const float value = on_grid(random_);
@@ -108,7 +108,7 @@ private:
                                      {"ip_chi2", atom, [](const Candidate& c) { return c.track->ip_chi2; }}};
     static const Piece of_pair[] = {{"doca/mm", product, [](const Candidate& c) { return c.pair->doca; }},
                                     {"vertex_chi2", atom, [](const Candidate& c) { return c.pair->vertex_chi2; }}};
-    if (type_ == CandidateType::event || random_.below(8) == 0) return pick(of_event);
+    if (type_ == "event" || random_.below(8) == 0) return pick(of_event);
     if (!is_pair()) return pick(of_track);
     if (random_.below(4) > 0) return pick(of_pair);
     if (random_.below(2) == 0)
@@ -147,7 +147,7 @@ private:
     if (depth <= 0 || choice == 0) return variable();
     if (choice == 1) return function_of(number(depth - 1));
     if (choice > 2 || !is_pair()) return of_numbers(pick(arithmetic), depth - 1);
-    const Piece inner = CutMaker(random_, CandidateType::track).number(depth - 1);
+    const Piece inner = CutMaker(random_, "track").number(depth - 1);
     return over_daughters(pick(daughter_numbers), inner);
   }
 
@@ -160,13 +160,13 @@ private:
 
   Piece condition(int depth) {
     const uint32_t choice = random_.below(10);
-    if (choice == 0 && type_ == CandidateType::track) {
+    if (choice == 0 && type_ == "track") {
       return {"is_muon", atom, [](const Candidate& c) -> float { return c.track->is_muon; }};
     }
     if (choice == 1) return chain(depth);
     if (depth <= 0 || choice < 6) return of_numbers(pick(comparisons), depth);
     if (choice == 6 && is_pair()) {
-      const Piece inner = CutMaker(random_, CandidateType::track).condition(depth - 1);
+      const Piece inner = CutMaker(random_, "track").condition(depth - 1);
       return over_daughters(pick(daughter_conditions), inner);
     }
     const Piece inner = condition(depth - 1);
@@ -176,7 +176,7 @@ private:
   }
 
   Random& random_;
-  CandidateType type_;
+  std::string_view type_;
 };
 
 Scene random_scene(Random& random) {
@@ -195,29 +195,26 @@ Scene random_scene(Random& random) {
   return scene;
 }
 
-uint32_t count_passing(const Scene& scene, CandidateType type, const Piece& cut) {
-  if (type == CandidateType::event) return cut.value({scene}) != 0;
+uint32_t count_passing(const Scene& scene, std::string_view type, const Piece& cut) {
+  if (type == "event") return cut.value({scene}) != 0;
   uint32_t count = 0;
-  if (type == CandidateType::track) {
+  if (type == "track") {
     for (const Particle& track : scene.particles) count += cut.value({scene, &track}) != 0;
     return count;
   }
-  const uint32_t kind = type == CandidateType::v0          ? v0_pair
-                        : type == CandidateType::muon_pair ? muon_pair
-                                                           : hadron_pair;
+  const uint32_t kind = type == "v0" ? v0_pair : type == "muon_pair" ? muon_pair : hadron_pair;
   for (const TrackPair& pair : scene.pairs)
     count += (pair.kinds & kind) != 0 && cut.value({scene, nullptr, &pair}) != 0;
   return count;
 }
 
 TEST(RandomCuts, AgreeWithPlainFunctions) {
-  constexpr CandidateType types[] = {CandidateType::event, CandidateType::track, CandidateType::hadron_pair,
-                                     CandidateType::muon_pair, CandidateType::v0};
+  constexpr const char* types[] = {"event", "track", "hadron_pair", "muon_pair", "v0"};
   Random random(2023, 0);
   Menu menu;
   std::vector<Piece> cuts;
   for (uint32_t line = 0; line < 2000; ++line) {
-    const CandidateType type = types[random.below(std::size(types))];
+    const char* type = types[random.below(std::size(types))];
     cuts.push_back(CutMaker(random, type).cut());
     menu.lines.push_back({fmt::format("Line{}", line), type, cuts.back().text});
   }

@@ -1,5 +1,8 @@
 #include "selection/scenes.hpp"
 
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
 #include "configuration/configuration.hpp"
 #include "host/event/event_builder.hpp"
 #include "selection/given_candidates.hpp"
@@ -41,6 +44,25 @@ void add_tracks(GivenCandidates& given, size_t event, const Scene& scene) {
   add_rows(given.particles, event, scene.particles);
 }
 
+void add_downstream_tracks(GivenCandidates& given, size_t event, const Scene& scene) {
+  std::vector<DownstreamTrack> tracks(scene.downstream_particles.size());
+  std::vector<UtHit> ut_hits(tracks.size());
+  std::vector<SciFiHit> scifi_hits(2 * tracks.size());
+  for (size_t row = 0; row < tracks.size(); ++row) {
+    const uint32_t id = Scene::first_id + 100 + 3 * row;
+    tracks[row].ut_hits.fill(no_hit);
+    tracks[row].scifi_hits.fill(no_hit);
+    ut_hits[tracks[row].ut_hits[0] = row].id = id;
+    scifi_hits[tracks[row].scifi_hits[0] = 2 * row].id = id + 1;
+    scifi_hits[tracks[row].scifi_hits[1] = 2 * row + 1].id = id + 2;
+  }
+  add_rows(given.ut_hits, event, ut_hits);
+  add_rows(given.scifi_hits, event, scifi_hits);
+  add_rows(given.downstream_tracks, event, tracks);
+  add_rows(given.downstream_particles, event, scene.downstream_particles);
+  add_rows(given.downstream_pairs, event, scene.downstream_pairs);
+}
+
 RawEvent raw_event_of(const Scene& scene, size_t number) {
   EventBuilder builder;
   if (std::optional<Odin> odin = scene.odin) {
@@ -62,6 +84,8 @@ Sequence sequence_for(const SceneSettings& settings) {
     add("make_track_pairs");
   }
   add("make_photon_pairs");
+  add("make_jets");
+  add("combine_candidates");
   add("select_events");
   add("report_candidates");
   for (const std::string& assignment : settings.assignments) sequence.set(assignment);
@@ -75,6 +99,8 @@ std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scen
   std::vector<RawEvent> events;
   for (const Scene& scene : scenes) {
     add_tracks(*given, events.size(), scene);
+    add_downstream_tracks(*given, events.size(), scene);
+    add_rows(given->ecal_sums, events.size(), scene.ecal_sums);
     add_rows(given->primary_vertices, events.size(), scene.vertices);
     add_rows(given->pairs, events.size(), scene.pairs);
     add_rows(given->velo_ecal_ets, events.size(), scene.velo_ecal_ets);
@@ -93,6 +119,19 @@ std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scen
   };
   run_sequence(sequence_for(settings), conditions, events, visit, settings.events_per_batch);
   return outcomes;
+}
+
+void expect_all_hold(const Scene& scene, const std::string& on, const std::vector<std::string>& cuts, Menu menu,
+                     const SceneSettings& settings) {
+  for (size_t number = 0; number < cuts.size(); ++number) {
+    menu.lines.push_back({fmt::format("Yes{}", number), on, cuts[number]});
+    menu.lines.push_back({fmt::format("No{}", number), on, "not (" + cuts[number] + ")"});
+  }
+  const Names fired = run_scenes(menu, {scene}, settings)[0].lines;
+  for (size_t number = 0; number < cuts.size(); ++number) {
+    EXPECT_TRUE(fired.contains(fmt::format("Yes{}", number))) << cuts[number];
+    EXPECT_FALSE(fired.contains(fmt::format("No{}", number))) << cuts[number];
+  }
 }
 
 EcalCluster photon(const Vector3& momentum, float e19) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "device/ecal/showers.hpp"
+#include "device/ecal/sum_ecal.hpp"
 #include "host/event/odin_bank.hpp"
 #include "host/output/kept_record.hpp"
 
@@ -25,6 +26,10 @@ struct Scene {
   std::vector<EcalCluster> photons;
   /// Track n has this many hits, all in the VELO, whose IDs count up from first_id + n.
   uint32_t hits_per_track = 5;
+  /// Downstream track n has one hit in the UT and two in the SciFi, whose IDs count up from first_id + 100 + 3 n.
+  std::vector<Particle> downstream_particles;
+  std::vector<TrackPair> downstream_pairs;
+  std::vector<EcalSum> ecal_sums;
   static constexpr uint32_t first_id = 7000;
 };
 
@@ -43,6 +48,10 @@ struct SceneSettings {
 };
 
 std::vector<Outcome> run_scenes(const Menu& menu, const std::vector<Scene>& scenes, const SceneSettings& settings = {});
+
+/// Expects each cut to hold for some candidate of the scene, and its opposite for none.
+void expect_all_hold(const Scene& scene, const std::string& on, const std::vector<std::string>& cuts, Menu menu = {},
+                     const SceneSettings& settings = {});
 
 /// From the origin, with a momentum in MeV.
 EcalCluster photon(const Vector3& momentum, float e19 = 0.9F);

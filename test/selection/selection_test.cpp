@@ -7,19 +7,7 @@
 namespace blau::test {
 namespace {
 
-using Type = CandidateType;
 using testing::IsEmpty;
-
-/// Whether each cut holds in the scene.
-void expect_all_hold(const Scene& scene, Type on, const std::vector<std::string>& cuts) {
-  Menu menu;
-  for (const std::string& cut : cuts) {
-    menu.lines.push_back({fmt::format("Yes{}", menu.lines.size()), on, cut});
-    menu.lines.push_back({fmt::format("No{}", menu.lines.size()), on, "not (" + cut + ")"});
-  }
-  const Names fired = run_scenes(menu, {scene})[0].lines;
-  for (const Line& line : menu.lines) EXPECT_EQ(fired.contains(line.name), line.name.starts_with("Yes")) << line.cut;
-}
 
 struct Value {
   std::string variable;
@@ -27,7 +15,8 @@ struct Value {
 };
 
 /// The values, in mm and MeV, must cover the owner's variables.
-void expect_values(const Scene& scene, Type on, std::string_view owner, const std::vector<Value>& values) {
+void expect_values(const Scene& scene, const std::string& on, std::string_view owner, const std::vector<Value>& values,
+                   const SceneSettings& settings = {}) {
   std::vector<std::string> cuts;
   for (const CutVariable& known : cut_variables()) {
     if (known.owner != owner) continue;
@@ -41,40 +30,57 @@ void expect_values(const Scene& scene, Type on, std::string_view owner, const st
                        : fmt::format("abs({}/{} - {}) <= {}", found->variable, unit.empty() ? "1" : unit, found->value,
                                      2e-5 * std::abs(found->value)));
   }
-  expect_all_hold(scene, on, cuts);
+  expect_all_hold(scene, on, cuts, {}, settings);
 }
 
 /// Momenta of (300, 400, 12000) and (-900, 0, 4000) MeV, from a vertex at (3, 4, 32) mm.
 Scene two_tracks() {
   const auto first_p = static_cast<float>(std::hypot(500, 12000));
+  const Particle first{.state = {0, 0, 11, 0.025, 1.F / 30},
+                       .q_over_p = -1 / first_p,
+                       .p = first_p,
+                       .pt = 500,
+                       .chi2 = 9,
+                       .degrees_of_freedom = 6,
+                       .primary_vertex = 1,
+                       .ip = 0.25,
+                       .ip_chi2 = 30,
+                       .is_muon = 1,
+                       .ecal = {0.75, 1, first_p / 2, 0.875},
+                       .p_error = 60,
+                       .full_chi2_per_dof = 1.25,
+                       .ghost_probability = 0.125,
+                       .muon_probability = 0.625};
+  const Particle second{.state = {0, 0, 12, -0.225, 0}, .q_over_p = -1.F / 4100, .p = 4100, .pt = 900};
   return {.vertices = {{{0, 0, -80}}, {{0, 0, 20}}},
-          .velo_tracks = {{.state = {0, 0, -7, 0.03, 0.04}, .is_backward = 1}},
-          .particles = {{{0, 0, 11, 0.025, 1.F / 30},
-                         {},
-                         {},
-                         -1 / first_p,
-                         first_p,
-                         500,
-                         9,
-                         6,
-                         1,
-                         0.25,
-                         30,
-                         1,
-                         {0.75, 1, first_p / 2}},
-                        {{0, 0, 12, -0.225, 0}, {}, {}, -1.F / 4100, 4100, 900, 9, 6, 0, 0.5, 40, 0}},
-          .pairs = {{0, 1, hadron_pair, {3, 4, 32}, 2.5, 0.125, {-600, 400, 16000}, 1, 0.75, 99}}};
+          .velo_tracks = {{.state = {0.3, -0.4, -7, 0.03, 0.04}, .is_backward = 1}},
+          .particles = {first, second},
+          .pairs = {{0,
+                     1,
+                     hadron_pair,
+                     {3, 4, 32},
+                     2.5,
+                     0.125,
+                     {-600, 400, 16000},
+                     1,
+                     0.75,
+                     99,
+                     {{{300, 400, 12000}, {-900, 0, 4000}}}}}};
 }
 
 // clang-format off
 TEST(Variables, OfTheEvent) {
   Scene scene = two_tracks();
   scene.odin = Odin{.orbit = 4000000007, .bunch = 17, .event_type = 0x5, .crossing_type = 2, .calibration_type = 3};
-  expect_values(scene, Type::event, "event",
+  scene.downstream_particles.resize(3);
+  scene.ecal_sums = {{9000, 700}};
+  expect_values(scene, "event", "event",
                 {{"has_odin", 1}, {"has_beam_1", 0}, {"has_beam_2", 1}, {"is_luminosity", 0}, {"is_no_bias", 1},
                  {"is_tae", 0}, {"is_velo_open", 1}, {"calibration_type", 3}, {"bunch", 17}, {"orbit_modulo(30)", 17},
                  {"has_faults", 0}, {"is_filtered", 0}, {"is_too_large", 0}, {"velo_track_count", 2},
-                 {"track_count", 2}, {"pv_count", 2}});
+                 {"track_count", 2}, {"pv_count", 2}, {"ecal_total_energy", 9000}, {"ecal_total_et", 700},
+                 {"velo_cluster_count", 7}, {"ut_hit_count", 3}, {"scifi_cluster_count", 6},
+                 {"downstream_track_count", 3}, {"count(hadron_pair)", 1}});
 }
 
 TEST(Variables, OfTracks) {
@@ -82,14 +88,15 @@ TEST(Variables, OfTracks) {
   scene.particles.pop_back();
   scene.pairs.clear();
   scene.velo_ecal_ets = {250};
-  expect_values(scene, Type::velo_track, "velo_track",
+  expect_values(scene, "velo_track", "velo_track",
                 {{"hit_count", 5}, {"z", -7}, {"eta", -std::asinh(20)}, {"phi", std::atan2(-4, -3)}, {"is_backward", 1},
-                 {"ecal_et", 250}});
-  expect_values(scene, Type::track, "track",
+                 {"ecal_et", 250}, {"radius", 0.5}});
+  expect_values(scene, "track", "track",
                 {{"p", std::hypot(500, 12000)}, {"pt", 500}, {"eta", std::asinh(24)}, {"phi", std::atan2(4, 3)},
                  {"charge", -1}, {"chi2_per_dof", 1.5}, {"ip", 0.25}, {"ip_chi2", 30}, {"is_muon", 1}, {"z", 11},
                  {"pv_z", 20}, {"is_electron", 1}, {"e_over_p", 0.75}, {"p_with_brem", 1.5 * std::hypot(500, 12000)},
-                 {"pt_with_brem", 750}});
+                 {"pt_with_brem", 750}, {"p_error", 60}, {"full_chi2_per_dof", 1.25}, {"ghost_probability", 0.125},
+                 {"muon_probability", 0.625}, {"electron_probability", 0.875}});
 }
 
 TEST(Variables, OfPairs) {
@@ -99,28 +106,53 @@ TEST(Variables, OfPairs) {
   const double mass_with_brem = std::sqrt(square(std::hypot(750, 18000) + 4100) - square(std::hypot(450, 600, 22000)));
   const double dira = (-600 * 3 + 400 * 4 + 16000 * 12) / (13 * p);
   const double across = p * std::sqrt(1 - dira * dira);
-  expect_values(two_tracks(), Type::hadron_pair, "pair",
+  // At z = 11 mm the tracks are (0.225, 10) mm apart, and that changes along the difference of their slopes.
+  Scene scene = two_tracks();
+  for (Particle& track : scene.particles) track.x_covariance = {1e-4, 0, 0};
+  scene.particles[1].state.y = 10;
+  const double gap = (10 * 0.25 - 0.225 / 30) / std::hypot(0.25, 1. / 30);
+  expect_values(scene, "hadron_pair", "pair",
                 {{"mass(K, pi)", mass}, {"corrected_mass(493.677*MeV, pi)", std::hypot(mass, across) + across},
                  {"p", p}, {"pt", pt}, {"eta", std::asinh(16000 / pt)}, {"phi", std::atan2(4, -6)}, {"charge", -2},
                  {"opening_angle", std::acos((-300 * 900 + 12000 * 4000) / (4100 * std::hypot(500, 12000)))},
                  {"doca", 0.125}, {"vertex_chi2", 2.5}, {"z", 32}, {"radius", 5}, {"ip", 0.75}, {"pv_z", 20},
                  {"flight_distance", 13}, {"flight_z", 12}, {"flight_radius", 5}, {"flight_chi2", 99}, {"dira", dira},
-                 {"mass_with_brem(0*MeV, 0*MeV)", mass_with_brem}});
+                 {"mass_with_brem(0*MeV, 0*MeV)", mass_with_brem}, {"common_vertex_chi2", gap * gap / 2e-4}});
 }
 
 TEST(Variables, OfPhotons) {
-  const EcalCluster fast = photon({300, 400, 12000}, 0.75), slow = photon({90, 0, 400});
-  expect_values({.photons = {fast}}, Type::photon, "photon",
+  EcalCluster fast = photon({300, 400, 12000}, 0.75);
+  fast.seed = 2688;
+  const EcalCluster slow = photon({90, 0, 400});
+  expect_values({.photons = {fast}}, "photon", "photon",
                 {{"p", std::hypot(500, 12000)}, {"pt", 500}, {"eta", std::asinh(24)}, {"phi", std::atan2(4, 3)},
-                 {"e19", 0.75}});
+                 {"e19", 0.75}, {"ecal_region", 1}});
   const Scene scene{.photons = {slow, fast}};
   const double pt = std::hypot(390, 400), p = std::hypot(pt, 12400);
-  expect_values(scene, Type::photon_pair, "photon_pair",
+  expect_values(scene, "photon_pair", "photon_pair",
                 {{"mass", std::sqrt(square(std::hypot(500, 12000) + 410) - p * p)}, {"p", p}, {"pt", pt},
                  {"eta", std::asinh(12400 / pt)}, {"phi", std::atan2(400, 390)}});
-  expect_all_hold(scene, Type::photon_pair, {"first.pt == 500*MeV", "second.pt == 90*MeV", "min(e19) == 0.75"});
+  expect_all_hold(scene, "photon_pair", {"first.pt == 500*MeV", "second.pt == 90*MeV", "min(e19) == 0.75"});
+}
+
+TEST(Variables, OfJets) {
+  Scene scene = two_tracks();
+  scene.photons = {photon({-500, 100, 2500})};
+  const double pt = std::hypot(1400, 100);
+  expect_values(scene, "jet", "jet",
+                {{"p", std::hypot(pt, 6500)}, {"pt", pt}, {"eta", std::asinh(6500 / pt)}, {"phi", std::atan2(1, -14)},
+                 {"constituent_count", 2}},
+                {{"make_jets.min_seed_pt=800"}});
 }
 // clang-format on
+
+TEST(Variables, OfDownstreamTracksAreTheirOwn) {
+  Scene scene = two_tracks();
+  scene.downstream_particles = {{.q_over_p = 1, .pt = 70}, {.q_over_p = 1, .pt = 80}, {.q_over_p = 1, .pt = 70}};
+  scene.downstream_pairs = {{.first = 2, .second = 1, .position = {0, 0, 1500}}};
+  expect_all_hold(scene, "downstream_track", {"pt < 90*MeV"});
+  expect_all_hold(scene, "downstream_v0", {"z == 1500*mm", "first.pt == 70*MeV", "second.pt == 80*MeV", "charge == 2"});
+}
 
 TEST(Variables, AreFiniteWithoutAVertexAndAlongTheBeam) {
   const Particle on_axis{.p = 7e6, .primary_vertex = no_vertex};
@@ -131,11 +163,11 @@ TEST(Variables, AreFiniteWithoutAVertexAndAlongTheBeam) {
     if (known.quantity.is_condition || (known.owner != "pair" && known.owner != "track")) continue;
     cuts.push_back(fmt::format("0 * {}{}{} == 0", known.owner == "track" ? "first." : "", known.name, known.arguments));
   }
-  expect_all_hold(scene, Type::v0, cuts);
+  expect_all_hold(scene, "v0", cuts);
 }
 
 TEST(Cuts, WorkOutConstantsAsPythonWould) {
-  expect_all_hold({}, Type::event,
+  expect_all_hold({}, "event",
                   {"0.3*GeV == 300*MeV", "60*um == 0.06*mm", "1*cm == 10*mm", "2*mrad == 0.002*rad", "-2**2 == -4",
                    "2**3**1 == 8", "8 / 4 / 2 == 1", "8 - 4 - 2 == 2", "true or false and false", "not 1 > 2",
                    ".5 == 5e-1", "max(1, 3, 2) == 3", "sqrt(4*GeV**2) == 2*GeV"});
@@ -143,8 +175,7 @@ TEST(Cuts, WorkOutConstantsAsPythonWould) {
 
 TEST(Cuts, TellNeighbouringNumbersApart) {
   const Scene scene{.particles = {{.ip_chi2 = std::nextafter(4.F, 5.F)}}};
-  expect_all_hold(scene, Type::track,
-                  {"ip_chi2 > 4", "ip_chi2 != 4", "ip_chi2 == 4.0000005", "4 < ip_chi2 < 4.000001"});
+  expect_all_hold(scene, "track", {"ip_chi2 > 4", "ip_chi2 != 4", "ip_chi2 == 4.0000005", "4 < ip_chi2 < 4.000001"});
 }
 
 TEST(Selection, FindsOnePairAmongMany) {
@@ -152,18 +183,18 @@ TEST(Selection, FindsOnePairAmongMany) {
     Scene scene{.particles = {{}, {}}};
     scene.pairs.resize(1300, {.second = 1, .kinds = hadron_pair});
     scene.pairs[place] = {.second = 1, .kinds = hadron_pair | muon_pair, .vertex_chi2 = 1};
-    const Menu menu{.lines = {{"Hadrons", Type::hadron_pair, "vertex_chi2 == 1"},
-                              {"Muons", Type::muon_pair, ""},
-                              {"WrongMuons", Type::muon_pair, "vertex_chi2 == 0"},
-                              {"V0", Type::v0, ""}}};
+    const Menu menu{.lines = {{"Hadrons", "hadron_pair", "vertex_chi2 == 1"},
+                              {"Muons", "muon_pair", ""},
+                              {"WrongMuons", "muon_pair", "vertex_chi2 == 0"},
+                              {"V0", "v0", ""}}};
     EXPECT_EQ(run_scenes(menu, {scene})[0].lines, (Names{"Hadrons", "Muons"})) << place;
   }
 }
 
 TEST(Selection, KeepsATooLargeEventWhateverTheMenu) {
-  const Menu menu{.lines = {{"Lumi", Type::event, "is_luminosity"},
-                            {"Damaged", Type::event, "has_faults"},
-                            {"Quiet", Type::event, "track_count == 0"}}};
+  const Menu menu{.lines = {{"Lumi", "event", "is_luminosity"},
+                            {"Damaged", "event", "has_faults"},
+                            {"Quiet", "event", "track_count == 0"}}};
   const Scene large{.odin = Odin{.event_type = luminosity_event}, .banks = oversized_banks()};
   const std::vector<Outcome> outcomes = run_scenes(menu, {{}, large, {}});
   EXPECT_EQ(outcomes[0].lines, Names{"Quiet"});
@@ -173,7 +204,7 @@ TEST(Selection, KeepsATooLargeEventWhateverTheMenu) {
 }
 
 std::vector<Names> after_global_cut(const std::vector<RawBank>& banks, const std::vector<std::string>& assignments) {
-  const Menu menu{.lines = {{"Track", Type::track, ""}, {"Cut", Type::event, "is_filtered"}}};
+  const Menu menu{.lines = {{"Track", "track", ""}, {"Cut", "event", "is_filtered"}}};
   const std::vector<Outcome> outcomes =
       run_scenes(menu, {{.banks = banks, .particles = {{}}}, {.particles = {{}}}}, {assignments});
   return {outcomes[0].lines, outcomes[1].lines};
@@ -198,7 +229,7 @@ TEST(GlobalEventCut, IsOffByDefaultAndCountsEachDetectorApart) {
 
 TEST(GlobalEventCut, MayCutEveryEventOfABatch) {
   const std::vector<Scene> scenes(5, {.banks = {blank_bank(BankType::scifi, 0, 100)}, .particles = {{}}});
-  const Menu menu{.lines = {{"Track", Type::track, ""}, {"Passed", Type::event, "not is_filtered"}}};
+  const Menu menu{.lines = {{"Track", "track", ""}, {"Passed", "event", "not is_filtered"}}};
   for (const Outcome& outcome : run_scenes(menu, scenes, {{"global_event_cut.max_scifi_clusters=1"}})) {
     EXPECT_THAT(outcome.lines, IsEmpty());
   }
@@ -216,13 +247,13 @@ std::vector<size_t> kept_by(const std::vector<Outcome>& outcomes, const Names& l
 
 TEST(Scalers, KeepTheirSharesIndependently) {
   constexpr double events = 10000;
-  const Menu menu{.lines = {{"Pre", Type::event, "", 0.3},
-                            {"Post", Type::event, "", 1, 0.3},
-                            {"Both", Type::event, "", 0.5, 0.2},
-                            {"Twin", Type::event, "", 0.3},
-                            {"Rare", Type::event, "", 0.005},
-                            {"None", Type::event, "", 0},
-                            {"All", Type::event, ""}}};
+  const Menu menu{.lines = {{"Pre", "event", "", 0.3},
+                            {"Post", "event", "", 1, 0.3},
+                            {"Both", "event", "", 0.5, 0.2},
+                            {"Twin", "event", "", 0.3},
+                            {"Rare", "event", "", 0.005},
+                            {"None", "event", "", 0},
+                            {"All", "event", ""}}};
   const std::vector<Outcome> outcomes = run_scenes(menu, std::vector<Scene>(events));
   const std::pair<Names, double> shares[] = {{{"Pre"}, 0.3}, {{"Post"}, 0.3}, {{"Both"}, 0.1},        {{"Rare"}, 0.005},
                                              {{"None"}, 0},  {{"All"}, 1},    {{"Pre", "Twin"}, 0.09}};
@@ -233,12 +264,12 @@ TEST(Scalers, KeepTheirSharesIndependently) {
 }
 
 TEST(Scalers, DependOnTheNameAndTheEventAlone) {
-  const Line line{"Hlt1Scaled", Type::event, "", 0.25};
+  const Line line{"Hlt1Scaled", "event", "", 0.25};
   std::vector<Scene> scenes(40);
   const std::vector<size_t> kept = kept_by(run_scenes({.lines = {line}}, scenes), {line.name});
   // Analyses replay old decisions, so the draws must never change. These come from a separate SplitMix64 in Python.
   EXPECT_EQ(kept, (std::vector<size_t>{5, 7, 9, 17, 31, 34}));
-  const Menu other{.lines = {{"Before", Type::event, "", 0.5}, {"Track", Type::track, ""}, line}};
+  const Menu other{.lines = {{"Before", "event", "", 0.5}, {"Track", "track", ""}, line}};
   EXPECT_EQ(kept_by(run_scenes(other, scenes, {.events_per_batch = 3}), {line.name}), kept);
   for (Scene& scene : scenes) scene.odin = Odin{.run = 2};
   EXPECT_NE(kept_by(run_scenes(other, scenes), {line.name}), kept);

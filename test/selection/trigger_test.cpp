@@ -51,7 +51,7 @@ TEST(Trigger, KeepsSimulatedSignals) {
 
 TEST(Trigger, ReportsTheHitsOfTheTracksThatFired) {
   const auto geometry = nominal_geometry();
-  const Trigger trigger(geometry, {{"Hard", CandidateType::track, "pt > 1*GeV"}});
+  const Trigger trigger(geometry, {{"Hard", "track", "pt > 1*GeV"}});
   const std::vector<RawEvent> events = simulate_events(*geometry, 4, "bs_jpsiphi");
   size_t tracks = 0;
   const auto visit = [&](const Results& results, uint32_t event, size_t position) {
@@ -81,15 +81,14 @@ TEST(Trigger, ScalesEventsWithoutOdinOneByOne) {
   for (RawEvent& event : events) {
     std::erase_if(event.banks, [](const RawBank& bank) { return bank.type == BankType::odin; });
   }
-  auto counts = Trigger(geometry, {{"Half", CandidateType::event, "not has_odin", 0.5}}).count(events);
+  auto counts = Trigger(geometry, {{"Half", "event", "not has_odin", 0.5}}).count(events);
   EXPECT_NEAR(counts["Half"], 8, 7);
 }
 
 TEST(Trigger, RunsOnEveryLhcbFileWithWhatItHas) {
   SKIP_WITHOUT_SAMPLES();
-  const Trigger trigger(load_geometry(sample("lhcb/geometry")), {{"Velo", CandidateType::velo_track},
-                                                                 {"Long", CandidateType::track},
-                                                                 {"Faults", CandidateType::event, "has_faults"}});
+  const Trigger trigger(load_geometry(sample("lhcb/geometry")),
+                        {{"Velo", "velo_track"}, {"Long", "track"}, {"Faults", "event", "has_faults"}});
   const auto expect = [&](const std::string& file, bool has_velo, bool has_scifi) {
     std::vector<RawEvent> events = read_events(sample(file));
     events.resize(2);
