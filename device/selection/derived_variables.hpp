@@ -62,7 +62,7 @@ BLAU_DEVICE float common_vertex_chi2(const EventView& event, Candidate parent) {
   Vector3 offsets{}, slopes{};
   for_each_track(event, event.parts_of_pair(parent), [&](uint32_t /*place*/, const Particle& track) {
     const TrackState& line = track.state;
-    const float weight = fast_reciprocal(max(least_variance, track.x_covariance.moved_by(axis.z - line.z).position));
+    const float weight = fast_reciprocal(max(least_variance, track.covariance.moved_by(axis.z - line.z).position));
     const Vector3 offset{line.x_at(axis.z) - axis.x, line.y_at(axis.z) - axis.y, 0};
     const Vector3 slope{line.tx - axis.tx, line.ty - axis.ty, 0};
     weights += weight;

@@ -27,7 +27,7 @@ BLAU_DEVICE DaughterFlight flight_of(const EventView& event, Candidate daughter,
   if (!has_track) return {.momentum = momentum, .line = {}, .covariance = {}};
   if (parts.count == 1) {
     const Particle track = event.particle(daughter);
-    return {momentum, true, track.state, track.x_covariance, track.primary_vertex};
+    return {momentum, true, track.state, track.covariance, track.primary_vertex};
   }
   const TrackPair pair = event.pair(daughter);
   return {

@@ -19,7 +19,7 @@ constexpr double pion = 139.57039, kaon = 493.677, proton = 938.27208816;
 Particle particle(const Vector3& momentum, const Vector3& start, float charge, float label = 0) {
   const float p = std::hypot(momentum.x, momentum.y, momentum.z);
   return {.state = {start.x, start.y, start.z, momentum.x / momentum.z, momentum.y / momentum.z},
-          .x_covariance = {1e-4, 0, 1e-9},
+          .covariance = {1e-4, 0, 1e-9},
           .q_over_p = charge / p,
           .p = p,
           .pt = std::hypot(momentum.x, momentum.y),

@@ -108,7 +108,7 @@ TEST(Variables, OfPairs) {
   const double across = p * std::sqrt(1 - dira * dira);
   // At z = 11 mm the tracks are (0.225, 10) mm apart, and that changes along the difference of their slopes.
   Scene scene = two_tracks();
-  for (Particle& track : scene.particles) track.x_covariance = {1e-4, 0, 0};
+  for (Particle& track : scene.particles) track.covariance = {1e-4, 0, 0};
   scene.particles[1].state.y = 10;
   const double gap = (10 * 0.25 - 0.225 / 30) / std::hypot(0.25, 1. / 30);
   expect_values(scene, "hadron_pair", "pair",
