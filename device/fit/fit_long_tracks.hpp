@@ -24,15 +24,15 @@ struct FitLongTracks : Algorithm {
 
   Parameter<float> velo_error{"velo_error", velo_hit_error, "mm", "of a VELO hit, in x and in y", 0.001F, 1};
   Parameter<float> ut_error_scale{
-      "ut_error_scale", 1, "", "the error of a UT hit, over its pitch / sqrt(12)", 0.1F, 100};
-  Parameter<float> scifi_error{"scifi_error", 90 * um, "mm", "of a SciFi hit", 0.01F, 10};
+      "ut_error_scale", 1.1F, "", "the error of a UT hit, over its pitch / sqrt(12)", 0.1F, 100};
+  Parameter<float> scifi_error{"scifi_error", 105 * um, "mm", "of a SciFi hit", 0.01F, 10};
   Parameter<float> velo_scattering{
       "velo_scattering", velo_module_scattering, "MeV", "momentum times the width of the kink at a VELO hit", 0, 100};
   Parameter<float> scattering{
-      "scattering", 14 * MeV, "MeV", "the same for one radiation length of the material after the VELO", 0, 100};
+      "scattering", 15 * MeV, "MeV", "the same for one radiation length of the material after the VELO", 0, 100};
   Parameter<float> energy_loss{"energy_loss", 45 * MeV, "MeV", "in one radiation length", 0, 500};
-  Parameter<float> max_ut_chi2{"max_ut_chi2", 25, "",
-                               "if the UT hits add more to the chi2, the momentum is measured without them", 0};
+  Parameter<float> max_ut_chi2{"max_ut_chi2", 12, "",
+                               "UT hits that add more than this and twice the match's chi2 are left out", 0};
 
   Counter failed{"long_fit_failed", "a long track's fit gave no numbers, so it kept its momentum and got a huge chi2"};
 

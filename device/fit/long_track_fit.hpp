@@ -69,18 +69,20 @@ public:
   BLAU_DEVICE LongFit fit(const VeloTrackFit& velo, const Rows<UtHit>& ut_hits,
                           const Rows<SciFiHit>& scifi_hits) const {
     const float velo_kink = kink_variance(settings_.velo_scattering, square(track_.q_over_p), velo.slope_squared());
-    float radiation_lengths = fma(static_cast<float>(velo.hit_count()), velo_hit_thickness, later_thickness);
+    float radiation_lengths = fma(static_cast<float>(velo.hit_count()), velo_hit_thickness, foil_and_ut_thickness);
     TrackFilter without_ut = leave_velo(velo, velo_kink, radiation_lengths), with_ut = without_ut;
     const uint32_t ut_hit_count = cross_ut(ut_hits, with_ut, without_ut);
     TrackFilter back = behind_scifi();
     const uint32_t scifi_hit_count = cross_scifi(scifi_hits, back);
-    cross_magnet(back);
+    radiation_lengths += cross_magnet(back);
 
     const Chi2Parabola match = back.chi2_of_joining(without_ut), most = back.chi2() + match;
     const Chi2Parabola all = back.chi2() + back.chi2_of_joining(with_ut) + with_ut.chi2();
     const float change_without_ut = most.best_change();
     const float ut_chi2 = max(0.F, all.at(all.best_change()) - most.at(change_without_ut));
-    const bool trusts_ut = ut_chi2 <= settings_.max_ut_chi2;
+    const float match_chi2 = match.at(change_without_ut);
+    // A hard scatter before the UT shows in the match too, and then the momentum needs the UT hits most.
+    const bool trusts_ut = ut_chi2 <= fma(2, match_chi2, settings_.max_ut_chi2);
     const Chi2Parabola used = trusts_ut ? all : most;
 
     const float in_magnet = trial_ + used.best_change(), p = momentum_from(in_magnet);
@@ -89,7 +91,7 @@ public:
     fit.q_over_p = copy_sign(inverse_p_at_origin, in_magnet);
     fit.q_over_p_error = square(p * inverse_p_at_origin) / sqrt(used.weight);
     fit.scifi_chi2 = back.chi2().at(change_without_ut);
-    fit.match_chi2 = match.at(change_without_ut);
+    fit.match_chi2 = match_chi2;
     fit.ut_chi2 = ut_chi2;
     fit.scifi_degrees_of_freedom = max(scifi_hit_count, 4U) - 4;
     fit.ut_degrees_of_freedom = ut_hit_count;
@@ -98,9 +100,8 @@ public:
   }
 
 private:
-  /// In radiation lengths, for the loss of energy: what comes with each VELO hit, the foil and all from the UT to the
-  /// middle of the magnet, and everything for a typical track.
-  static constexpr float velo_hit_thickness = 0.0135F, later_thickness = 0.08F, typical_thickness = 0.35F;
+  /// Radiation lengths, for the loss of energy. The last is all that a typical track crosses before the magnet.
+  static constexpr float velo_hit_thickness = 0.0135F, foil_and_ut_thickness = 0.065F, typical_thickness = 0.35F;
 
   /// The filters' q/p is that in the magnet. Elsewhere the field is too weak for a few MeV to matter.
   BLAU_DEVICE static float trial_for(float q_over_p, float energy_loss) {
@@ -185,16 +186,20 @@ private:
     return count;
   }
 
-  /// Ends just behind the UT's last layer.
-  BLAU_DEVICE void cross_magnet(TrackFilter& filter) const {
+  /// Ends just behind the UT's last layer. Returns the radiation lengths before the middle of the magnet.
+  BLAU_DEVICE float cross_magnet(TrackFilter& filter) const {
+    constexpr uint32_t middle = (FitModel::first_magnet + FitModel::first_scifi) / 2;
+    float radiation_lengths = 0;
     BLAU_NO_UNROLL
     for (uint32_t place = FitModel::first_scifi - 1; place >= FitModel::first_magnet; --place) {
       const FitPlane& plane = model_.planes[place];
       filter.move_to(plane.z);
       filter.turn(kick_of(plane, filter), -1);
-      scatter(plane, filter);
+      const float thickness = scatter(plane, filter);
+      radiation_lengths += place < middle ? thickness : 0;
     }
     filter.move_to(model_.planes[FitModel::first_magnet - 1].z);
+    return radiation_lengths;
   }
 
   const FitModel& model_;

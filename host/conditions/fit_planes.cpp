@@ -23,6 +23,9 @@ constexpr std::array<Scatterer, FitModel::first_ut> before_ut{{
 }};
 constexpr RingOfMaterial ut_layer{0.011F}, scifi_layer{0.012F};
 constexpr float air_in_magnet = 0.028F;
+/// The beam pipe's flanges and bellows, which only the flattest tracks meet. Each goes to the plane nearest to it.
+constexpr std::array<Scatterer, 2> flanges{
+    {{2925 * mm, {2.2F, 30 * mm, 41 * mm}}, {7000 * mm, {1.84F, 70 * mm, 94 * mm}}}};
 
 /// The grids widen with z from this point, as the acceptance does.
 constexpr float grid_apex = -300 * mm;
@@ -48,7 +51,12 @@ void place_planes(const Geometry& geometry, FitModel& model) {
   constexpr uint32_t in_magnet = FitModel::first_scifi - FitModel::first_magnet;
   const float spacing = (scifi.layer_z.front() - ut.layer_z.back()) / (in_magnet + 1);
   for (uint32_t place = 1; place <= in_magnet; ++place) {
-    add(ut.layer_z.back() + static_cast<float>(place) * spacing, {air_in_magnet / in_magnet});
+    const float z = ut.layer_z.back() + static_cast<float>(place) * spacing;
+    RingOfMaterial material{air_in_magnet / (in_magnet - flanges.size())};
+    for (const Scatterer& flange : flanges) {
+      if (abs(flange.z - z) < spacing / 2) material = flange.material;
+    }
+    add(z, material);
   }
   for (uint32_t layer = 0; layer < SciFiGeometry::layer_count; ++layer) {
     add(scifi.layer_z[layer], scifi_layer, scifi.layer_dxdy[layer], scifi.layer_dzdy[layer]);
