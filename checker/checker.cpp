@@ -65,6 +65,7 @@ std::optional<Truth> Checker::read_truth(const RawEvent& event) {
 void Checker::score(Reconstruction reconstruction, const RawEvent& event, const Truth& truth) {
   if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
   if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();
+  if (!has_bank(event, BankType::ut) || !has_bank(event, BankType::scifi)) reconstruction.downstream_tracks.reset();
   if (!has_bank(event, BankType::muon)) reconstruction.has_muon_identification = false;
   add(reconstruction, truth);
 }
@@ -81,6 +82,11 @@ void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
     if (reconstruction.has_calorimeter) ecal_.add(*tracks, reconstruction.photon_pairs, truth, matches);
     if (reconstruction.pairs) decays_.add(*reconstruction.pairs, truth, matches);
   }
+  if (const auto& tracks = reconstruction.downstream_tracks) {
+    const Matches matches = match_tracks(*tracks, truth);
+    downstream_.add(*tracks, truth, matches);
+    downstream_decays_.add(reconstruction.downstream_pairs, truth, matches);
+  }
   // Particles without any collision mean that the vertices were not recorded.
   const bool knows_vertices = !truth.vertices.empty() || truth.particles.empty();
   if (reconstruction.vertices && knows_vertices) vertices_.add(*reconstruction.vertices, truth.vertices);
@@ -96,9 +102,11 @@ void Checker::merge(const Checker& other) {
   velo_.merge(other.velo_);
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
+  downstream_.merge(other.downstream_);
   muons_.merge(other.muons_);
   ecal_.merge(other.ecal_);
   decays_.merge(other.decays_);
+  downstream_decays_.merge(other.downstream_decays_);
   vertices_.merge(other.vertices_);
 }
 
@@ -108,9 +116,11 @@ PhysicsReport Checker::report() const {
   vertices_.write(report);
   velo_ut_.write(report);
   long_.write(report);
+  downstream_.write(report);
   muons_.write(report);
   ecal_.write(report);
   decays_.write(report);
+  downstream_decays_.write(report);
   signal_.write(report);
   if (filtered_events_ > 0) {
     report.warnings.push_back(fmt::format(

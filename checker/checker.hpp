@@ -42,9 +42,10 @@ private:
   uint64_t events_ = 0, filtered_events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
   uint64_t events_with_other_ut_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};
+  TrackScores downstream_{downstream_track_type};
   MuonScores muons_;
   EcalScores ecal_;
-  DecayScores decays_;
+  DecayScores decays_, downstream_decays_{"downstream_decay"};
   VertexScores vertices_;
 };
 

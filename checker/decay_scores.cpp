@@ -74,7 +74,7 @@ void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& 
       modes_[mode].mass.add(mass_residual);
       modes_[mode].mass_by_charge[particle_of[heavier]->charge > 0 ? 0 : 1].add(mass_residual);
       modes_[mode].z.add(z_residual);
-      modes_[mode].z_pull.add(z_residual / sqrt(pair.z_variance));
+      if (pair.z_variance > 0) modes_[mode].z_pull.add(z_residual / sqrt(pair.z_variance));
     }
   }
 }
@@ -94,7 +94,7 @@ void DecayScores::merge(const DecayScores& other) {
 void DecayScores::write(PhysicsReport& report) const {
   const size_t start = report.text.size();
   for (size_t mode = 0; mode < modes.size(); ++mode) {
-    const std::string prefix = fmt::format("decay/{}/", modes[mode].name);
+    const std::string prefix = fmt::format("{}/{}/", name_, modes[mode].name);
     report.add_resolution(prefix + "mass_resolution", fmt::format("{} mass resolution", modes[mode].label),
                           modes_[mode].mass, 1, "MeV");
     const auto add_peak = [&](const std::string& name, const std::string& label, const Residuals& residuals) {
@@ -109,7 +109,7 @@ void DecayScores::write(PhysicsReport& report) const {
     report.add_pull(prefix + "z_pull", "  pull", modes_[mode].z_pull);
   }
   if (report.text.size() == start) return;
-  report.text.insert(start, fmt::format("\ndecay_validator validation: {} events\n", events_));
+  report.text.insert(start, fmt::format("\n{}_validator validation: {} events\n", name_, events_));
 }
 
 }  // namespace blau

@@ -12,6 +12,9 @@ class DecayScores {
 public:
   static constexpr size_t mode_count = 4;
 
+  /// The name starts those of its figures, and of its report.
+  explicit DecayScores(const char* name = "decay") : name_(name) {}
+
   void add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches);
   void merge(const DecayScores& other);
   void write(PhysicsReport& report) const;
@@ -23,6 +26,7 @@ private:
     std::array<Residuals, 2> mass_by_charge;
   };
 
+  const char* name_;
   uint64_t events_ = 0;
   std::array<ModeScores, mode_count> modes_;
 };

@@ -15,6 +15,11 @@ Reconstruction::State state_of(const TrackState& line, const ProjectionCovarianc
   return {line.x, line.y, line.z, line.tx, line.ty, in_x.position, in_y.position};
 }
 
+Reconstruction::Pair pair_of(const TrackPair& row, float z_variance) {
+  const auto [a, b] = row.daughter_momenta;
+  return {row.first, row.second, row.position.z, z_variance, {{{a.x, a.y, a.z}, {b.x, b.y, b.z}}}};
+}
+
 /// Turns an event's rows into the checker's objects.
 class Converter {
 public:
@@ -30,6 +35,14 @@ public:
     if (results_.status(event_).stop != Stop::none) return objects;
     for (uint32_t index = 0; index < rows.size(); ++index) objects->push_back(convert(rows[index], index));
     return objects;
+  }
+
+  std::vector<Reconstruction::Pair> downstream_pairs() const {
+    const auto rows = results_.rows<DownstreamPairs>(event_);
+    std::vector<Reconstruction::Pair> pairs;
+    if (results_.status(event_).stop != Stop::none) return pairs;
+    for (uint32_t index = 0; index < rows.size(); ++index) pairs.push_back(pair_of(rows[index], 0));
+    return pairs;
   }
 
 private:
@@ -72,18 +85,22 @@ private:
     return track;
   }
 
+  Track convert(const DownstreamTrack& row, uint32_t index) const {
+    const Particle fit = find<DownstreamParticles>(index).value_or(Particle{});
+    return {.ids = ids_of(ids_, row),
+            .p = fit.p,
+            .pt = fit.pt,
+            .p_error = fit.p_error,
+            .chi2_per_dof = fit.full_chi2_per_dof};
+  }
+
   static Reconstruction::Vertex convert(const PrimaryVertex& row, uint32_t /*index*/) {
     return {row.position.x, row.position.y, row.position.z, row.covariance.xx, row.covariance.yy, row.covariance.zz};
   }
 
   Reconstruction::Pair convert(const TrackPair& row, uint32_t /*index*/) const {
     const auto particles = results_.rows<Particles>(event_);
-    const auto [a, b] = row.daughter_momenta;
-    return {row.first,
-            row.second,
-            row.position.z,
-            fit_pair(particles[row.first], particles[row.second]).along_variance,
-            {{{a.x, a.y, a.z}, {b.x, b.y, b.z}}}};
+    return pair_of(row, fit_pair(particles[row.first], particles[row.second]).along_variance);
   }
 
   static Reconstruction::PhotonPair convert(const PhotonPair& row, uint32_t /*index*/) {
@@ -116,7 +133,8 @@ std::vector<std::string> checked_tables() {
   for (const std::string& table : report_tables()) tables.push_back(table);
   for (const TableInfo& table :
        {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info, MuonTags::info, Particles::info,
-        PrimaryVertices::info, TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info}) {
+        PrimaryVertices::info, TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info,
+        DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info}) {
     tables.emplace_back(table.name);
   }
   return tables;
@@ -128,7 +146,8 @@ Reconstruction reconstruction_of(const Results& results, uint32_t event) {
           converter.collect<PrimaryVertices>(), results.has<MuonTags>(), converter.collect<TrackPairs>(),
           // Only an event whose calorimeter was decoded has these rows.
           results.rows<VeloEcalEts>(event).size() > 0,
-          converter.collect<PhotonPairs>().value_or(std::vector<Reconstruction::PhotonPair>{})};
+          converter.collect<PhotonPairs>().value_or(std::vector<Reconstruction::PhotonPair>{}),
+          converter.collect<DownstreamTracks>(), converter.downstream_pairs()};
 }
 
 std::optional<std::vector<Reconstruction::FiredLine>> fired_lines_of(const Results& results, uint32_t event) {

@@ -37,9 +37,9 @@ struct Reconstruction {
   };
 
   struct Pair {
-    /// Indices into the long tracks.
+    /// Indices into the long tracks, or the downstream ones.
     uint32_t first = 0, second = 0;
-    /// Of their vertex.
+    /// Of their vertex. The variance is 0 if it is not known.
     float z = 0, z_variance = 0;
     /// Of the first and the second track, there.
     std::array<std::array<double, 3>, 2> momenta{};
@@ -73,6 +73,8 @@ struct Reconstruction {
   std::optional<std::vector<Pair>> pairs;
   bool has_calorimeter = false;
   std::vector<PhotonPair> photon_pairs;
+  std::optional<std::vector<Track>> downstream_tracks;
+  std::vector<Pair> downstream_pairs;
 };
 
 }  // namespace blau

@@ -55,7 +55,8 @@ void TrackScores::add(Tracks tracks, const Truth& truth, const Matches& matches)
     if (matches.of_particle[index].empty()) continue;
     const TrueParticle& particle = truth.particles[index];
     const Reconstruction::Track& track = purest_track(tracks, matches.of_particle[index]);
-    if (track.p != 0 && particle.in_velo && particle.in_ut && particle.in_scifi) add_momentum(track, particle);
+    const bool crosses_all = (particle.in_velo || !type_->has_velo) && particle.in_ut && particle.in_scifi;
+    if (track.p != 0 && crosses_all) add_momentum(track, particle);
     if (track.state && long_particles.holds(particle) && is_prompt(particle, truth)) add_impact(*track.state, particle);
   }
 }
@@ -70,7 +71,9 @@ void TrackScores::add_category(size_t index, Tracks tracks, const Truth& truth, 
     for (const Match& match : own) {
       scores.clones.count(&match != &own.front());
       scores.purity.add(match.shared.total(), count_hits(tracks[match.track].ids).total());
-      scores.hit_efficiency.add(match.shared.*type_->shared_hits, (truth.particles[particle].*type_->true_hits).size());
+      const TrueParticle& owner = truth.particles[particle];
+      scores.hit_efficiency.add(match.shared.*type_->shared_hits + (type_->has_velo ? 0 : match.shared.ut),
+                                (owner.*type_->true_hits).size() + (type_->has_velo ? 0 : owner.ut_ids.size()));
     }
   }
   scores.efficiency.merge(found);

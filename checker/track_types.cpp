@@ -1,6 +1,7 @@
 #include "checker/track_types.hpp"
 
 #include "device/event/units.hpp"
+#include "stream/math.hpp"
 
 namespace blau {
 namespace {
@@ -70,22 +71,39 @@ constexpr Category long_categories[] = {
     {"long_negative_P>5GeV", is_long | negative, 5 * GeV},
 };
 
+constexpr Category downstream_categories[] = {
+    {"01_UT+T", is_downstream},
+    {"02_UT+T_P>5GeV", is_downstream, 5 * GeV},
+    {"03_UT+T_strange", is_downstream | strange},
+    {"05_noVelo+UT+T_strange", no_velo | is_downstream | strange},
+    {"06_noVelo+UT+T_strange_P>5GeV", no_velo | is_downstream | strange, 5 * GeV},
+    {"16_noVelo+UT+T_fromKs0", no_velo | is_downstream | from_ks},
+    {"17_noVelo+UT+T_fromLambda", no_velo | is_downstream | from_lambda},
+    // Blau's own.
+    {"noVelo+UT+T_strange_positive", no_velo | is_downstream | strange | positive},
+    {"noVelo+UT+T_strange_negative", no_velo | is_downstream | strange | negative},
+};
+
 }  // namespace
 
 const TrackType velo_track_type{"velo", velo_categories, &HitCounts::velo, &TrueParticle::velo_ids};
 const TrackType velo_ut_track_type{"veloUT", velo_ut_categories, &HitCounts::ut, &TrueParticle::ut_ids};
 const TrackType long_track_type{"long", long_categories, &HitCounts::scifi, &TrueParticle::scifi_ids, true};
+const TrackType downstream_track_type{
+    "downstream", downstream_categories, &HitCounts::scifi, &TrueParticle::scifi_ids, true, false};
 
 bool Category::holds(const TrueParticle& particle) const {
   const auto meets = [this](Needs need, bool has) { return (needs & need) == 0 || has; };
   const bool is_electron = particle.pdg_code == 11 || particle.pdg_code == -11;
+  const int32_t mother = abs(particle.mother_pdg_code);
   return particle.eta > 2 && particle.eta < 5 && particle.p > min_p && particle.pt > min_pt &&
          (!is_electron || (needs & (electron | signal)) != 0) && meets(electron, is_electron) &&
          meets(velo, particle.in_velo) && meets(no_velo, !particle.in_velo) && meets(ut, particle.in_ut) &&
          meets(scifi, particle.in_scifi) && meets(is_long, particle.is_long) && meets(not_long, !particle.is_long) &&
          meets(strange, particle.from_strange) && meets(beauty, particle.from_beauty) &&
          meets(signal, particle.from_signal) && meets(positive, particle.charge > 0) &&
-         meets(negative, particle.charge < 0);
+         meets(negative, particle.charge < 0) && meets(is_downstream, particle.is_downstream) &&
+         meets(from_ks, mother == 310) && meets(from_lambda, mother == 3122);
 }
 
 }  // namespace blau

@@ -22,6 +22,9 @@ struct Category {
     electron = 512,
     positive = 1024,
     negative = 2048,
+    is_downstream = 4096,
+    from_ks = 8192,
+    from_lambda = 16384,
   };
 
   const char* name;
@@ -31,7 +34,7 @@ struct Category {
   bool holds(const TrueParticle& particle) const;
 };
 
-/// What differs between the reports on VELO, VELO-UT and long tracks.
+/// What differs between the reports on the types of track.
 struct TrackType {
   /// Starts the names of its figures, and of its report.
   const char* name;
@@ -41,8 +44,10 @@ struct TrackType {
   std::vector<uint32_t> TrueParticle::* true_hits;
   /// Whether its momentum comes from the magnet, and is precise enough to cut on.
   bool has_precise_momentum = false;
+  /// If not, its momentum is judged on particles without VELO hits too, and UT hits count for its hit efficiency.
+  bool has_velo = true;
 };
 
-extern const TrackType velo_track_type, velo_ut_track_type, long_track_type;
+extern const TrackType velo_track_type, velo_ut_track_type, long_track_type, downstream_track_type;
 
 }  // namespace blau

@@ -1,5 +1,9 @@
 #include "configuration/sequences.hpp"
 
+#include "device/downstream/choose_downstream_tracks.hpp"
+#include "device/downstream/find_downstream_hits.hpp"
+#include "device/downstream/fit_downstream_tracks.hpp"
+#include "device/downstream/make_downstream_pairs.hpp"
 #include "device/ecal/decode_ecal.hpp"
 #include "device/ecal/find_ecal_clusters.hpp"
 #include "device/ecal/make_photon_pairs.hpp"
@@ -92,6 +96,12 @@ constexpr auto forward_then_matching = steps(
 
 constexpr auto trackmatching_veloscifi = steps(velo, matching_alone);
 
+constexpr auto downstream_tracking = steps(
+    step<FindDownstreamHits>(),
+    step<FitDownstreamTracks>(),
+    step<ChooseDownstreamTracks>(),
+    step<MakeDownstreamPairs>());
+
 constexpr auto calorimetry = steps(
     step<DecodeEcal>(),
     step<SumEcal>(),
@@ -114,9 +124,9 @@ constexpr auto after_tracking = steps(
     step<ReportCandidates>());
 
 constexpr auto hlt1_pp_forward = steps(before_tracking, ut_tracking, forward_tracking, after_tracking);
-constexpr auto hlt1_pp_default = steps(before_tracking, ut_tracking, forward_then_matching, after_tracking);
+constexpr auto hlt1_pp_default = steps(before_tracking, ut_tracking, forward_then_matching, downstream_tracking, after_tracking);
 constexpr auto hlt1_pp_no_ut = steps(before_tracking, forward_then_matching, after_tracking);
-constexpr auto hlt1_pp_matching = steps(before_tracking, ut_tracking, matching_alone, after_tracking);
+constexpr auto hlt1_pp_matching = steps(before_tracking, ut_tracking, matching_alone, downstream_tracking, after_tracking);
 
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
@@ -126,10 +136,10 @@ constexpr ShippedSequence sequences[] = {
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"trackmatching_veloscifi", "Long tracks, from SciFi seeds and VELO tracks", checked_sequence<trackmatching_veloscifi>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>, "proton_proton.json"},
-    {"hlt1_pp_default", "The same, with seeding and matching after forward tracking", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
+    {"hlt1_pp_default", "The same, with seeding, matching and downstream tracks", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
     {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
-    {"hlt1_pp_no_ut", "The same without the UT", checked_sequence<hlt1_pp_no_ut>, "proton_proton.json"},
-    {"hlt1_pp_matching", "The trigger with seeding and matching alone", checked_sequence<hlt1_pp_matching>, "proton_proton.json"},
+    {"hlt1_pp_no_ut", "The same without the UT, and so without downstream tracks", checked_sequence<hlt1_pp_no_ut>, "proton_proton.json"},
+    {"hlt1_pp_matching", "hlt1_pp_default without forward tracking", checked_sequence<hlt1_pp_matching>, "proton_proton.json"},
 };
 // clang-format on
 

@@ -13,14 +13,19 @@ struct DownstreamTrack {
   /// Indices into UtHits and SciFiHits, by layer.
   std::array<uint16_t, 4> ut_hits;
   std::array<uint16_t, 12> scifi_hits;
+  /// As it enters the UT. Never 0.
   float q_over_p;
+  /// Its tangent in the middle of the UT, had it not scattered there.
+  TrackState state;
+  ProjectionCovariance x_covariance, y_covariance;
 };
 
 struct DownstreamTracks : Table<DownstreamTrack> {
   static constexpr TableInfo info{.name = "downstream_tracks", .typical_rows = 40, .max_rows = max_downstream_tracks};
 };
 
-/// One row for each downstream track.
+/// One row for each downstream track. Its state is in the middle of the UT, and its impact parameter is that of its
+/// path continued back through the fringe field.
 struct DownstreamParticles : Table<Particle> {
   static constexpr TableInfo info{
       .name = "downstream_particles", .typical_rows = 40, .max_rows = max_downstream_tracks};

@@ -28,6 +28,7 @@ struct MatchSciFiSeeds : Algorithm {
   OptionalInput<LongTracks> earlier_tracks;
   Condition<ForwardModel> model;
   Output<LongTracks> long_tracks;
+  Output<UnmatchedSeeds> unmatched_seeds;
 
   Parameter<float> min_score{"min_score", -0.5F, "", "the lowest logarithm of the odds that a track is real", -50, 50};
   Parameter<uint32_t> max_trials{"max_trials", 48, "", "the most matches that are tried for one seed", 1, 200};
@@ -161,8 +162,14 @@ struct MatchSciFiSeeds : Algorithm {
       const uint32_t best = work.best_of_seed[seed];
       return best != none && (work.best_of_partner[(best & 0xFFFF) / 2] & 0xFFFF) == seed;
     };
-    const auto tracks = long_tracks.claim(group, earlier.size() + group.count(found.size(), is_matched));
+    const uint32_t matched = group.count(found.size(), is_matched);
+    const auto tracks = long_tracks.claim(group, earlier.size() + matched);
     if (!tracks) return;
+    const auto unmatched = unmatched_seeds.claim(group, found.size() - matched);
+    if (!unmatched) return;
+    group.append(
+        found.size(), [&](uint32_t seed) { return !is_matched(seed); },
+        [&](uint32_t seed, uint32_t row) { unmatched.set(row, seed); });
     group.for_each(earlier.size(), [&](uint32_t track) { tracks.set(track, earlier[track]); });
     group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
       const SciFiTrack seed = found[number];

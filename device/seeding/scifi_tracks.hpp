@@ -77,7 +77,13 @@ struct SciFiSeeds : Table<SciFiTrack> {
   static constexpr TableInfo info{.name = "scifi_seeds", .typical_rows = 150, .max_rows = max_long_tracks};
 };
 
-BLAU_DEVICE uint32_t count_hits(const SciFiLayerHits& hits) {
+/// Indices into SciFiSeeds, of those that are in no long track.
+struct UnmatchedSeeds : Table<uint16_t> {
+  static constexpr TableInfo info{.name = "unmatched_seeds", .typical_rows = 100, .max_rows = max_long_tracks};
+};
+
+template <size_t layers>
+BLAU_DEVICE uint32_t count_hits(const std::array<uint16_t, layers>& hits) {
   uint32_t count = 0;
   BLAU_UNROLL
   for (const uint16_t hit : hits) count += hit != no_hit ? 1 : 0;
@@ -88,5 +94,7 @@ BLAU_DEVICE uint32_t count_hits(const SciFiLayerHits& hits) {
 BLAU_DEVICE uint32_t rank_by_score(float score, uint32_t item) {
   return to_bin((50 - score) * 500, 0xFFFF) << 16 | item;
 }
+
+BLAU_DEVICE float score_of_rank(uint32_t rank) { return fma(static_cast<float>(rank >> 16), -1.F / 500, 50.F); }
 
 }  // namespace blau

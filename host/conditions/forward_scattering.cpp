@@ -11,31 +11,12 @@
 namespace blau {
 namespace {
 
-constexpr double scattering_constant = 13.6 * MeV;
 constexpr double velo_slope_error = 0.15e-3;
 constexpr double velo_centre = 300 * mm;
 constexpr float ut_x_error = 50 * um;
 constexpr float ut_y_error = 0.4F * mm;
 constexpr float scifi_hit_error = 110 * um;
 constexpr double scifi_layer_thickness = 0.012;
-
-/// The thickness is in radiation lengths, effective ones for the Gaussian core.
-struct Scatterer {
-  double z, thickness;
-};
-
-/// After the last VELO hits. They follow the material of Blau's simulation.
-std::vector<Scatterer> material_of(const ForwardModel& model) {
-  std::vector<Scatterer> material{{500 * mm, 0.04},     // The last VELO modules.
-                                  {800 * mm, 0.065},    // The VELO's exit window.
-                                  {1100 * mm, 0.045},   // RICH1's entrance and gas.
-                                  {1900 * mm, 0.025},   // Its mirrors and exit.
-                                  {model.ut_z, 0.044},  // The UT.
-                                  {3700 * mm, 0.02},    // Air and beam pipe.
-                                  {6700 * mm, 0.02}};
-  for (const ForwardLayer& layer : model.layers) material.push_back({model.scifi_z + layer.dz, scifi_layer_thickness});
-  return material;
-}
 
 /// How much a measurement changes with a kink of 1 rad at a given z.
 using Response = std::function<double(double)>;
@@ -101,6 +82,18 @@ void add_crossing(const ForwardModel& model, bool has_ut, MagnetCrossing& crossi
 }
 
 }  // namespace
+
+std::vector<Scatterer> material_of(const ForwardModel& model) {
+  std::vector<Scatterer> material{{500 * mm, 0.04},     // The last VELO modules.
+                                  {800 * mm, 0.065},    // The VELO's exit window.
+                                  {1100 * mm, 0.045},   // RICH1's entrance and gas.
+                                  {1900 * mm, 0.025},   // Its mirrors and exit.
+                                  {model.ut_z, 0.044},  // The UT.
+                                  {3700 * mm, 0.02},    // Air and beam pipe.
+                                  {6700 * mm, 0.02}};
+  for (const ForwardLayer& layer : model.layers) material.push_back({model.scifi_z + layer.dz, scifi_layer_thickness});
+  return material;
+}
 
 void add_scattering(ForwardModel& model) {
   add_crossing(model, false, model.crossings[0]);

@@ -1,5 +1,7 @@
 #include "host/conditions/make_conditions.hpp"
 
+#include "device/downstream/downstream_ghost_network.hpp"
+#include "host/conditions/downstream_tables.hpp"
 #include "host/conditions/fit_planes.hpp"
 #include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
@@ -30,8 +32,11 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_forward_model);
   derive(make_seeding_model);
   derive(make_fit_model);
+  derive(make_downstream_model);
+  derive(make_fringe_field);
   derive(make_muon_cells);
   derive(make_muon_search);
+  add_network<DownstreamGhostNetwork>(conditions, sequence);
   return conditions;
 }
 

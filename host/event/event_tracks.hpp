@@ -19,7 +19,7 @@ inline TrackIds track_ids(const Results& results, uint32_t event) {
           results.rows<UtHits>(event), results.rows<SciFiHits>(event)};
 }
 
-/// The LHCb IDs of a VELO, UT or long track.
+/// The LHCb IDs of a track of any type.
 std::vector<uint32_t> ids_of(const TrackIds& ids, const auto& track) {
   std::vector<uint32_t> list;
   ids.for_each(track, [&](uint32_t id) { list.push_back(id); });

@@ -28,6 +28,7 @@ public:
     write_collection<VeloTracks>();
     write_collection<UtTracks>();
     write_collection<LongTracks>();
+    write_collection<DownstreamTracks>();
     write_collection<PrimaryVertices>();
     text_ += fmt::format(", \"version\": {}}}\n", format_version);
   }
@@ -97,6 +98,11 @@ private:
     }
   }
 
+  void write_row(const DownstreamTrack& track, uint32_t /*index*/) {
+    write_ids(track);
+    text_ += R"(, "q_over_p": )" + number(track.q_over_p);
+  }
+
   void write_row(const PrimaryVertex& vertex, uint32_t /*index*/) {
     const Vector3& point = vertex.position;
     text_ += fmt::format(R"("x": {}, "y": {}, "z": {})", number(point.x), number(point.y), number(point.z));
@@ -114,7 +120,7 @@ std::vector<std::string> dumped_tables() {
   std::vector<std::string> tables = track_id_tables();
   for (const TableInfo& table :
        {EventHeaders::info, Decisions::info, VeloBeamStates::info, UtTracks::info, LongTracks::info, MuonTags::info,
-        EcalMatches::info, Particles::info, PrimaryVertices::info}) {
+        EcalMatches::info, Particles::info, PrimaryVertices::info, DownstreamTracks::info}) {
     tables.emplace_back(table.name);
   }
   return tables;

@@ -1,0 +1,45 @@
+#pragma once
+
+// The tables that the steps of the downstream tracking hand on.
+
+#include "device/downstream/downstream_tracks.hpp"
+
+namespace blau {
+
+/// Indices into UtHits, by layer.
+using UtLayerHits = std::array<uint16_t, 4>;
+
+/// A SciFi seed, and the three or four UT hits that suit it best.
+struct DownstreamMatch {
+  uint32_t seed;
+  UtLayerHits hits;
+  /// In the magnet, from one hit.
+  float q_over_p;
+  /// The logarithms of the odds that these hits are the seed's, and that the next best are.
+  float log_odds, rival_log_odds;
+  /// Of free hits around the track, per mm.
+  float density;
+};
+
+struct DownstreamMatches : Table<DownstreamMatch> {
+  static constexpr TableInfo info{.name = "downstream_matches", .typical_rows = 60, .max_rows = max_downstream_tracks};
+};
+
+/// A match, fitted.
+struct DownstreamCandidate {
+  DownstreamTrack track;
+  float p_error;
+  /// Of the UT hits about the seed's path, and of the seed's own hits.
+  float ut_chi2, scifi_chi2;
+  /// How far the UT's hits have moved it from the y that the seed expects.
+  float y_correction;
+  float ghost_probability;
+};
+
+/// One row for each match.
+struct DownstreamCandidates : Table<DownstreamCandidate> {
+  static constexpr TableInfo info{
+      .name = "downstream_candidates", .typical_rows = 60, .max_rows = max_downstream_tracks};
+};
+
+}  // namespace blau

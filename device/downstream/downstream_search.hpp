@@ -1,0 +1,199 @@
+#pragma once
+
+// One SciFi seed's view of the UT. All that is unknown about its path there is the momentum, so a hit in an outer
+// layer, the anchor, fixes the path, and the other three layers test it. A cost is minus the logarithm of how much
+// likelier some hits are to be the track's than to be there by chance.
+
+#include "device/downstream/downstream_candidates.hpp"
+#include "device/downstream/downstream_model.hpp"
+#include "device/tracking/ut_candidates.hpp"
+
+namespace blau {
+
+/// A path in one layer of the UT.
+class UtPathCrossing {
+public:
+  BLAU_DEVICE UtPathCrossing(const UtPath& path, const UtTrackingTables& tables, uint32_t layer)
+      : UtPathCrossing(path, tables, tables.layers[layer]) {}
+
+  BLAU_DEVICE UtResidual residual(const UtHit& hit) const { return tangent_.residual(hit); }
+  BLAU_DEVICE UtWindow window(const Rows<uint16_t>& index, float half_width, float y_reach) const {
+    return tangent_.window(index, 0, half_width, y_reach);
+  }
+  BLAU_DEVICE float z() const { return tangent_.z(); }
+
+private:
+  BLAU_DEVICE UtPathCrossing(const UtPath& path, const UtTrackingTables& tables, const UtLayer& layer)
+      : tangent_({fma(path.x_square, square(layer.z), path.x), path.y, path.tx, path.ty}, tables, layer) {}
+
+  UtCrossing tangent_;
+};
+
+struct alignas(16) DownstreamTarget {
+  /// Around the path that it would have if it came from the origin.
+  UtPathFan fan;
+  /// The typical shift of a track from a decay, and the largest that is looked for.
+  float typical_shift, max_shift;
+  float y_variance;
+  /// Of the miss in one outer layer once the other has fixed the path, without that of the strips.
+  float outer_variance;
+};
+
+class DownstreamSearch {
+public:
+  struct Settings {
+    /// In standard deviations.
+    float window;
+    float missing_hit_cost;
+    uint32_t max_window_hits;
+  };
+
+  struct Found {
+    UtLayerHits hits;
+    float shift;
+    /// Infinite if there are fewer than three hits.
+    float cost;
+    /// False if a window had too many hits, and was left out.
+    bool is_whole;
+  };
+
+  static constexpr uint32_t first_layer = 0, last_layer = 3;
+
+  /// `is_used` has a bit for each hit.
+  BLAU_DEVICE DownstreamSearch(const Rows<UtHit>& hits, const Rows<uint16_t>& index, Span<uint32_t> is_used,
+                               const UtTrackingTables& tables, float kink_variance, Settings settings)
+      : hits_(hits),
+        index_(index),
+        is_used_(is_used),
+        tables_(tables),
+        kink_variance_(kink_variance),
+        settings_(settings) {}
+
+  /// Whether a window of its anchors has too many hits, and is left out.
+  BLAU_DEVICE bool is_crowded(const DownstreamTarget& target) const {
+    const auto size = [&](uint32_t layer) {
+      return UtPathCrossing(target.fan.path, tables_, layer)
+          .window(index_, target.max_shift, anchor_reach(target))
+          .size();
+    };
+    return max(size(first_layer), size(last_layer)) > settings_.max_window_hits;
+  }
+
+  BLAU_DEVICE void for_each_anchor(const DownstreamTarget& target, uint32_t layer, auto&& visit) const {
+    for_each_near({target.fan.path, tables_, layer}, target.max_shift, anchor_reach(target),
+                  [&](uint32_t hit, float /*miss*/) { visit(hit); });
+  }
+
+  /// The best hits that go with an anchor. One in the last layer is only for tracks that miss the first.
+  BLAU_DEVICE Found complete(const DownstreamTarget& target, uint32_t anchor) const {
+    const UtHit hit = hits_[anchor];
+    const UtResidual own = UtPathCrossing(target.fan.path, tables_, hit.layer).residual(hit);
+    const UtPath& per_shift = target.fan.per_shift;
+    Found found{{no_hit, no_hit, no_hit, no_hit},
+                own.across * fast_reciprocal(polynomial(own.z, 1.F, per_shift.tx, per_shift.x_square)),
+                infinity,
+                true};
+    UtPath path = target.fan.path_at(found.shift);
+
+    const float outer_variance = fma(2.F, hit.variance, target.outer_variance);
+    const UtPathCrossing outer(path, tables_, last_layer - hit.layer);
+    const Nearest partner = nearest(outer, settings_.window * sqrt(outer_variance), target, found.is_whole);
+    const bool has_partner = partner.hits[0] != no_hit, is_first = hit.layer == first_layer;
+    if (has_partner && !is_first) return found;
+    found.hits[first_layer] = is_first ? anchor : no_hit;
+    found.hits[last_layer] = is_first ? partner.hits[0] : anchor;
+
+    float outer_cost = settings_.missing_hit_cost, sum_variance = fma(4.F, hit.variance, target.outer_variance);
+    if (has_partner) {
+      const float turn = partner.misses[0] * fast_reciprocal(outer.z() - own.z);
+      path.x = fma(-turn, own.z, path.x);
+      path.tx += turn;
+      outer_cost = DeviationCost(outer_variance, log_density)(partner.misses[0]);
+      const float station_depth = tables_.layers[1].z - tables_.layers[0].z;
+      sum_variance = fma(2 * kink_variance_, square(target.fan.q_over_p * station_depth), 4 * hit.variance);
+    }
+    const float shift_cost = DeviationCost(square(target.typical_shift), log_density)(found.shift);
+    found.cost = shift_cost + outer_cost + add_stereo_hits(target, path, sum_variance, has_partner, found);
+    return found;
+  }
+
+private:
+  /// Of free hits for each mm across the strips, where most tracks are: about 0.05.
+  static constexpr float log_density = -3;
+  static constexpr float far = 1e3F * mm;
+
+  /// The two hits that are nearest to a path, in order.
+  struct Nearest {
+    std::array<uint32_t, 2> hits{no_hit, no_hit};
+    std::array<float, 2> misses{far, far};
+  };
+
+  BLAU_DEVICE static float y_reach_of(const DownstreamTarget& target) { return 3 * sqrt(target.y_variance); }
+  BLAU_DEVICE static float anchor_reach(const DownstreamTarget& target) {
+    return fma(target.typical_shift, abs(target.fan.per_shift.y), y_reach_of(target));
+  }
+
+  BLAU_DEVICE bool for_each_near(const UtPathCrossing& at, float half_width, float y_reach, auto&& visit) const {
+    const UtWindow window = at.window(index_, half_width, y_reach);
+    if (window.size() > settings_.max_window_hits) return false;
+    BLAU_NO_UNROLL
+    for (uint32_t place = 0; place < window.size(); ++place) {
+      const uint32_t hit = window[place];
+      const UtResidual residual = at.residual(hits_[hit]);
+      const bool is_near = abs(residual.across) < half_width && residual.beyond < y_reach;
+      if (is_near && bit_field(is_used_[hit / 32], hit % 32, 1) == 0) visit(hit, residual.across);
+    }
+    return true;
+  }
+
+  BLAU_DEVICE Nearest nearest(const UtPathCrossing& at, float half_width, const DownstreamTarget& target,
+                              bool& is_whole) const {
+    Nearest near;
+    is_whole &= for_each_near(at, half_width, y_reach_of(target), [&](uint32_t hit, float miss) {
+      if (abs(miss) < abs(near.misses[0])) {
+        near = {{hit, near.hits[0]}, {miss, near.misses[0]}};
+      } else if (abs(miss) < abs(near.misses[1])) {
+        near = {{near.hits[0], hit}, {near.misses[0], miss}};
+      }
+    });
+    return near;
+  }
+
+  /// The layers' strips lean in opposite ways. So an error in y makes their misses opposite, and leaves their sum
+  /// small. Returns the cost.
+  BLAU_DEVICE float add_stereo_hits(const DownstreamTarget& target, const UtPath& path, float sum_variance,
+                                    bool may_miss_one, Found& found) const {
+    const float variance = fma(square(tables_.layers[1].dxdy), target.y_variance, sum_variance);
+    const float half_width = settings_.window * sqrt(variance);
+    const Nearest u = nearest({path, tables_, 1}, half_width, target, found.is_whole);
+    const Nearest v = nearest({path, tables_, 2}, half_width, target, found.is_whole);
+    const DeviationCost y_cost(variance, log_density), sum_cost(sum_variance, log_density);
+    float best = infinity;
+    const auto consider = [&](bool is_allowed, float cost, uint32_t u_hit, uint32_t v_hit) {
+      if (!is_allowed || !(cost < best)) return;
+      best = cost;
+      found.hits[1] = u_hit;
+      found.hits[2] = v_hit;
+    };
+    consider(may_miss_one && u.hits[0] != no_hit, y_cost(u.misses[0]) + settings_.missing_hit_cost, u.hits[0], no_hit);
+    consider(may_miss_one && v.hits[0] != no_hit, y_cost(v.misses[0]) + settings_.missing_hit_cost, no_hit, v.hits[0]);
+    BLAU_UNROLL
+    for (uint32_t pair = 0; pair < 4; ++pair) {
+      const uint32_t u_hit = u.hits[pair / 2], v_hit = v.hits[pair % 2];
+      const float u_miss = u.misses[pair / 2], v_miss = v.misses[pair % 2], sum = u_miss + v_miss;
+      const bool is_closed = square(sum) < square(1.5F * settings_.window) * sum_variance;
+      consider(u_hit != no_hit && v_hit != no_hit && is_closed, y_cost(0.5F * (u_miss - v_miss)) + sum_cost(sum), u_hit,
+               v_hit);
+    }
+    return best;
+  }
+
+  Rows<UtHit> hits_;
+  Rows<uint16_t> index_;
+  Span<uint32_t> is_used_;
+  const UtTrackingTables& tables_;
+  float kink_variance_;
+  Settings settings_;
+};
+
+}  // namespace blau
