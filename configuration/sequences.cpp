@@ -127,6 +127,7 @@ constexpr auto hlt1_pp_forward = steps(before_tracking, ut_tracking, forward_tra
 constexpr auto hlt1_pp_default = steps(before_tracking, ut_tracking, forward_then_matching, downstream_tracking, after_tracking);
 constexpr auto hlt1_pp_no_ut = steps(before_tracking, forward_then_matching, after_tracking);
 constexpr auto hlt1_pp_matching = steps(before_tracking, ut_tracking, matching_alone, downstream_tracking, after_tracking);
+constexpr auto hlt1_lead_lead = steps(before_tracking, ut_tracking, forward_then_matching, after_tracking);
 
 constexpr ShippedSequence sequences[] = {
     {"velo", "VELO tracks", checked_sequence<velo>},
@@ -135,11 +136,12 @@ constexpr ShippedSequence sequences[] = {
     {"veloUT", "VELO tracks with UT hits and a rough momentum", checked_sequence<velo_ut>},
     {"forward", "Long tracks, followed from the VELO into the SciFi", checked_sequence<forward>},
     {"trackmatching_veloscifi", "Long tracks, from SciFi seeds and VELO tracks", checked_sequence<trackmatching_veloscifi>},
-    {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>, "proton_proton.json"},
-    {"hlt1_pp_default", "The same, with seeding, matching and downstream tracks", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
-    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>, "proton_proton.json"},
-    {"hlt1_pp_no_ut", "The same without the UT, and so without downstream tracks", checked_sequence<hlt1_pp_no_ut>, "proton_proton.json"},
-    {"hlt1_pp_matching", "hlt1_pp_default without forward tracking", checked_sequence<hlt1_pp_matching>, "proton_proton.json"},
+    {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>, "hlt1_pp_forward.json"},
+    {"hlt1_pp_default", "The same, with seeding, matching and downstream tracks", checked_sequence<hlt1_pp_default>, "hlt1_pp_default.json"},
+    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>, "hlt1_pp_default.json"},
+    {"hlt1_pp_no_ut", "The same without the UT, and so without downstream tracks", checked_sequence<hlt1_pp_no_ut>, "hlt1_pp_no_ut.json"},
+    {"hlt1_pp_matching", "hlt1_pp_default without forward tracking", checked_sequence<hlt1_pp_matching>, "hlt1_pp_default.json"},
+    {"hlt1_PbPb", "The lead-lead trigger", checked_sequence<hlt1_lead_lead>, "hlt1_PbPb.json"},
 };
 // clang-format on
 
