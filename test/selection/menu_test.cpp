@@ -42,11 +42,11 @@ Scene as_muons(const Scene& scene) {
 
 /// They keep their tags.
 Scene with_doubtful_leptons(const Scene& scene) {
-  return changed(scene, [](Particle& each) { each.muon_probability = each.ecal.electron_probability = 0.01F; });
+  return changed(scene, [](Particle& each) { each.ecal.electron_probability = 0.01F, each.is_muon = 0; });
 }
 
 Scene as_ghosts(const Scene& scene) {
-  return changed(scene, [](Particle& each) { each.ghost_probability = 0.95F; });
+  return changed(scene, [](Particle& each) { each.full_chi2_per_dof = 10; });
 }
 
 /// Bremsstrahlung adds a share to each momentum.
