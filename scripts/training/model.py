@@ -20,8 +20,8 @@ Layers = list[tuple[Any, Any]]
 
 @dataclass(frozen=True)
 class Monotonic:
-    """Bounds the slope of the log-odds in each scaled input: from 0 to twice `bound` in the input's direction of 1 or -1,
-    and within `bound` of 0 if its direction is 0. The method is that of Kitouni, Nolte and Williams."""
+    """Bounds the slope of the log-odds in each scaled input: from 0 to twice `bound` in the input's direction of 1
+    or -1, and within `bound` of 0 if its direction is 0."""
 
     directions: Sequence[int]
     bound: float
