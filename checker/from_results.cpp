@@ -70,6 +70,7 @@ private:
     const EcalMatch match = find<EcalMatches>(index).value_or(EcalMatch{});
     track.is_electron = match.is_electron != 0;
     track.brem_energy = match.brem_energy;
+    track.ghost_probability = find<GhostProbabilities>(index);
     if (const auto fit = find<Particles>(index)) {
       track.p = fit->p;
       track.pt = fit->pt;
@@ -131,10 +132,10 @@ Reconstruction::Candidate candidate_of(const ReportedCandidate& reported, std::s
 std::vector<std::string> checked_tables() {
   std::vector<std::string> tables = track_id_tables();
   for (const std::string& table : report_tables()) tables.push_back(table);
-  for (const TableInfo& table :
-       {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info, MuonTags::info, Particles::info,
-        PrimaryVertices::info, TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info,
-        DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info}) {
+  for (const TableInfo& table : {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info,
+                                 MuonTags::info, GhostProbabilities::info, Particles::info, PrimaryVertices::info,
+                                 TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info,
+                                 DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info}) {
     tables.emplace_back(table.name);
   }
   return tables;

@@ -29,6 +29,7 @@ struct Reconstruction {
     float brem_energy = 0;
     /// Of the fit through all trackers, or 0 without one.
     float p_error = 0, chi2_per_dof = 0;
+    std::optional<float> ghost_probability;
   };
 
   struct Vertex {

@@ -44,6 +44,9 @@ void TrackScores::add(Tracks tracks, const Truth& truth, const Matches& matches)
   bins_.add(tracks, truth, matches);
   for (size_t index = 0; index < tracks.size(); ++index) {
     ghosts_.count(matches.is_ghost[index]);
+    if (const std::optional<float> probability = tracks[index].ghost_probability) {
+      (matches.is_ghost[index] ? kept_ghosts_ : kept_real_).count(*probability < 0.5F);
+    }
     if (type_->has_precise_momentum && tracks[index].p > 3 * GeV && tracks[index].pt > 500 * MeV) {
       high_momentum_ghosts_.count(matches.is_ghost[index]);
     }
@@ -113,6 +116,8 @@ void TrackScores::merge(const TrackScores& other) {
   events_ += other.events_;
   bins_.merge(other.bins_);
   ghosts_.merge(other.ghosts_);
+  kept_ghosts_.merge(other.kept_ghosts_);
+  kept_real_.merge(other.kept_real_);
   high_momentum_ghosts_.merge(other.high_momentum_ghosts_);
   for (size_t index = 0; index < categories_.size(); ++index) {
     CategoryScores& scores = categories_[index];
@@ -141,6 +146,9 @@ void TrackScores::write(PhysicsReport& report) const {
   report.text += fmt::format("\n{}_validator validation: {} events\n", type_->name, events_);
   bins_.write(report);
   write_efficiencies(report);
+  const std::string rejection = std::string(type_->name) + "/ghost_rejection/";
+  report.add_ratio(rejection + "ghosts_kept", "Ghosts with ghost probability < 0.5", Better::lower, kept_ghosts_);
+  report.add_ratio(rejection + "real_kept", "Real tracks with it < 0.5", Better::higher, kept_real_);
   write_resolutions(report);
 }
 

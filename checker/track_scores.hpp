@@ -40,6 +40,8 @@ private:
   TrackBins bins_;
   uint64_t events_ = 0;
   Ratio ghosts_, high_momentum_ghosts_;
+  /// Those that a cut on the ghost probability keeps.
+  Ratio kept_ghosts_, kept_real_;
   std::vector<CategoryScores> categories_;
   Residuals momentum_;
   std::array<Residuals, momentum_bins> binned_momentum_;

@@ -33,6 +33,7 @@
 #include "device/tracking/find_ut_tracks.hpp"
 #include "device/tracking/fit_forward_seeds.hpp"
 #include "device/tracking/plan_forward_searches.hpp"
+#include "device/tracking/rate_ghosts.hpp"
 #include "device/ut/decode_ut.hpp"
 #include "device/velo/decode_velo_clusters.hpp"
 #include "device/velo/find_velo_tracks.hpp"
@@ -113,6 +114,7 @@ constexpr auto before_tracking = steps(step<GlobalEventCut>(), pv);
 
 constexpr auto after_tracking = steps(
     step<FitLongTracks>(),
+    step<RateGhosts>(),
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
     calorimetry,

@@ -60,7 +60,7 @@ struct TrainingTable {
   /// The shape that a kernel has fixed. It is empty for a network that cuts call.
   std::vector<uint32_t> widths;
   Activation activation = Activation::relu;
-  /// Gives the kernel weights of 0, since those that it has may be missing or outdated.
+  /// Gives the kernel weights of 0.
   std::function<void(Conditions&)> add_untrained = [](Conditions&) {};
 };
 

@@ -17,6 +17,7 @@
 #include "host/conditions/make_conditions.hpp"
 #include "host/event/bank_packer.hpp"
 #include "host/event/truth_banks.hpp"
+#include "host/network/network_file.hpp"
 #include "input/open_events.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/simulation_bank.hpp"
@@ -37,6 +38,23 @@ const TrainingTable& table_named(const std::string& name) {
   std::vector<std::string> known;
   for (const auto& entry : known_tables()) known.push_back(entry.first);
   throw Error("there is no table '{}' in training/. {}", name, suggest(name, known));
+}
+
+/// After a kernel's inputs have changed, the networks before it can then still be trained.
+Conditions stand_ins_for_outdated_networks() {
+  Conditions conditions;
+  for (const auto& [name, table] : known_tables()) {
+    if (table.widths.empty()) continue;
+    std::vector<const char*> inputs;
+    for (const std::string& input : table.inputs) inputs.push_back(input.c_str());
+    try {
+      shipped_network(name, inputs, table.widths, table.activation);
+    } catch (const Error&) {
+      fmt::print(stderr, "note: {} is yet to be trained, and has weights of 0 here.\n", name);
+      table.add_untrained(conditions);
+    }
+  }
+  return conditions;
 }
 
 /// What the weights record of the events that they were made from.
@@ -131,9 +149,10 @@ void write_tables(const std::vector<std::string>& arguments) {
   if (arguments.size() < 6) throw Error("Usage: training_tables GEOMETRY SEQUENCE FILE.mdf EVENTS FOLDER NETWORK...");
   const std::string& folder = arguments[0];
   const auto geometry = parse_geometry(folder.empty() ? nominal_geometry_files() : read_geometry_files(folder), folder);
-  Conditions untrained;
+  Conditions untrained = stand_ins_for_outdated_networks();
   std::list<TableWriter> writers;
   for (const std::string& name : std::span(arguments).subspan(5)) {
+    // So that new weights do not depend on the old.
     table_named(name).add_untrained(untrained);
     writers.emplace_back(table_named(name), arguments[4]);
   }

@@ -2,13 +2,11 @@
 
 // Joins SciFi seeds to the VELO tracks that no long track has yet.
 //
-// The two halves of a track meet in the middle of the magnet, which picks a few partners for each seed. The seed's x
-// then fixes the partner's path in the forward tracking's model, and its slopes and y are compared with that. If the
+// The two halves of a track meet in the middle of the magnet, which picks a few partners for each seed. If the
 // partner has UT hits, the match is tried with and without them, since they may be wrong. A seed and a VELO track that
 // are each other's best make a long track.
 
-#include "device/seeding/scifi_tracks.hpp"
-#include "device/seeding/seeding_score.hpp"
+#include "device/seeding/seed_match.hpp"
 #include "stream/algorithm.hpp"
 
 namespace blau {
@@ -27,23 +25,15 @@ struct MatchSciFiSeeds : Algorithm {
   Input<SciFiSeeds> seeds;
   OptionalInput<LongTracks> earlier_tracks;
   Condition<ForwardModel> model;
+  Condition<MatchScore> network;
   Output<LongTracks> long_tracks;
   Output<UnmatchedSeeds> unmatched_seeds;
 
-  Parameter<float> min_score{"min_score", -0.5F, "", "the lowest logarithm of the odds that a track is real", -50, 50};
+  Parameter<float> min_score{"min_score", 0, "", "the lowest logarithm of the odds that a track is real", -50, 50};
   Parameter<uint32_t> max_trials{"max_trials", 48, "", "the most matches that are tried for one seed", 1, 200};
   Counter crowded{"matching_crowded", "a SciFi seed had more than max_trials matches to try"};
 
-  /// How far apart the two halves may be, in x in the magnet and in y in the SciFi: a constant, and a part in
-  /// proportion to the change of slope.
-  static constexpr float least_window = 15 * mm, x_window_per_kick = 260 * mm, y_window_per_kick = 280 * mm;
   static constexpr uint32_t none = ~0U;
-
-  /// A free VELO track's straight line.
-  struct alignas(16) Partner {
-    float magnet_x, tx, scifi_y;
-    uint16_t velo_track, ut_track;
-  };
 
   struct Work {
     /// For each VELO track.
@@ -58,48 +48,21 @@ struct MatchSciFiSeeds : Algorithm {
     Span<uint32_t> trials_before;
   };
 
-  struct Match {
-    ForwardSearch search;
-    float q_over_p, score;
-  };
-
-  BLAU_DEVICE Match match_along(const ForwardLine& line, const SciFiTrack& seed, ForwardSearch search) const {
-    const MagnetCrossing& crossing = model->crossings[search.has_ut() ? 1 : 0];
-    search.bend = model->bend_of(line, search.has_ut());
-    search.line = line;
-    const float shift = fma(-seed.path.tx, model->dzdy * seed.path.y, seed.path.x) - line.x;
-    const SciFiPath path = search.path(shift, model->dzdy);
-    const float mismatch = seed.path.tx - path.tx;
-    const float q_over_p = search.q_over_p(fma(mismatch, crossing.shift_per_slope, shift));
-    const float tx_variance = crossing.tx.at(q_over_p);
-    // A seed has six stereo hits, and four of them measure its slope.
-    const ForwardLayer stereo = model->layers[1];
-    const float y_variance = 2 * model->hit.at(q_over_p) * fast_reciprocal(square(stereo.dxdy));
-    const MatchEvidence evidence{
-        .partner_log_odds = search.prior_log_odds,
-        .seed_score = seed.score,
-        .x_chi2 = square(mismatch) * fast_reciprocal(tx_variance),
-        .y_chi2 = crossing.y_chi2(seed.path.y - path.y, seed.path.ty - path.ty, q_over_p, y_variance / 6,
-                                  y_variance * fast_reciprocal(4 * square(stereo.dz))),
-        .ut_chi2 = search.has_ut() ? ut_momentum_chi2(search.ut_q_over_p, q_over_p) : 0,
-        .pt_squared = (square(line.tx) + square(line.ty)) * fast_reciprocal(square(max(abs(q_over_p * GeV), 1e-3F)))};
-    // Far outside the model's range its series mean nothing.
-    const bool is_sound = abs(q_over_p) < 2 / ForwardModel::min_p && is_finite(evidence.x_chi2 + evidence.y_chi2);
-    return {search, q_over_p, is_sound ? evidence.log_odds() : -infinity};
+  BLAU_DEVICE UpstreamTracks upstream_of(const auto& group) const {
+    return {velo_tracks.of(group), beam_states.of(group), end_states.of(group), ut_tracks.of(group)};
   }
 
-  BLAU_DEVICE Match match(const auto& group, const SciFiTrack& seed, const Partner& partner, bool with_ut) const {
-    const auto ut = ut_tracks.of(group);
-    const auto tracks = velo_tracks.of(group);
-    const TrackState velo = end_states.of(group)[partner.velo_track];
-    const uint16_t ut_track = with_ut ? partner.ut_track : ForwardSearch::no_ut_track;
-    const ForwardSearch search{.velo_track = partner.velo_track,
-                               .ut_track = ut_track,
-                               .prior_log_odds = partner_log_odds(
-                                   tracks[partner.velo_track], evidence_of(*model, velo, ut_track, ut), tracks.size()),
-                               .ut_q_over_p = with_ut ? ut[ut_track].q_over_p : 0};
-    return match_along(with_ut ? line_through_ut(*model, velo, ut[ut_track]) : straight_line(*model, velo), seed,
-                       search);
+  struct ScoredMatch {
+    SeedMatch match;
+    float score;
+  };
+
+  BLAU_DEVICE ScoredMatch match(const auto& group, const SciFiTrack& seed, const Partner& partner, bool with_ut) const {
+    const UpstreamTracks upstream = upstream_of(group);
+    const SeedMatch made = match_seed(*model, upstream, seed.path, partner, with_ut);
+    if (!made.is_sound()) return {made, -infinity};
+    return {made, network->evaluate(MatchScore::inputs_of(*model, upstream, made, partner, seed.score,
+                                                          earlier_tracks.of(group).size() > 0))};
   }
 
   BLAU_DEVICE uint32_t list_partners(auto& group, const Work& work) const {
@@ -117,9 +80,7 @@ struct MatchSciFiSeeds : Algorithm {
       return work.is_taken[track] == 0 && at_beam[track].is_backward == 0 && model->reaches_scifi(states[track]);
     };
     return group.append(states.size(), is_free, [&](uint32_t track, uint32_t slot) {
-      const TrackState state = states[track];
-      work.partners[slot] = {state.x_at(model->magnet_z), state.tx, state.y_at(model->scifi_z),
-                             static_cast<uint16_t>(track), work.ut_track_of[track]};
+      work.partners[slot] = Partner::of(*model, states[track], track, work.ut_track_of[track]);
       work.best_of_partner[slot] = none;
     });
   }
@@ -130,11 +91,7 @@ struct MatchSciFiSeeds : Algorithm {
     uint32_t count = 0;
     for (uint32_t slot = 0; slot < partners.size(); ++slot) {
       const Partner partner = partners[slot];
-      const float kick = abs(path.tx - partner.tx);
-      if (abs(magnet_x - partner.magnet_x) > fma(kick, x_window_per_kick, least_window) ||
-          abs(path.y - partner.scifi_y) > fma(kick, y_window_per_kick, least_window)) {
-        continue;
-      }
+      if (!partner.is_near(path, magnet_x)) continue;
       if (count < room.size()) room[count] = 2 * slot;
       if (count + 1 < room.size()) room[count + 1] = 2 * slot + 1;
       count += partner.ut_track == ForwardSearch::no_ut_track ? 1 : 2;
@@ -174,9 +131,8 @@ struct MatchSciFiSeeds : Algorithm {
     group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
       const SciFiTrack seed = found[number];
       const uint32_t trial = work.best_of_seed[number] & 0xFFFF;
-      const Match best = match(group, seed, work.partners[trial / 2], trial % 2 != 0);
-      const ForwardCandidate candidate{seed.hits, best.q_over_p, end_state(*model, seed.path), best.score};
-      tracks.set(earlier.size() + row, make_long_track(*model, candidate, best.search, ut_tracks.of(group)));
+      const ScoredMatch best = match(group, seed, work.partners[trial / 2], trial % 2 != 0);
+      tracks.set(earlier.size() + row, best.match.long_track(*model, ut_tracks.of(group), seed, best.score));
     });
   }
 
@@ -193,7 +149,7 @@ struct MatchSciFiSeeds : Algorithm {
       const auto partners = work.partners.part(0, list_partners(group, work));
       group.for_each(found.size(), [&](uint32_t seed) {
         const SciFiPath path = found[seed].path;
-        const float magnet_x = fma(path.tx, model->magnet_z - model->scifi_z, path.x);
+        const float magnet_x = Partner::magnet_x_of(*model, path);
         const uint32_t count = list_trials(partners, magnet_x, path, work.trials.part(seed * max_trials, max_trials));
         if (count > max_trials) crowded.raise(group);
         work.trials_before[seed] = min(count, *max_trials);

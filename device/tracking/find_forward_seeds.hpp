@@ -7,7 +7,7 @@
 // every layer, for any track. A thread takes a stretch of paths, works out the middle one, and cuts the stretch out of
 // each of the twelve bitmaps. It counts the layers without a hit for all its paths at once, station by station. The
 // outer stations may be off a path as a whole, by what scattering allows. A seed is a path that misses at most two
-// layers. The work does not grow with the number of hits.
+// layers, or three if chance is unlikely to make such a one. The work does not grow with the number of hits.
 
 #include "device/scifi/scifi_hits.hpp"
 #include "device/tracking/forward_search.hpp"
@@ -29,6 +29,12 @@ struct FindForwardSeeds : Algorithm {
   Output<ForwardSeeds> seeds;
 
   Parameter<float> tolerance{"tolerance", 2.5F, "", "how far a hit may be from a path, in standard deviations", 0, 100};
+  Parameter<float> min_pt_with_nine_hits{"min_pt_with_nine_hits",
+                                         400 * MeV,
+                                         "MeV",
+                                         "the pT from which a track with UT hits may miss three layers",
+                                         0,
+                                         1e6F};
   Counter crowded{"forward_search_crowded", "a VELO track had more seeds in the SciFi than are fitted"};
 
   /// Of one VELO track. The right seed is the first in 97% of the searches that have it.
@@ -156,7 +162,10 @@ struct FindForwardSeeds : Algorithm {
           .widened(first_step)
           .widened(reaches.station - first_step);
     };
-    return outer(0) + try_station(work, search, middle, 1, half, reaches) + outer(2);
+    PathMisses misses = outer(0) + try_station(work, search, middle, 1, half, reaches) + outer(2);
+    const float squared_slope = fma(search.line.tx, search.line.tx, square(search.line.ty));
+    if (!search.has_ut() || squared_slope < square(min_pt_with_nine_hits * search.q_over_p(shift))) misses.three = {};
+    return misses;
   }
 
   /// Each place keeps the lower rank and passes the other on, which ends the same in any order. Do not leave the loop
@@ -175,8 +184,8 @@ struct FindForwardSeeds : Algorithm {
       BLAU_NO_UNROLL
       for (uint32_t left = peaks.words[word]; left != 0; left &= left - 1) {
         const uint32_t bit = lowest_bit(left);
-        const uint32_t count =
-            2 - bit_field(misses.none.words[word], bit, 1) - bit_field(misses.one.words[word], bit, 1);
+        const auto is_in = [&](const PathBits& paths) { return bit_field(paths.words[word], bit, 1); };
+        const uint32_t count = 3 - is_in(misses.none) - is_in(misses.one) - is_in(misses.two);
         offer(best, Rank::of(count, first_path + static_cast<int32_t>(32 * word + bit)).bits);
       }
     }
@@ -194,11 +203,13 @@ struct FindForwardSeeds : Algorithm {
     offer_peaks(best_of(work, index), try_stretch(work, search, first_path), first_path);
   }
 
-  /// A seed that misses two layers more than its search's best is hardly ever the right one.
+  /// A seed that misses two layers more than its search's best is hardly ever the right one. Nor is one that misses
+  /// three, if there is any better.
   BLAU_DEVICE static uint32_t count_worthy(Span<uint32_t> best) {
     if (best[0] == Rank::none) return 0;
+    const uint32_t most_misses = Rank{best[0]}.misses() == 2 ? 2 : Rank{best[0]}.misses() + 1;
     uint32_t count = 1;
-    while (count < best.size() && Rank{best[count]}.misses() <= Rank{best[0]}.misses() + 1) ++count;
+    while (count < best.size() && Rank{best[count]}.misses() <= most_misses) ++count;
     return count;
   }
 

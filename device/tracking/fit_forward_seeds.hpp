@@ -11,23 +11,26 @@ struct FitForwardSeeds : Algorithm {
   static constexpr uint32_t threads = 128;
   static constexpr uint32_t groups_per_multiprocessor = 6;
 
+  Input<VeloTracks> velo_tracks;
+  Input<VeloBeamStates> beam_states;
+  Input<VeloEndStates> end_states;
+  OptionalInput<UtTracks> ut_tracks;
   Input<SciFiHits> hits;
   Input<SciFiHitIndex> index;
   Input<ForwardSearches> searches;
   Input<ForwardSeeds> seeds;
   Condition<SciFiBins> bins;
   Condition<ForwardModel> model;
+  Condition<ForwardScore> network;
   Output<ForwardCandidates> candidates;
 
   Parameter<float> hit_window{"hit_window", 3.5F, "", "how far a hit may be from a track, in standard deviations", 0,
                               100};
 
-  /// A seed has hits near its path in ten layers. One of them may turn out not to fit.
-  static constexpr uint32_t min_hits = 9;
-  static constexpr uint32_t middle_layer = 4;
-
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
+    const UpstreamTracks upstream{velo_tracks.of(group), beam_states.of(group), end_states.of(group),
+                                  ut_tracks.of(group)};
     const auto planned = searches.of(group);
     const auto found = seeds.of(group);
     const auto fitted = candidates.claim(group, found.size());
@@ -36,8 +39,9 @@ struct FitForwardSeeds : Algorithm {
       const ForwardSeed seed = found[row];
       const ForwardSearch search = planned[seed.search];
       const SciFiFit fit = SciFiFitter(*model, lookup, search, seed.shift, hit_window).fit();
-      const float density = lookup.density(middle_layer, search.first_half, fit.path.x);
-      const float score = fit.hit_count < min_hits ? -infinity : log_odds(search, fit, density);
+      const float score = fit.hit_count < ForwardScore::min_hits
+                              ? -infinity
+                              : network->evaluate(ForwardScore::inputs_of(*model, upstream, lookup, search, fit));
       fitted.set(row, {fit.hits, fit.q_over_p, end_state(*model, fit.path), score});
     });
   }

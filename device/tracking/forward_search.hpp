@@ -41,7 +41,7 @@ struct ForwardSearch {
   /// The halves of the layers to look in: 0 below y = 0, and 1 above.
   uint16_t first_half, last_half;
   /// For the score.
-  float prior_log_odds, ut_q_over_p;
+  float ut_q_over_p;
 
   BLAU_DEVICE bool has_ut() const { return ut_track != no_ut_track; }
 

@@ -55,31 +55,33 @@ struct PathBits {
   BLAU_DEVICE PathBits widened(uint32_t reach) const { return *this | *this >> reach | *this >> 2 * reach; }
 };
 
-/// The paths that lack a hit in none of some layers, in at most one, and in at most two.
+/// The paths that lack a hit in none of some layers, in at most one, two and three.
 struct PathMisses {
-  PathBits none, one, two;
+  PathBits none, one, two, three;
 
   /// From the paths that have a hit in each layer of a station.
   BLAU_DEVICE static PathMisses of(const std::array<PathBits, 4>& layers) {
     const auto& [a, b, c, d] = layers;
     const PathBits all = a & b & c, most = (a & b) | (a & c) | (b & c), any = a | b | c;
-    return {all & d, all | (most & d), most | (any & d)};
+    return {all & d, all | (most & d), most | (any & d), any | d};
   }
 
   /// In both sets of layers together.
   BLAU_DEVICE PathMisses operator+(const PathMisses& other) const {
     return {none & other.none, (none & other.one) | (one & other.none),
-            (none & other.two) | (one & other.one) | (two & other.none)};
+            (none & other.two) | (one & other.one) | (two & other.none),
+            (none & other.three) | (one & other.two) | (two & other.one) | (three & other.none)};
   }
 
   BLAU_DEVICE PathMisses widened(uint32_t reach) const {
-    return {none.widened(reach), one.widened(reach), two.widened(reach)};
+    return {none.widened(reach), one.widened(reach), two.widened(reach), three.widened(reach)};
   }
 
   /// A track shows in a few paths side by side. These are the first of the best in each such run.
   BLAU_DEVICE PathBits peaks() const {
     const auto beside = [](const PathBits& paths) { return paths | paths >> 1; };
-    return (none & ~none.moved_up()) | (one & ~one.moved_up() & ~beside(none)) | (two & ~two.moved_up() & ~beside(one));
+    return (none & ~none.moved_up()) | (one & ~one.moved_up() & ~beside(none)) |
+           (two & ~two.moved_up() & ~beside(one)) | (three & ~three.moved_up() & ~beside(two));
   }
 };
 

@@ -52,6 +52,16 @@ struct PlanForwardSearches : Algorithm {
     Span<float> prior;
   };
 
+  /// A rough guess at the logarithm of the odds that a track gets through the magnet. Short and rough VELO tracks are
+  /// mostly soft, or point badly.
+  BLAU_DEVICE static float prior_log_odds(const VeloTrack& velo, float velo_chi2, UtEvidence ut) {
+    const auto hits = static_cast<float>(velo.hit_count);
+    const float from_velo = -6 * fast_reciprocal(hits) - 0.6F * log(fma(velo_chi2, fast_reciprocal(2 * hits - 4), 1));
+    if (ut == UtEvidence::found) return from_velo + 1.8F;
+    if (ut == UtEvidence::missed) return from_velo - 2.9F;
+    return ut == UtEvidence::in_hole ? from_velo : from_velo - 0.3F;
+  }
+
   BLAU_DEVICE bool needs_both_halves(const TrackState& state) const {
     return abs(state.y_at(model->scifi_z)) < half_margin;
   }
@@ -129,9 +139,7 @@ struct PlanForwardSearches : Algorithm {
       if (!planned) return;
       group.for_each(count, [&](uint32_t search) {
         const uint16_t track = work.chosen[search];
-        ForwardSearch row = plan(track, states[track], work.ut_track_of[track], ut);
-        row.prior_log_odds = work.prior[track];
-        planned.set(search, row);
+        planned.set(search, plan(track, states[track], work.ut_track_of[track], ut));
       });
     });
   }

@@ -5,17 +5,12 @@
 // there by chance.
 
 #include "device/event/tracks.hpp"
+#include "device/network/rough_log.hpp"
 #include "device/tracking/ut_tracking_tables.hpp"
 #include "device/ut/ut_hits.hpp"
 #include "stream/atomic.hpp"
 
 namespace blau {
-
-/// The natural logarithm of a positive number to within 0.03, read from its exponent and mantissa.
-BLAU_DEVICE float rough_log(float x) {
-  constexpr float ln2 = 0.69314718F;
-  return fma(static_cast<float>(bit_cast<int32_t>(x)), ln2 / (1 << 23), -126.957F * ln2);
-}
 
 /// A VELO track in the middle of the UT, and what its direction says about it.
 struct alignas(16) UtTarget {

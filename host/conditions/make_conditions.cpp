@@ -1,6 +1,8 @@
 #include "host/conditions/make_conditions.hpp"
 
 #include "device/downstream/downstream_ghost_network.hpp"
+#include "device/seeding/seed_match.hpp"
+#include "device/tracking/rate_ghosts.hpp"
 #include "host/conditions/downstream_tables.hpp"
 #include "host/conditions/fit_planes.hpp"
 #include "host/conditions/forward_tables.hpp"
@@ -37,6 +39,9 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_muon_cells);
   derive(make_muon_search);
   add_network<DownstreamGhostNetwork>(conditions, sequence);
+  add_network<ForwardScore>(conditions, sequence);
+  add_network<MatchScore>(conditions, sequence);
+  add_network<GhostNetwork>(conditions, sequence);
   return conditions;
 }
 

@@ -57,6 +57,8 @@ class Model:
     layers: Layers
     # How it was fitted, for the file's record.
     settings: dict[str, Any]
+    # "plain" gives the log-odds.
+    output: str = "sigmoid"
 
     def probabilities(self, table: Table) -> np.ndarray:
         scaled = (table.inputs - self.means) / self.scales

@@ -24,7 +24,7 @@ def write_network(path: Path, table: Table, model: Model, origin: dict[str, Any]
         "scales": rounded(model.scales),
         "residual": rounded(model.residual),
         "activation": model.activation,
-        "output": "sigmoid",
+        "output": model.output,
         "layers": [{"weights": rounded(weights), "biases": rounded(biases)} for weights, biases in model.layers],
     }
     # A list or an object that holds no other takes one line.

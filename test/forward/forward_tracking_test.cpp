@@ -78,7 +78,8 @@ TEST(PathMisses, EqualThoseCountedPathByPath) {
     for (uint32_t path = 0; path + 2 * step < PathBits::size; ++path) {
       const auto misses =
           misses_in(0, path) + std::min({misses_in(1, path), misses_in(1, path + step), misses_in(1, path + 2 * step)});
-      ASSERT_EQ(3 - has(sum.none, path) - has(sum.one, path) - has(sum.two, path), std::min<int64_t>(misses, 3));
+      ASSERT_EQ(4 - has(sum.none, path) - has(sum.one, path) - has(sum.two, path) - has(sum.three, path),
+                std::min<int64_t>(misses, 4));
     }
   }
 }
