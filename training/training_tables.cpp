@@ -14,6 +14,7 @@
 #include "checker/from_results.hpp"
 #include "configuration/configuration.hpp"
 #include "device/event/event_header.hpp"
+#include "device/selection/menu_program.hpp"
 #include "host/conditions/make_conditions.hpp"
 #include "host/event/bank_packer.hpp"
 #include "host/event/truth_banks.hpp"
@@ -102,7 +103,9 @@ private:
 
 /// The lines call the networks that are yet to be trained.
 Sequence without_selection(Sequence sequence) {
-  const auto selects = [](const Step& step) { return step.name == "select_events"; };
+  const auto selects = [](const Step& step) {
+    return std::ranges::count(step.algorithm->ports, MenuProgram::name, &Port::name) > 0;
+  };
   sequence.steps.erase(std::ranges::find_if(sequence.steps, selects), sequence.steps.end());
   return sequence;
 }
