@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
-
 #include "checker/checker.hpp"
 #include "configuration/sequences.hpp"
 #include "device/event/units.hpp"
@@ -28,31 +26,31 @@ PhysicsReport check_signal(const std::string& sample, uint32_t count, double pil
   return checker.report();
 }
 
-void expect_peak(const PhysicsReport& report, const std::string& decay, const std::string& label, double widest) {
+void expect_peak(const PhysicsReport& report, const std::string& decay, double widest) {
   const Figure &mass = report.figure(decay + "/mass_resolution"), &pull = report.figure(decay + "/z_pull");
   EXPECT_LT(mass.value, widest);
-  // The figure leaves out the median, which the text has.
-  const size_t row = report.text.find(label);
-  const double shift = std::stod(report.text.substr(report.text.find("median", row) + std::strlen("median")));
-  EXPECT_NEAR(shift, 0, 0.5 * mass.value);
+  EXPECT_NEAR(report.figure(decay + "/mass_ratio").value, 1, 0.002);
   EXPECT_NEAR(pull.value, 1, 0.15 + 2 * pull.uncertainty);
 }
 
-TEST(Signal, D0PeaksAtItsMass) { expect_peak(check_signal("d0_kpi", 400, 0), "decay/d0", "D0 ->", 16 * MeV); }
+TEST(Signal, D0PeaksAtItsMass) { expect_peak(check_signal("d0_kpi", 400, 0), "decay/d0", 12 * MeV); }
 
 TEST(Signal, JpsiPeaksAtItsMassAndItsMuonsAreIdentified) {
   const PhysicsReport report = check_signal("bs_jpsiphi", 150, 3);
-  expect_peak(report, "decay/jpsi", "J/psi ->", 28 * MeV);
+  expect_peak(report, "decay/jpsi", 22 * MeV);
   const Figure& efficiency = report.figure("muon/P>5GeV/efficiency");
   EXPECT_GT(efficiency.value + 2 * efficiency.uncertainty, 0.95);
   EXPECT_LT(report.figure("muon/P>5GeV/misidentification_rate").value, 0.03);
 }
 
-TEST(Signal, ImpactParametersAreAsPreciseAsLhcbs) {
+TEST(Signal, MomentaAndImpactParametersAreAsPreciseAsLhcbs) {
   const PhysicsReport report = check_signal("minbias", 40, 7.6);
-  // 15 + 29 GeV / pT micrometres, at 1.5 GeV, which is about the middle of the tracks over 1 GeV.
+  EXPECT_LT(report.figure("long/momentum_resolution").value, 0.0047);
+  EXPECT_NEAR(report.figure("long/momentum_pull").value, 1, 0.15);
+  EXPECT_NEAR(report.figure("long/chi2_per_dof").value, 1.2, 0.2);
+  EXPECT_LT(report.figure("long/ip_intercept").value, 15 * um);
+  EXPECT_LT(report.figure("long/ip_slope").value, 29 * um);
   for (const std::string axis : {"x", "y"}) {
-    EXPECT_LT(report.figure("long/Pt>1GeV/ip_" + axis + "_resolution").value, 34 * um);
     EXPECT_NEAR(report.figure("long/ip_" + axis + "_pull").value, 1, 0.2);
   }
 }

@@ -59,7 +59,8 @@ ToyTrack ToyEvent::fly(const Vector3& origin, const Vector3& momentum) {
     ty += width * random.normal();
   };
   const double direction = std::copysign(1, momentum.z);
-  scatter_after(direction * velo_foil_radius / std::hypot(tx, ty), std::sqrt(velo_foil_share) * kink);
+  const double to_foil = velo_foil_radius - std::hypot(x - beam.x, y - beam.y);
+  if (to_foil > 0) scatter_after(direction * to_foil / std::hypot(tx, ty), std::sqrt(velo_foil_share) * kink);
 
   ToyTrack track{origin, momentum};
   for (int plane = static_cast<int>(std::lround(z / plane_spacing)); track.hits.size() < most_hits;) {

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "device/event/units.hpp"
+#include "checker/statistics.hpp"
+#include "device/vertex/pair_fit.hpp"
 #include "vertex/least_squares.hpp"
 #include "vertex/toy_event.hpp"
 
@@ -33,6 +34,10 @@ TEST(MakeTrackPairs, FindsAConstructedDecay) {
   EXPECT_NEAR(pair.position.y, -0.42, 0.5 * um);
   EXPECT_NEAR(pair.position.z, 42, 5 * um);
   EXPECT_LT(dot(pair.momentum - momentum, pair.momentum - momentum), square(0.1 * MeV));
+  for (const uint32_t daughter : {0U, 1U}) {
+    const Vector3 error = pair.daughter_momenta[daughter] - event.long_tracks[daughter].momentum;
+    EXPECT_LT(dot(error, error), square(0.1 * MeV));
+  }
   EXPECT_LT(pair.vertex_chi2, 1e-4);
   EXPECT_LT(pair.doca, 0.1 * um);
   EXPECT_EQ(pair.primary_vertex, 1);
@@ -117,6 +122,45 @@ TEST(MakeTrackPairs, EqualsALeastSquaresVertexFit) {
     EXPECT_NEAR(sqrt(pair.flight_chi2), significance, 0.1 + 0.05 * significance);
   }
   EXPECT_GT(compared, 50);
+}
+
+/// The pulls of the vertex in z, and of the line of flight in x and y: there, in slope, and back at the collision.
+std::array<Residuals, 4> pulls_of_decays_at(float radius) {
+  std::array<Residuals, 4> pulls;
+  for (uint64_t seed = 1; seed <= 6; ++seed) {
+    ToyEvent event(seed);
+    while (event.long_tracks.size() < 200) {
+      constexpr float pt = 1500 * MeV;
+      const Vector3 momentum = event.random_momentum(pt);
+      const SineAndCosine turn = event.random.azimuth();
+      add_decay(event, {}, momentum, radius * sqrt(dot(momentum, momentum)) / pt,
+                200 * MeV * Vector3{turn.cosine, turn.sine, 0});
+    }
+    for (ToyTrack& track : event.long_tracks) track.is_muon = true;
+    const ToyResult result = event.reconstruct();
+    for (const TrackPair& pair : result.pairs) {
+      if (pair.first / 2 != pair.second / 2) continue;
+      const Vector3 vertex = event.long_tracks[pair.first].origin, at = pair.position;
+      const PairFit fit = fit_pair(result.particles[pair.first], result.particles[pair.second]);
+      pulls[0].add((at.z - vertex.z) / sqrt(fit.along_variance));
+      for (const auto axis : {&Vector3::x, &Vector3::y}) {
+        const float slope = pair.momentum.*axis / pair.momentum.z, true_slope = vertex.*axis / vertex.z;
+        pulls[1].add((at.*axis - true_slope * at.z) / sqrt(pair.covariance.position));
+        pulls[2].add((slope - true_slope) / sqrt(pair.covariance.slope));
+        pulls[3].add((at.*axis - slope * at.z) / sqrt(pair.covariance.moved_by(-at.z).position));
+      }
+    }
+  }
+  return pulls;
+}
+
+TEST(MakeTrackPairs, ErrorsAreHonestInsideAndOutsideTheFoil) {
+  for (const float radius : {0.5F * mm, 12 * mm}) {
+    for (const Residuals& pulls : pulls_of_decays_at(radius)) {
+      EXPECT_GT(pulls.entries(), 550);
+      EXPECT_NEAR(pulls.resolution(), 1, 0.1) << "at " << radius << " mm from the beam";
+    }
+  }
 }
 
 ToyResult with_prompt_muons(uint32_t count) {
