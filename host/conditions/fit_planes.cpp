@@ -8,12 +8,12 @@ namespace {
 
 // The geometry files hold no material. These amounts follow Blau's simulation, in effective radiation lengths.
 
-struct Scatterer {
+struct PlacedMaterial {
   float z;
   RingOfMaterial material;
 };
 
-constexpr std::array<Scatterer, FitModel::first_ut> before_ut{{
+constexpr std::array<PlacedMaterial, FitModel::first_ut> before_ut{{
     {350 * mm, {0.035F, 40 * mm, 100 * mm}},  // The VELO's foil and frames, outside the sensors.
     {550 * mm, {0.03F, 40 * mm, 100 * mm}},
     {800 * mm, {0.065F, 10 * mm}},           // Its exit window.
@@ -24,7 +24,7 @@ constexpr std::array<Scatterer, FitModel::first_ut> before_ut{{
 constexpr RingOfMaterial ut_layer{0.011F}, scifi_layer{0.012F};
 constexpr float air_in_magnet = 0.028F;
 /// The beam pipe's flanges and bellows, which only the flattest tracks meet. Each goes to the plane nearest to it.
-constexpr std::array<Scatterer, 2> flanges{
+constexpr std::array<PlacedMaterial, 2> flanges{
     {{2925 * mm, {2.2F, 30 * mm, 41 * mm}}, {7000 * mm, {1.84F, 70 * mm, 94 * mm}}}};
 
 /// The grids widen with z from this point, as the acceptance does.
@@ -44,7 +44,7 @@ void place_planes(const Geometry& geometry, FitModel& model) {
   };
   const UtGeometry& ut = geometry.ut;
   const SciFiGeometry& scifi = geometry.scifi;
-  for (const Scatterer& scatterer : before_ut) add(scatterer.z, scatterer.material);
+  for (const auto& [z, material] : before_ut) add(z, material);
   for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
     add(ut.layer_z[layer], ut_layer, ut.layer_dxdy[layer]);
   }
@@ -53,7 +53,7 @@ void place_planes(const Geometry& geometry, FitModel& model) {
   for (uint32_t place = 1; place <= in_magnet; ++place) {
     const float z = ut.layer_z.back() + static_cast<float>(place) * spacing;
     RingOfMaterial material{air_in_magnet / (in_magnet - flanges.size())};
-    for (const Scatterer& flange : flanges) {
+    for (const PlacedMaterial& flange : flanges) {
       if (abs(flange.z - z) < spacing / 2) material = flange.material;
     }
     add(z, material);
