@@ -37,6 +37,8 @@ struct alignas(16) DownstreamTarget {
   float y_variance;
   /// Of the miss in one outer layer once the other has fixed the path, without that of the strips.
   float outer_variance;
+  /// Only where hits are few: elsewhere such tracks are nearly all ghosts, and would double the work.
+  bool may_miss_outer_layer;
 };
 
 class DownstreamSearch {
@@ -69,14 +71,13 @@ public:
         kink_variance_(kink_variance),
         settings_(settings) {}
 
-  /// Whether a window of its anchors has too many hits, and is left out.
-  BLAU_DEVICE bool is_crowded(const DownstreamTarget& target) const {
-    const auto size = [&](uint32_t layer) {
-      return UtPathCrossing(target.fan.path, tables_, layer)
-          .window(index_, target.max_shift, anchor_reach(target))
-          .size();
+  /// The hits in the fuller of the two windows of its anchors, used or not.
+  BLAU_DEVICE uint32_t window_hits(const DownstreamTarget& target) const {
+    const auto in_layer = [&](uint32_t layer) {
+      const UtPathCrossing crossing(target.fan.path, tables_, layer);
+      return crossing.window(index_, target.max_shift, anchor_reach(target)).size();
     };
-    return max(size(first_layer), size(last_layer)) > settings_.max_window_hits;
+    return max(in_layer(first_layer), in_layer(last_layer));
   }
 
   BLAU_DEVICE void for_each_anchor(const DownstreamTarget& target, uint32_t layer, auto&& visit) const {
@@ -99,7 +100,7 @@ public:
     const UtPathCrossing outer(path, tables_, last_layer - hit.layer);
     const Nearest partner = nearest(outer, settings_.window * sqrt(outer_variance), target, found.is_whole);
     const bool has_partner = partner.hits[0] != no_hit, is_first = hit.layer == first_layer;
-    if (has_partner && !is_first) return found;
+    if (has_partner ? !is_first : !target.may_miss_outer_layer) return found;
     found.hits[first_layer] = is_first ? anchor : no_hit;
     found.hits[last_layer] = is_first ? partner.hits[0] : anchor;
 

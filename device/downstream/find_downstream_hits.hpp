@@ -13,9 +13,9 @@ namespace blau {
 struct FindDownstreamHits : Algorithm {
   static constexpr const char* name = "find_downstream_hits";
   static constexpr const char* purpose = "Finds free UT hits for the SciFi seeds that are in no long track";
-  static constexpr uint32_t threads = 64;
-  static constexpr uint32_t scratch_bytes = 12 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 12;
+  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t scratch_bytes = 24 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 6;
 
   Input<UtHits> hits;
   Input<UtHitIndex> index;
@@ -28,17 +28,22 @@ struct FindDownstreamHits : Algorithm {
 
   Parameter<float> typical_shift{
       "typical_shift", 60 * mm, "mm", "how far a daughter of 1 GeV is in the UT from a track from the origin", 1, 1000};
-  Parameter<float> max_shift{"max_shift", 4, "", "the largest such distance, in units of the typical one", 0, 100};
+  Parameter<float> max_shift{"max_shift", 60 * mm, "mm", "the largest such distance, at any momentum", 1, 1000};
+  Parameter<float> shift_window{"shift_window", 4, "", "the same in units of the typical distance", 0.1F, 100};
   Parameter<float> window{"window", 4, "", "how far a hit may be from a path, in standard deviations", 0, 100};
   Parameter<float> missing_hit_cost{"missing_hit_cost", 2.5F, "", "what a missing hit takes from the log odds", 0, 50};
   Parameter<uint32_t> max_window_hits{"max_window_hits", 200, "", "a window with more hits is not searched", 1, 10000};
+  Parameter<uint32_t> sparse_window_hits{
+      "sparse_window_hits", 20, "", "with no more in its window, a track may miss an outer layer", 0, 10000};
   Counter crowded{"downstream_window_crowded", "a SciFi seed had more than max_window_hits in a window of the UT"};
 
   /// Stiff daughters come from stiff parents, which fly further, so the typical shift does not fall to 0.
   static constexpr float stiffest_shift_momentum = 20 * GeV;
   /// Worse hits are never a track.
   static constexpr float least_log_odds = -10;
-  static constexpr uint32_t none = ~0U, tasks_per_seed = 16;
+  static constexpr uint32_t none = ~0U;
+  /// There is room for a seed to have an anchor for every so many hits of the event, which is twice what most need.
+  static constexpr uint32_t hits_per_task = 48, most_tasks = 100000;
 
   struct alignas(4) Task {
     uint16_t target, anchor;
@@ -66,7 +71,7 @@ struct FindDownstreamHits : Algorithm {
     const float slope_variance = polynomial(-fan.per_shift.tx, in_x.slope, 2 * in_x.position_slope, in_x.position);
     const float kinks = 2 * model->ut_kink_variance * square(q_over_p);
     const float depth = tables->layers[DownstreamSearch::last_layer].z - tables->layers[0].z;
-    return {fan, shift, max_shift * shift, model->y_spread.position.at(q_over_p),
+    return {fan, shift, min(shift_window * shift, *max_shift), model->y_spread.position.at(q_over_p),
             square(depth) * (slope_variance + kinks)};
   }
 
@@ -84,8 +89,10 @@ struct FindDownstreamHits : Algorithm {
 
   BLAU_DEVICE void try_anchors(auto& group, const Work& work, const DownstreamSearch& search) const {
     const auto list = [&](uint32_t item, auto&& add) {
-      const auto target = static_cast<uint16_t>(item / 2);
-      const uint32_t layer = item % 2 * DownstreamSearch::last_layer;
+      const bool is_first = item < work.targets.size();
+      const auto target = static_cast<uint16_t>(is_first ? item : item - work.targets.size());
+      if (!is_first && !work.targets[target].may_miss_outer_layer) return;
+      const uint32_t layer = is_first ? DownstreamSearch::first_layer : DownstreamSearch::last_layer;
       const auto add_anchor = [&](uint32_t hit) { add(Task{target, static_cast<uint16_t>(hit)}); };
       search.for_each_anchor(work.targets[target], layer, add_anchor);
     };
@@ -109,12 +116,13 @@ struct FindDownstreamHits : Algorithm {
       const DownstreamTarget& target = work.targets[number];
       const Tally tally = work.tallies[number];
       const DownstreamSearch::Found found = search.complete(target, tally.best & 0xFFFF);
+      const float searched = (target.may_miss_outer_layer ? 4.F : 2.F) * target.max_shift;
       rows.set(row, {.seed = unmatched_seeds.of(group)[number],
                      .hits = found.hits,
                      .q_over_p = target.fan.q_over_p_at(found.shift),
                      .log_odds = -found.cost,
                      .rival_log_odds = max(+least_log_odds, score_of_rank(tally.next)),
-                     .density = static_cast<float>(tally.anchors) * fast_reciprocal(4 * target.max_shift)});
+                     .density = static_cast<float>(tally.anchors) * fast_reciprocal(searched)});
     });
   }
 
@@ -124,15 +132,18 @@ struct FindDownstreamHits : Algorithm {
     if (count == 0 || hit_count == 0) return;
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint32_t>(hit_count / 32 + 1), scratch.take<DownstreamTarget>(count),
-                  scratch.take<Tally>(count), scratch.take<Task>(count * tasks_per_seed)};
+                  scratch.take<Tally>(count),
+                  scratch.take<Task>(min(count * (hit_count / hits_per_task + 1), +most_tasks))};
     };
     group.with_scratch(layout, [&](const auto& work) {
       const DownstreamSearch search(hits.of(group), index.of(group), work.is_used, *tables, model->ut_kink_variance,
                                     {window, missing_hit_cost, max_window_hits});
       mark_used(group, work.is_used);
       group.for_each(count, [&](uint32_t number) {
-        const DownstreamTarget target = target_of(seeds.of(group)[free_seeds[number]]);
-        if (search.is_crowded(target)) crowded.raise(group);
+        DownstreamTarget target = target_of(seeds.of(group)[free_seeds[number]]);
+        const uint32_t window_hits = search.window_hits(target);
+        if (window_hits > max_window_hits) crowded.raise(group);
+        target.may_miss_outer_layer = window_hits <= sparse_window_hits;
         work.targets[number] = target;
         work.tallies[number] = {none, none, 0};
       });

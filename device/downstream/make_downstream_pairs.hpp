@@ -65,8 +65,7 @@ struct MakeDownstreamPairs : Algorithm {
             .kinds = v0_pair,
             .position = flight.position(),
             .vertex_chi2 = vertex.chi2(),
-            .doca = sqrt(square(vertex.first.line.x - vertex.second.line.x) +
-                         square(vertex.first.line.y - vertex.second.line.y)),
+            .doca = sqrt(squared_doca(vertex.first.line, vertex.second.line)),
             .momentum = momentum,
             .primary_vertex = origin.index,
             .ip = origin.distance,
