@@ -16,6 +16,7 @@ float if_measured(float momentum) { return momentum > 0 ? momentum : unknown; }
 
 /// A state does not say which way its track runs, so one that runs backwards counts as its mirror image.
 float eta_of(const Reconstruction::Track& track) {
+  if (track.pt > 0) return log((track.p + sqrt(square(track.p) - square(track.pt))) / track.pt);
   if (!track.state) return unknown;
   const float slope = sqrt(square(track.state->tx) + square(track.state->ty));
   return slope > 0 ? log((1 + sqrt(1 + square(slope))) / slope) : unknown;

@@ -1,0 +1,1 @@
+"""What scripts/physics-report is made of."""
