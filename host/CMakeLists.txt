@@ -6,7 +6,7 @@ set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp
   conditions/fit_planes.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # Every event passes through these.
-set_source_files_properties(run/run_counts.cpp output/dump.cpp output/kept_record.cpp
+set_source_files_properties(event/bank_packer.cpp run/batch_filler.cpp run/run_counts.cpp output/dump.cpp output/kept_record.cpp
   event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 blau_embed_json(blau_host shipped_weights network/weights)

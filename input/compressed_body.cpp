@@ -78,10 +78,12 @@ const Algorithm& algorithm_of(Bytes body) {
 
 std::string_view compression_name(Bytes body) { return algorithm_of(body).name; }
 
+// Each size has three bytes, and the byte before it belongs to another field.
+size_t expanded_size(Bytes body) { return body.size() < envelope_bytes ? 0 : load<uint32_t>(body, 5) >> 8; }
+
 SharedBytes expand_body(Bytes body) {
   const Algorithm& algorithm = algorithm_of(body);
-  // Each size has three bytes, and the byte before it belongs to another field.
-  const size_t packed_size = load<uint32_t>(body, 2) >> 8, plain_size = load<uint32_t>(body, 5) >> 8;
+  const size_t packed_size = load<uint32_t>(body, 2) >> 8, plain_size = expanded_size(body);
   // A writer may pad the record to whole words.
   if (envelope_bytes + packed_size > body.size() || envelope_bytes + packed_size + 4 <= body.size()) {
     throw Error("its compressed block claims {} bytes, and it has {}", packed_size, body.size() - envelope_bytes);

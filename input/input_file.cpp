@@ -3,8 +3,6 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 namespace blau {
 namespace {
@@ -24,13 +22,7 @@ struct InputFile::Expander {
   bool is_within_frame = false;
 };
 
-InputFile::InputFile(std::filesystem::path path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rb"), std::fclose) {
-  if (!file_) {
-    throw Error("Cannot open {}: {}. Check its name and permissions.", path_.string(),
-                std::generic_category().message(errno));
-  }
-  stored_size_ = std::filesystem::file_size(path_);
+InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)), stored_(path_) {
   if (starts_a_zstandard_frame(peek(4))) {
     expander_ = std::make_unique<Expander>();
     std::copy(peeked_.begin(), peeked_.end(), expander_->stored.begin());
@@ -42,7 +34,12 @@ InputFile::InputFile(std::filesystem::path path)
 InputFile::InputFile(InputFile&&) noexcept = default;
 InputFile::~InputFile() = default;
 
+bool InputFile::is_at_hand(size_t size) {
+  return !is_compressed() && peeked_.empty() && stored_.unread().bytes.size() >= size;
+}
+
 Bytes InputFile::peek(size_t size) {
+  if (is_at_hand(size)) return stored_.unread().bytes.first(size);
   if (peeked_.size() < size) {
     std::vector<std::byte> more(size - peeked_.size());
     const size_t found = read_expanded(more);
@@ -52,9 +49,15 @@ Bytes InputFile::peek(size_t size) {
 }
 
 SharedBytes InputFile::read(size_t size) {
+  if (is_at_hand(size)) {
+    SharedBytes part{stored_.unread().owner, stored_.unread().bytes.first(size)};
+    stored_.skip(size);
+    offset_ += size;
+    return part;
+  }
   // A damaged size must not reserve memory that the file cannot fill.
-  if (!is_compressed() && offset_ + size > stored_size_) {
-    throw_cut_short(stored_size_ - std::min(offset_, stored_size_), size);
+  if (!is_compressed() && offset_ + size > stored_.size()) {
+    throw_cut_short(stored_.size() - std::min(offset_, stored_.size()), size);
   }
   const std::shared_ptr<std::byte[]> owner(new (std::nothrow) std::byte[size]);
   if (!owner) throw Error("its {} bytes do not fit in memory", size);
@@ -70,13 +73,19 @@ SharedBytes InputFile::read(size_t size) {
 }
 
 double InputFile::progress() const {
-  return stored_offset_ >= stored_size_ ? 1 : static_cast<double>(stored_offset_) / static_cast<double>(stored_size_);
+  return stored_.offset() >= stored_.size()
+             ? 1
+             : static_cast<double>(stored_.offset()) / static_cast<double>(stored_.size());
 }
 
 size_t InputFile::read_stored(std::span<std::byte> into) {
-  const size_t found = std::fread(into.data(), 1, into.size(), file_.get());
-  if (std::ferror(file_.get()) != 0) throw Error("reading failed ({})", std::generic_category().message(errno));
-  stored_offset_ += found;
+  size_t found = 0;
+  while (found < into.size() && !stored_.unread().bytes.empty()) {
+    const size_t count = std::min(into.size() - found, stored_.unread().bytes.size());
+    std::copy_n(stored_.unread().bytes.begin(), count, &into[found]);
+    stored_.skip(count);
+    found += count;
+  }
   return found;
 }
 

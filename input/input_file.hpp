@@ -1,18 +1,8 @@
 #pragma once
 
-#include <cstdio>
-#include <filesystem>
-#include <memory>
-
-#include "host/event/bytes.hpp"
+#include "input/file_blocks.hpp"
 
 namespace blau {
-
-/// Bytes that the events which point into them keep alive.
-struct SharedBytes {
-  std::shared_ptr<const void> owner;
-  Bytes bytes;
-};
 
 /// The bytes of a file in their order. A file that is compressed whole with Zstandard is expanded on the way.
 class InputFile {
@@ -38,14 +28,16 @@ public:
 private:
   struct Expander;
 
+  /// Whether the next bytes lie in one block, and need no copy.
+  bool is_at_hand(size_t size);
   size_t read_stored(std::span<std::byte> into);
   size_t read_expanded(std::span<std::byte> into);
 
   std::filesystem::path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  FileBlocks stored_;
   std::unique_ptr<Expander> expander_;
   std::vector<std::byte> peeked_;
-  uint64_t offset_ = 0, stored_offset_ = 0, stored_size_ = 0;
+  uint64_t offset_ = 0;
 };
 
 }  // namespace blau

@@ -1,7 +1,6 @@
 #include "input/mdf_reader.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 #include <utility>
 
@@ -14,27 +13,34 @@
 namespace blau {
 namespace {
 
-/// Records are read some way ahead, so that their checksums can be computed side by side.
-constexpr size_t records_ahead = 64, bytes_ahead = size_t{4} << 20;
+/// A worker gets several records at once, so that it can compute their checksums side by side.
+constexpr size_t max_job_records = 64;
 
 struct Record {
   uint64_t offset = 0;
-  /// That of the file at the record's start.
+  /// That of the file at the record's end.
   double progress = 0;
   MdfHeader header;
   SharedBytes stored;
-  uint32_t computed_checksum = 0;
+
+  // Once it is unpacked it has one of these three.
+  std::vector<RawEvent> events;
+  EventPacket packet;
+  std::optional<std::string> damage;
+  /// Empty if it is plain.
+  std::string_view compression;
+  bool is_tae = false;
 };
 
 /// The payload of the first bank places each crossing among the bytes that follow that bank.
-std::deque<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
+std::vector<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
   struct Place {
     int32_t crossing;
     uint32_t offset, size;
   };
   if (table.empty() || table.size() % sizeof(Place) != 0) throw Error("its table of TAE crossings is not whole");
   const Bytes banks = body.bytes.subspan(table.data() + table.size() - body.bytes.data());
-  std::deque<RawEvent> crossings;
+  std::vector<RawEvent> crossings;
   size_t end = 0;
   for (size_t entry = 0; entry < table.size(); entry += sizeof(Place)) {
     const auto place = load<Place>(table, entry);
@@ -45,6 +51,68 @@ std::deque<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
   return crossings;
 }
 
+void unpack_banks(Record& record, const SharedBytes& body) {
+  std::vector<RawBank> banks = parse_banks(body.bytes);
+  record.is_tae = !banks.empty() && banks.front().type == BankType::tae_header;
+  if (record.is_tae) {
+    record.events = split_crossings(body, banks.front().payload);
+  } else {
+    record.events.push_back({std::move(banks), body.owner});
+  }
+  for (RawEvent& event : record.events) event.census = census_of(event);
+}
+
+void unpack(Record& record, uint32_t checksum) {
+  const MdfHeader& header = record.header;
+  if (header.checksum != checksum) {
+    throw Error("its checksum is {:#010x} where its bytes give {:#010x}", header.checksum, checksum);
+  }
+  if (header.format != MdfHeader().format) {
+    throw Error("its header has the format {:#x}, and Blau reads only 0x37, which is version 3", header.format);
+  }
+
+  SharedBytes body{std::move(record.stored.owner), record.stored.bytes.subspan(sizeof header)};
+  if (header.is_compressed()) {
+    record.compression = compression_name(body.bytes);
+    body = expand_body(body.bytes);
+  }
+  if (header.body == RecordBody::prototype_mep) {
+    record.packet = EventPacket::from_prototype(body);
+  } else if (header.body == RecordBody::banks) {
+    unpack_banks(record, body);
+  } else {
+    throw Error("its body has the unknown type {}", static_cast<int>(header.body));
+  }
+}
+
+std::vector<Record> unpack_all(std::vector<Record> records) {
+  std::vector<Bytes> covered;
+  for (const Record& record : records) {
+    covered.push_back(record.header.checksum != 0 ? record.stored.bytes.subspan(mdf_checksum_start) : Bytes());
+  }
+  const std::vector<uint32_t> checksums = mdf_checksums(covered);
+  for (size_t index = 0; index < records.size(); ++index) {
+    try {
+      unpack(records[index], checksums[index]);
+    } catch (const Error& cause) {
+      records[index].damage = cause.what();
+    }
+  }
+  return records;
+}
+
+/// A run reads a simulated event's last bank on one thread. Asked for together, they come from memory much sooner.
+void prefetch_last_banks(const std::vector<Record>& records) {
+  for (const Record& record : records) {
+    for (const RawEvent& event : record.events) {
+      if (event.banks.empty()) continue;
+      __builtin_prefetch(event.banks.back().payload.data());
+      __builtin_prefetch(std::to_address(event.banks.back().payload.end()));
+    }
+  }
+}
+
+/// The caller's thread only finds where the records start. The workers unpack them.
 class MdfReader : public EventReader {
 public:
   explicit MdfReader(InputFile file) : file_(std::move(file)) {
@@ -52,24 +120,18 @@ public:
   }
 
   std::optional<RawEvent> next() override {
-    while (events_.empty()) {
-      if (std::optional<RawEvent> event = packet_.next()) return event;
-      if (records_.empty()) read_ahead();
-      if (records_.empty()) {
+    while (next_event_ == current_.events.size()) {
+      if (std::optional<RawEvent> event = current_.packet.next()) return event;
+      if (!take_record()) {
         if (final_damage_) throw Error(*std::exchange(final_damage_, std::nullopt));
         return std::nullopt;
       }
-      const Record record = take_first(records_);
-      try {
-        unpack(record);
-      } catch (const Error& cause) {
-        throw skipped_part(file_.path(), record.offset, "record", cause.what());
-      }
+      if (current_.damage) throw skipped_part(file_.path(), current_.offset, "record", *current_.damage);
     }
-    return take_first(events_);
+    return std::move(current_.events[next_event_++]);
   }
 
-  double progress() const override { return records_.empty() ? file_.progress() : records_.front().progress; }
+  double progress() const override { return current_.progress; }
 
   std::string format() const override {
     std::string text = "MDF";
@@ -78,84 +140,73 @@ public:
   }
 
 private:
-  template <class T>
-  static T take_first(std::deque<T>& queue) {
-    T first = std::move(queue.front());
-    queue.pop_front();
-    return first;
+  /// False at the end.
+  bool take_record() {
+    if (next_record_ == records_.size()) {
+      read_ahead();
+      if (ahead_.empty()) return false;
+      records_ = ahead_.take();
+      next_record_ = 0;
+      prefetch_last_banks(records_);
+    }
+    current_ = std::move(records_[next_record_++]);
+    next_event_ = 0;
+    if (!current_.compression.empty())
+      features_.insert(fmt::format("records compressed with {}", current_.compression));
+    if (current_.header.body == RecordBody::prototype_mep) features_.insert("prototype MEP");
+    if (current_.is_tae) features_.insert("TAE records");
+    return true;
   }
 
   void read_ahead() {
-    const uint64_t start = file_.offset();
-    while (!has_ended_ && records_.size() < records_ahead && file_.offset() - start < bytes_ahead) {
-      try {
-        read_record();
-      } catch (const Error& cause) {
-        final_damage_ = lost_rest(file_.path(), file_.offset(), cause.what());
-        has_ended_ = true;
+    while (!has_ended_ && ahead_.has_room()) {
+      std::vector<Record> records;
+      records.reserve(max_job_records);
+      size_t bytes = 0;
+      while (records.size() < max_job_records && bytes < job_bytes && read_record(records)) {
+        const Bytes body = records.back().stored.bytes.subspan(sizeof(MdfHeader));
+        bytes += body.size() + (records.back().header.is_compressed() ? expanded_size(body) : 0);
       }
+      if (records.empty()) return;
+      ahead_.add(bytes, [records = std::move(records)]() mutable { return unpack_all(std::move(records)); });
     }
-
-    std::vector<Bytes> covered;
-    for (const Record& record : records_) {
-      covered.push_back(record.header.checksum != 0 ? record.stored.bytes.subspan(mdf_checksum_start) : Bytes());
-    }
-    const std::vector<uint32_t> checksums = mdf_checksums(covered);
-    for (size_t index = 0; index < checksums.size(); ++index) records_[index].computed_checksum = checksums[index];
   }
 
-  void read_record() {
+  /// False at the end, and at damage after which no record can be found.
+  bool read_record(std::vector<Record>& records) {
+    const uint64_t offset = file_.offset();
+    try {
+      const std::optional<MdfHeader> header = peek_header();
+      has_ended_ = !header;
+      if (header) {
+        SharedBytes stored = file_.read(header->sizes[0]);
+        records.push_back({offset, file_.progress(), *header, std::move(stored)});
+      }
+    } catch (const Error& cause) {
+      final_damage_ = lost_rest(file_.path(), offset, cause.what());
+      has_ended_ = true;
+    }
+    return !has_ended_;
+  }
+
+  std::optional<MdfHeader> peek_header() {
     const Bytes start = file_.peek(sizeof(MdfHeader));
-    has_ended_ = start.empty();
-    if (has_ended_) return;
+    if (start.empty()) return std::nullopt;
     if (start.size() < sizeof(MdfHeader)) throw Error("the file is cut short, within a record's header");
     if (!starts_a_record(start)) throw Error("no record starts here");
     const auto header = load<MdfHeader>(start, 0);
     if (header.sizes[0] > max_record_bytes) {
       throw Error("the record claims {} bytes, and the limit is {}", header.sizes[0], max_record_bytes);
     }
-    records_.push_back({file_.offset(), file_.progress(), header, file_.read(header.sizes[0])});
-  }
-
-  void unpack(const Record& record) {
-    const MdfHeader& header = record.header;
-    if (header.checksum != record.computed_checksum) {
-      throw Error("its checksum is {:#010x} where its bytes give {:#010x}", header.checksum, record.computed_checksum);
-    }
-    if (header.format != MdfHeader().format) {
-      throw Error("its header has the format {:#x}, and Blau reads only 0x37, which is version 3", header.format);
-    }
-
-    SharedBytes body{record.stored.owner, record.stored.bytes.subspan(sizeof header)};
-    if (header.is_compressed()) {
-      features_.insert(fmt::format("records compressed with {}", compression_name(body.bytes)));
-      body = expand_body(body.bytes);
-    }
-    if (header.body == RecordBody::prototype_mep) {
-      features_.insert("prototype MEP");
-      packet_ = EventPacket::from_prototype(body);
-    } else if (header.body == RecordBody::banks) {
-      unpack_banks(body);
-    } else {
-      throw Error("its body has the unknown type {}", static_cast<int>(header.body));
-    }
-  }
-
-  void unpack_banks(const SharedBytes& body) {
-    std::vector<RawBank> banks = parse_banks(body.bytes);
-    if (!banks.empty() && banks.front().type == BankType::tae_header) {
-      features_.insert("TAE records");
-      events_ = split_crossings(body, banks.front().payload);
-    } else {
-      events_.push_back({std::move(banks), body.owner});
-    }
+    return header;
   }
 
   InputFile file_;
-  std::deque<Record> records_;
-  /// What is left of the last record is in one of these two.
-  std::deque<RawEvent> events_;
-  EventPacket packet_;
+  WorkAhead<std::vector<Record>> ahead_;
+  /// Those of the last job that was taken.
+  std::vector<Record> records_;
+  Record current_;
+  size_t next_record_ = 0, next_event_ = 0;
   bool has_ended_ = false;
   /// Reported after the records before it.
   std::optional<Error> final_damage_;

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -81,5 +83,9 @@ int main(int count, char** values) {
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Reading frees and takes gigabytes a second. Given back to the system, each page would have to be cleared anew.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
   return static_cast<int>(blau::run_program({values + 1, values + count}));
 }

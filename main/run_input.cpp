@@ -19,10 +19,6 @@ constexpr size_t events_looked_at = 100;
 /// Simulated events are all made first, so that the throughput is the trigger's and not the simulation's.
 constexpr uint64_t default_simulated_events = 500, most_simulated_events = 10000;
 
-bool has_bank(const RawEvent& event, BankType type) {
-  return std::any_of(event.banks.begin(), event.banks.end(), [&](const RawBank& bank) { return bank.type == type; });
-}
-
 class StoredEvents : public EventSource {
 public:
   explicit StoredEvents(std::span<const RawEvent> events) : events_(events) {}
@@ -80,7 +76,7 @@ void RunInput::open_files(const Sequence& sequence) {
       check_geometry_hash(*event, *geometry_, path);
     }
     check_bank_versions(*event, *geometry_, sequence, path);
-    has_truth = has_truth || has_bank(*event, BankType::true_particles);
+    has_truth = has_truth || census_of(*event).has(BankType::true_particles);
   }
   if (options_.checks && !has_truth && source_->next()) {
     throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
@@ -138,10 +134,9 @@ std::optional<RawEvent> RunInput::read() {
     if (!is_chosen(*event) || !suits_geometry(*event)) continue;
     ++events_chosen_;
     reuse_.add(*event);
-    std::array<bool, 256> has_type{};
-    for (const RawBank& bank : event->banks) has_type[static_cast<uint8_t>(bank.type)] = true;
+    const BankCensus census = census_of(*event);
     for (Detector& detector : detectors_) {
-      const auto is_there = [&](BankType type) { return has_type[static_cast<uint8_t>(type)]; };
+      const auto is_there = [&](BankType type) { return census.has(type); };
       if (std::none_of(detector.bank_types.begin(), detector.bank_types.end(), is_there)) ++detector.absences;
     }
     return event;

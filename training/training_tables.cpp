@@ -125,7 +125,7 @@ Source fill_tables(const Sequence& sequence, const Conditions& conditions, const
   const Engine engine(make_cpu_backend(), sequence, conditions, keeping_every_table(sequence));
   Stream stream = engine.make_stream();
   Batch batch = engine.make_batch();
-  BankPacker packer;
+  BankPacker packer(batch.inputs());
   const auto events = open_events({file});
   Source source;
   for (std::optional<RawEvent> raw; source.events < max_events && (raw = events->next()); ++source.events) {

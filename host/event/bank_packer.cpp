@@ -94,14 +94,21 @@ void pack(const std::vector<const RawBank*>& banks, std::span<uint32_t> words) {
 
 }  // namespace
 
+BankPacker::BankPacker(std::span<const Port* const> inputs) {
+  for (const Port* input : inputs) inputs_.push_back({table_of(input), input->table.max_rows});
+}
+
 void BankPacker::sort_banks(const RawEvent& event) {
   repeated_banks_ = 0;
   error_banks_ = 0;
   for (auto& list : banks_) list.clear();
   for (const RawBank& bank : event.banks) {
     const Destination destination = destination_of(bank);
-    if (destination < banks_.size()) banks_[destination].push_back(&bank);
     if (destination == error) ++error_banks_;
+    if (destination >= banks_.size()) continue;
+    banks_[destination].push_back(&bank);
+    // Most banks are too short for the processor to see the copy coming.
+    __builtin_prefetch(bank.payload.data());
   }
   const auto same_source = [](const RawBank* left, const RawBank* right) { return left->source == right->source; };
   for (auto& list : banks_) {
@@ -112,30 +119,31 @@ void BankPacker::sort_banks(const RawEvent& event) {
   }
 }
 
-bool BankPacker::add(const RawEvent& event, Batch& batch) {
+std::span<const size_t> BankPacker::measure(const RawEvent& event) {
   sort_banks(event);
-  const auto inputs = batch.inputs();
   const bool reads_clusters =
-      std::any_of(inputs.begin(), inputs.end(), [](const Port* input) { return table_of(input) == velo_clusters; });
+      std::ranges::any_of(inputs_, [](const Input& input) { return input.table == velo_clusters; });
   if (reads_clusters && !banks_[velo_clusters].empty()) banks_[velo_pixels].clear();
 
   words_.clear();
-  for (const Port* input : inputs) {
-    const size_t table = table_of(input);
-    words_.push_back(table < banks_.size() ? packed_words(banks_[table]) : RawOmissions::info.max_rows);
+  for (const Input& input : inputs_) {
+    words_.push_back(input.table < banks_.size() ? packed_words(banks_[input.table]) : RawOmissions::info.max_rows);
   }
-  if (!batch.add_event(words_)) return false;
+  return words_;
+}
 
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    const std::span<uint32_t> words = batch.words(batch.size() - 1, input);
-    const size_t table = table_of(inputs[input]);
-    if (table < banks_.size()) {
-      pack(banks_[table], words);
-    } else {
-      words[RawOmissions::repeated_banks] = repeated_banks_;
-      words[RawOmissions::error_banks] = error_banks_;
-    }
+void BankPacker::write(size_t input, std::span<uint32_t> words) const {
+  if (const size_t table = inputs_[input].table; table < banks_.size()) {
+    pack(banks_[table], words);
+  } else {
+    words[RawOmissions::repeated_banks] = repeated_banks_;
+    words[RawOmissions::error_banks] = error_banks_;
   }
+}
+
+bool BankPacker::add(const RawEvent& event, Batch& batch) {
+  if (!batch.add_event(measure(event))) return false;
+  for (size_t input = 0; input < inputs_.size(); ++input) write(input, batch.words(batch.size() - 1, input));
   return true;
 }
 

@@ -60,6 +60,8 @@ std::vector<RawBank> parse_banks(Bytes body) {
   banks.reserve(std::min(usual_banks, body.size() / sizeof(BankHeader)));
   for (size_t offset = 0; offset < body.size();) {
     const auto header = load<BankHeader>(body, offset);
+    // Each header leads to the next, so without this every one would wait for memory in turn.
+    __builtin_prefetch(&body[std::min(offset + 2048, body.size() - 1)]);
     if (header.magic != bank_magic) throw Error("no bank starts at byte {} of its body", offset);
     if (header.length < sizeof header || round_up(header.length, 4) > body.size() - offset) {
       throw Error("the bank at byte {} of its body has the impossible length {}", offset, header.length);

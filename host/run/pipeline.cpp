@@ -7,8 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "host/event/bank_packer.hpp"
-#include "host/output/kept_record.hpp"
+#include "host/run/batch_filler.hpp"
 
 namespace blau {
 namespace {
@@ -16,14 +15,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto progress_period = std::chrono::milliseconds(100);
-/// A batch ends early rather than hold more raw events than this: with truth they are ten times their packed size.
-constexpr size_t max_held_bytes = 64 << 20;
 
 /// A batch on its way round.
 struct Parcel {
   Batch* batch = nullptr;
-  std::vector<RawEvent> raw_events;
-  std::vector<uint32_t> detector_bytes;
+  BatchContents contents;
   std::vector<Recorder::Commit> commits;
   /// Counts from 1, in input order.
   uint64_t number = 0;
@@ -31,19 +27,11 @@ struct Parcel {
   uint64_t started = 0, finished = 0;
 };
 
-size_t payload_bytes(const RawEvent& event) {
-  size_t bytes = 0;
-  for (const RawBank& bank : event.banks) bytes += bank.payload.size();
-  return bytes;
-}
-
 class Run {
 public:
   Run(EventSource& source, const RunSettings& settings, std::span<Batch> batches)
-      : source_(source),
-        settings_(settings),
-        holds_raw_events_(std::any_of(settings.recorders.begin(), settings.recorders.end(),
-                                      [](const Recorder& recorder) { return recorder.needs_raw_events; })),
+      : settings_(settings),
+        filler_(source, batches.front().inputs(), std::ranges::any_of(settings.recorders, &Recorder::needs_raw_events)),
         repetitions_(settings.repetitions) {
     for (Batch& batch : batches) free_.push_back(&parcels_.emplace_back(Parcel{.batch = &batch}));
   }
@@ -56,6 +44,7 @@ public:
       commit_in_order();
     });
     threads.clear();
+    for (const Parcel& parcel : parcels_) parcel.contents.wait_until_filled();
     if (failure_) std::rethrow_exception(failure_);
     return outcome_;
   }
@@ -74,12 +63,13 @@ private:
   // The reader's thread.
 
   void read() {
-    std::optional<RawEvent> event = source_.next();
-    while (event) {
+    for (bool is_first = true; filler_.has_events(); is_first = false) {
       Parcel* parcel = take_free_parcel();
       if (parcel == nullptr) break;
-      fill(*parcel, event);
-      send(*parcel, source_.progress());
+      filler_.fill(*parcel->batch, parcel->contents);
+      // The clock starts when the first batch is ready.
+      if (is_first) parcel->contents.wait_until_filled();
+      send(*parcel, filler_.progress());
     }
     const std::lock_guard lock(mutex_);
     is_reading_ = false;
@@ -94,18 +84,6 @@ private:
     Parcel* parcel = free_.back();
     free_.pop_back();
     return parcel;
-  }
-
-  /// Starts with `event`, and leaves in it the first that did not fit.
-  void fill(Parcel& parcel, std::optional<RawEvent>& event) {
-    parcel.batch->clear();
-    parcel.detector_bytes.clear();
-    size_t held_bytes = 0;
-    while (event && held_bytes < max_held_bytes && packer_.add(*event, *parcel.batch)) {
-      parcel.detector_bytes.push_back(detector_bytes(*event));
-      if (holds_raw_events_) held_bytes += payload_bytes(parcel.raw_events.emplace_back(std::move(*event)));
-      event = source_.next();
-    }
   }
 
   void send(Parcel& parcel, std::optional<double> share_read) {
@@ -128,8 +106,9 @@ private:
     while (Parcel* parcel = wait_for_work(lock, uploaded)) {
       const bool is_first_time = parcel->started++ == 0;
       lock.unlock();
+      parcel->contents.wait_until_filled();
       const Stream::Consumer consume = [&](const Results& results) {
-        (is_first_time ? first_times : repeats).add(results, settings_.menu, parcel->detector_bytes);
+        (is_first_time ? first_times : repeats).add(results, settings_.menu, parcel->contents.detector_bytes);
         if (is_first_time) record(results, *parcel);
       };
       if (settings_.resident && uploaded == parcel->number) {
@@ -150,7 +129,7 @@ private:
 
   void record(const Results& results, Parcel& parcel) const {
     for (const Recorder& recorder : settings_.recorders) {
-      parcel.commits.push_back(recorder.prepare(results, parcel.raw_events));
+      parcel.commits.push_back(recorder.prepare(results, parcel.contents.raw_events));
     }
   }
 
@@ -199,7 +178,7 @@ private:
     lock.unlock();
     for (const Recorder::Commit& commit : parcel->commits) commit();
     parcel->commits.clear();
-    parcel->raw_events.clear();
+    parcel->contents.raw_events.clear();
     lock.lock();
     free_.push_back(parcel);
     room_.notify_one();
@@ -224,10 +203,8 @@ private:
     return parcels_sent_ == 0 ? 0 : std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
-  EventSource& source_;
   const RunSettings& settings_;
-  const bool holds_raw_events_;
-  BankPacker packer_;
+  BatchFiller filler_;
   std::deque<Parcel> parcels_;
 
   /// Guards all below, and the parcels' numbers and counts.

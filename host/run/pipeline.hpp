@@ -1,8 +1,8 @@
 #pragma once
 
-// Takes events from a source through the streams. One thread packs batches ahead, one thread serves each stream, and
-// the caller's thread commits what was recorded, in input order. A fixed set of batches goes round, which bounds the
-// memory.
+// Takes events from a source through the streams. One thread fills batches ahead with the help of the workers, one
+// thread serves each stream, and the caller's thread commits what was recorded, in input order. A fixed set of batches
+// goes round, which bounds the memory.
 
 #include "host/event/raw_event.hpp"
 #include "host/run/run_counts.hpp"

@@ -1,6 +1,7 @@
 #include "input/simulation/simulation_bank.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "host/event/bytes.hpp"
 
@@ -12,8 +13,10 @@ constexpr uint8_t bank_version = 2;
 constexpr size_t word = sizeof(uint64_t);
 
 const RawBank* find_bank(const RawEvent& event) {
-  for (const RawBank& bank : event.banks) {
-    if (bank.type == BankType::simulation) return &bank;
+  if (event.census && !event.census->has(BankType::simulation)) return nullptr;
+  // It is the last, or nearly.
+  for (auto bank = event.banks.rbegin(); bank != event.banks.rend(); ++bank) {
+    if (bank->type == BankType::simulation) return &*bank;
   }
   return nullptr;
 }
@@ -57,12 +60,26 @@ std::optional<std::string> CollisionReuse::note() const {
   return fmt::format(
       "These events use each of {} collisions {:.1f} times, which widens the errors of their rates by {:.1f}. "
       "scripts/collisions makes fresh ones.",
-      worst.uses.size(), factor(), std::sqrt(factor()));
+      worst.distinct, factor(), std::sqrt(factor()));
+}
+
+CollisionReuse::Tally::Slot& CollisionReuse::Tally::slot_of(uint64_t id) {
+  constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+  for (size_t place = id * golden_ratio >> 32;; ++place) {
+    Slot& slot = slots[place & (slots.size() - 1)];
+    if (slot.uses == 0 || slot.id == id) return slot;
+  }
 }
 
 void CollisionReuse::Tally::add(uint64_t id) {
+  Slot& slot = slot_of(id);
+  slot.id = id;
   ++sum;
-  sum_of_squares += 2 * uses[id]++ + 1;
+  sum_of_squares += 2 * slot.uses++ + 1;
+  if (slot.uses > 1 || ++distinct <= slots.size() / 2) return;
+  for (const Slot& old : std::exchange(slots, std::vector<Slot>(2 * slots.size()))) {
+    if (old.uses > 0) slot_of(old.id) = old;
+  }
 }
 
 }  // namespace blau

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "host/event/event_builder.hpp"
 
@@ -36,10 +35,18 @@ public:
   std::optional<std::string> note() const;
 
 private:
+  /// One thread adds every collision of a run, and std::unordered_map would be its slowest step.
   struct Tally {
-    std::unordered_map<uint64_t, uint64_t> uses;
-    uint64_t sum = 0, sum_of_squares = 0;
+    struct Slot {
+      uint64_t id = 0, uses = 0;
+    };
 
+    /// A power of two, of which at most half are used.
+    std::vector<Slot> slots = std::vector<Slot>(16);
+    uint64_t distinct = 0, sum = 0, sum_of_squares = 0;
+
+    /// The collision's own, or the free one where it belongs.
+    Slot& slot_of(uint64_t id);
     void add(uint64_t id);
     double factor() const { return sum == 0 ? 1 : static_cast<double>(sum_of_squares) / static_cast<double>(sum); }
   };

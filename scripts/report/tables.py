@@ -134,8 +134,8 @@ def polarities(runs: Runs) -> str:
 PEAKS = {
     "decay/ks": ("Ks → ππ", 0.2),
     "decay/lambda": ("Λ → pπ", 0.2),
-    "downstream/decay/ks": ("Ks → ππ, downstream", 0.2),
-    "downstream/decay/lambda": ("Λ → pπ, downstream", 0.2),
+    "downstream_decay/ks": ("Ks → ππ, downstream", 0.2),
+    "downstream_decay/lambda": ("Λ → pπ, downstream", 0.2),
     "decay/d0": ("D⁰ → Kπ", 0.2),
     "decay/jpsi": ("J/ψ → μμ", 0.2),
     "decay/pi0": ("π⁰ → γγ", 2),

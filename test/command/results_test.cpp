@@ -81,6 +81,17 @@ TEST_F(Command, WritesTheSameBytesForAnyBatchSizeAndThreadCount) {
   EXPECT_THAT(chosen.errors, HasSubstr(":77 was not found"));
 }
 
+TEST_F(Command, KeepsTheOrderWhenBatchesEndAmongTheEventsOfOneWorker) {
+  constexpr size_t events = 150;
+  succeeds(fmt::format("simulate -n {} --sample pbpb_upc -o events.mdf", events));
+  succeeds("events.mdf --sequence velo -t 1 --events-per-slice 1 --dump single.jsonl");
+  succeeds("events.mdf --sequence velo -t 3 --events-per-slice 47 --dump batched.jsonl");
+  const std::vector<std::string> lines = lines_of("batched.jsonl");
+  ASSERT_THAT(lines, SizeIs(events));
+  for (size_t index = 0; index < events; ++index) EXPECT_EQ(Json::parse(lines[index])["event"], index + 1);
+  EXPECT_TRUE(lines == lines_of("single.jsonl"));
+}
+
 TEST_F(Command, CountsTheSameEventsInEveryOutput) {
   constexpr int events = 20;
   succeeds(fmt::format("simulate -n {} --pileup 0.5 -o events.mdf", events));
@@ -144,9 +155,9 @@ TEST_F(Command, GivesExclusiveRatesAndTheBandwidthOfTheRecordsItWrites) {
 
 TEST_F(Command, TellsDecisionsOnTheSignalFromOthers) {
   write("menu.json", R"({"version": 1, "base": "hlt1_pp_default", "base_lines": false, "lines": [
-    {"name": "Hlt1Soft", "on": "track", "cut": "pt < 1 GeV and pt > 0.9 GeV"},
-    {"name": "Hlt1Hard", "on": "track", "cut": "pt > 15 GeV"},
-    {"name": "Hlt1Photon", "on": "photon", "cut": "et > 2 GeV"}]})");
+    {"name": "Hlt1Soft", "on": "track", "cut": "pt < 1*GeV and pt > 0.9*GeV"},
+    {"name": "Hlt1Hard", "on": "track", "cut": "pt > 15*GeV"},
+    {"name": "Hlt1Photon", "on": "photon", "cut": "pt > 2*GeV"}]})");
   const auto check = [&](const std::string& sample) {
     succeeds(fmt::format("simulate -n 8 --pileup 1 --sample {0} -o {0}.mdf", sample));
     succeeds(fmt::format("check {}.mdf --sequence menu.json --summary summary.json", sample));

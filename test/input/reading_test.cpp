@@ -118,6 +118,30 @@ TEST_F(Input, ReadsWhatWasWritten) {
   expect_clean(read({}), {});
 }
 
+TEST_F(Input, KeepsTheOrderOfEventsAndDamageOverManyBlocksAndJobs) {
+  // Some records are longer than a block, and many lie across the border of two.
+  std::mt19937 random(1);
+  const Buffer payload = random_bytes(random, 60000);
+  std::vector<RawEvent> expected;
+  std::vector<testing::Matcher<std::string>> damage;
+  Buffer file;
+  for (uint16_t number = 0; number < 400; ++number) {
+    const RawBank bank{BankType::ut, 3, number, Bytes(payload).first(number % 200 == 1 ? 60000 : random() % 4000)};
+    const RawEvent event{std::vector(number % 200 == 1 ? 40 : 1, bank)};
+    const size_t offset = file.size();
+    append(file, mdf_of({event}));
+    if (number % 97 == 5) {
+      file.back() ^= std::byte{1};
+      damage.push_back(HasSubstr(fmt::format("byte {}: the record is skipped", offset)));
+    } else {
+      expected.push_back(event);
+    }
+  }
+  const Reading reading = read(file);
+  EXPECT_TRUE(mdf_of(reading.events) == mdf_of(expected));
+  EXPECT_THAT(reading.damage, testing::ElementsAreArray(damage));
+}
+
 TEST_F(Input, ExpandsEveryCompression) {
   std::vector<std::string> tags = {"ZL", "ZS", "L4"};
 #ifdef BLAU_HAVE_LZMA

@@ -39,7 +39,7 @@ Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std:
   const Engine engine(test_backend(), sequence, conditions, settings);
   Stream stream = engine.make_stream();
   Batch batch = engine.make_batch();
-  BankPacker packer;
+  BankPacker packer(batch.inputs());
   Totals totals;
   for (size_t first = 0; first < events.size(); first += batch.size()) {
     batch.clear();
