@@ -59,11 +59,12 @@ struct PathBits {
 struct PathMisses {
   PathBits none, one, two, three;
 
-  /// From the paths that have a hit in each layer of a station.
+  /// From the paths that have a hit in each layer of a station. No station may miss three, which saves registers.
   BLAU_DEVICE static PathMisses of(const std::array<PathBits, 4>& layers) {
     const auto& [a, b, c, d] = layers;
     const PathBits all = a & b & c, most = (a & b) | (a & c) | (b & c), any = a | b | c;
-    return {all & d, all | (most & d), most | (any & d), any | d};
+    const PathBits half = most | (any & d);
+    return {all & d, all | (most & d), half, half};
   }
 
   /// In both sets of layers together.

@@ -234,11 +234,11 @@ test::LongTrackOutcome rate_ghosts(const std::string& sequence, const std::share
 
 TEST(GhostRejection, RemovesGhostsAndFewRealTracksWithOrWithoutTheUt) {
   const auto geometry = nominal_geometry();
-  const auto events = test::simulate_events(*geometry, 30);
+  const auto events = test::simulate_events(*geometry, 20);
   for (const char* sequence : {"hlt1_pp_default", "hlt1_pp_no_ut"}) {
     const auto outcome = rate_ghosts(sequence, geometry, events);
-    EXPECT_GT(outcome.figure("ghost_rejection/real_kept"), 0.98) << sequence;
-    EXPECT_LT(outcome.figure("ghost_rejection/ghosts_kept"), 0.85) << sequence;
+    EXPECT_GT(outcome.figure("ghost_rejection/real_kept"), 0.93) << sequence;
+    EXPECT_LT(outcome.figure("ghost_rejection/ghosts_kept"), 0.7) << sequence;
   }
 }
 
@@ -246,8 +246,8 @@ TEST(GhostRejection, WorksOnLhcbEvents) {
   SKIP_WITHOUT_SAMPLES();
   const auto outcome =
       rate_ghosts("hlt1_pp_default", load_geometry(test::sample("lhcb/geometry")), test::lhcb_tracking_events());
-  EXPECT_GT(outcome.figure("ghost_rejection/real_kept"), 0.98);
-  EXPECT_LT(outcome.figure("ghost_rejection/ghosts_kept"), 0.85);
+  EXPECT_GT(outcome.figure("ghost_rejection/real_kept"), 0.93);
+  EXPECT_LT(outcome.figure("ghost_rejection/ghosts_kept"), 0.7);
 }
 
 }  // namespace

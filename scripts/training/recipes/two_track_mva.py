@@ -20,13 +20,17 @@ MAX_GHOST_PROBABILITY = 0.8
 CROSSING_RATE_KHZ, LINE_RATE_KHZ = 30_000, 450
 
 
-def weights_of(table: Table, is_signal: np.ndarray) -> np.ndarray:
-    """One pair is enough to keep an event, so each signal event counts once, however many pairs it has."""
+def weights_of(table: Table) -> np.ndarray:
+    """One pair is enough to keep an event, so each decay counts once, however many pairs it has."""
     weights = np.zeros(len(table))
+    is_named = table["is_from_signal"] > 0
+    # A signal's collision has a second beauty hadron, whose decays of every kind keep the line inclusive.
+    is_other = ~is_named & (table["is_from_beauty"] > 0)
     for sample in BEAUTY + CHARM:
-        rows = is_signal & (table["sample"] == sample)
-        events = table["event"][rows].astype(int)
-        weights[rows] = (CHARM_WEIGHT if sample in CHARM else 1) / np.bincount(events)[events]
+        for is_kind, weight in ((is_named, CHARM_WEIGHT if sample in CHARM else 1), (is_other, 1)):
+            rows = is_kind & (table["sample"] == sample)
+            events = table["event"][rows].astype(int)
+            weights[rows] = weight / np.bincount(events)[events]
     # Minimum bias has its own beauty and charm, which are no mistake to keep.
     is_background = (table["sample"] == "minbias") & (table["is_from_beauty"] + table["is_from_charm"] == 0)
     weights[is_background] = BACKGROUND_WEIGHT * weights.sum() / is_background.sum()
@@ -50,6 +54,5 @@ def figures_of(table: Table, model: Model) -> dict[str, Any]:
 
 def train(table: Table) -> tuple[Model, dict[str, Any]]:
     table = table.where(table["ghost_probability"] < MAX_GHOST_PROBABILITY)
-    is_signal = (table["sample"] != "minbias") & (table["is_from_signal"] > 0)
-    model = fit(table, is_signal, weights_of(table, is_signal), 5000, hidden_widths=(16, 16), monotonic=MONOTONIC)
+    model = fit(table, table["sample"] != "minbias", weights_of(table), 5000, hidden_widths=(16, 16), monotonic=MONOTONIC)
     return model, figures_of(table, model)
