@@ -17,7 +17,7 @@ struct Candidate {
   LongTrack track;
 };
 
-const std::vector<std::string> labels{"is_real", "is_from_beauty"};
+const std::vector<std::string> labels{"is_real"};
 
 void add_rows(const TrainingEvent& event, const std::vector<Candidate>& candidates, TrainingRows& rows) {
   const TrackIds ids = track_ids(event.results, event.index);
@@ -25,8 +25,7 @@ void add_rows(const TrainingEvent& event, const std::vector<Candidate>& candidat
   for (const Candidate& candidate : candidates) tracks.push_back({ids_of(ids, candidate.track)});
   const std::vector<const TrueParticle*> particles = particles_of(tracks, event.truth);
   for (size_t index = 0; index < candidates.size(); ++index) {
-    const TrueParticle* particle = particles[index];
-    rows.add(candidates[index].inputs, particle != nullptr, particle != nullptr && particle->from_beauty);
+    rows.add(candidates[index].inputs, particles[index] != nullptr);
   }
 }
 

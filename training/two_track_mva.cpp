@@ -10,8 +10,7 @@ namespace {
 const std::vector<std::string> inputs{
     "log(1 + flight_chi2)", "log(sum(pt) / GeV)", "log(1 + vertex_chi2)", "log(min(ip_chi2))", "log(min(pt) / GeV)",
     // How badly the momentum points along the line of flight. The small constants keep logarithms finite.
-    "log(0.001 + (corrected_mass(pi, pi) - mass(pi, pi)) / pt)", "log(0.001 + flight_radius / mm)",
-    "log(mass(pi, pi) / GeV)", "eta"};
+    "log(0.001 + (corrected_mass(pi, pi) - mass(pi, pi)) / pt)", "log(0.001 + flight_radius / mm)"};
 
 /// The cuts that Hlt1TwoTrackMVA has besides the network.
 constexpr const char* preselection =

@@ -7,6 +7,58 @@
 
 namespace blau {
 
+struct SciFiHeightFitter {
+  using Fit = SeedProjectionFit<true>;
+  static constexpr uint32_t max_missing_hits = 2;
+  static constexpr uint32_t middle_layer = 4;
+
+  const ForwardModel& forward_model;
+  const SeedingModel& model;
+  const SciFiLookup& lookup;
+  float hit_window;
+
+  /// Completes a track in x that has a height.
+  BLAU_DEVICE SeedEvidence fit(SciFiTrack& track, float y) const {
+    const uint32_t half = track.path.y > 0 ? 1 : 0;
+    const SeedCourse course = model.course_of(track.path);
+    const float y_per_z = y * model.per_z;
+    track.path.y = y;
+    track.path.ty = y * model.ty.at(course, y_per_z);
+    track.path.y_square = y * model.y_square.at(course, y_per_z);
+
+    Fit::Residuals tilt{};
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < Fit::size; ++place) {
+      const ForwardLayer layer = forward_model.layers[Fit::layer_of(place)];
+      tilt[place] = -layer.dxdy * layer.dz;
+    }
+    const float ty_variance = model.ty_spread.at(track.q_over_p);
+    PathFilter<2> filter;
+    filter.covariance = {{{square(30 * mm)}, {0, ty_variance}}};
+    // The error of the path in x adds to the hit's.
+    const float hit_variance = 1.5F * forward_model.hit.at(track.q_over_p);
+    Fit(forward_model, lookup, half, track)
+        .take_hits<0, 1>(tilt, ty_variance, hit_window * sqrt(2 * hit_variance), filter, hit_variance);
+
+    const auto [dy, dty] = filter.correction;
+    const float ty_chi2 = square(dty) * fast_reciprocal(ty_variance);
+    const float excess = fma(-course.kick, model.x_square.at(course, y_per_z), track.path.x_square);
+    track.chi2 -= ty_chi2;
+    const SeedEvidence evidence{
+        .missing_hits = static_cast<float>(SciFiGeometry::layer_count - count_hits(track.hits)),
+        .hit_chi2 = track.chi2,
+        .curvature_chi2 = square(excess) * fast_reciprocal(model.x_square_spread.at(track.q_over_p)),
+        .ty_chi2 = ty_chi2,
+        .density = lookup.density(middle_layer, half, track.path.x),
+        .q_over_p = track.q_over_p,
+        .y = y};
+    track.path.y += dy;
+    track.path.ty += dty;
+    track.q_over_p = course.kick * model.q_over_p.at(course, y_per_z);
+    return evidence;
+  }
+};
+
 struct FitSciFiHeights : Algorithm {
   static constexpr const char* name = "fit_scifi_heights";
   static constexpr const char* purpose = "Collects and fits the stereo hits of each SciFi track, and scores it";
@@ -20,56 +72,11 @@ struct FitSciFiHeights : Algorithm {
   Condition<SciFiBins> bins;
   Condition<ForwardModel> forward_model;
   Condition<SeedingModel> model;
+  Condition<SeedScore> network;
   Output<SciFiCandidates> candidates;
 
   Parameter<float> hit_window{"hit_window", 4.5F, "", "how far a hit may be from a track, in standard deviations", 0,
                               100};
-
-  using Fit = SeedProjectionFit<true>;
-  static constexpr uint32_t min_hits = 10;
-  static constexpr uint32_t middle_layer = 4;
-
-  BLAU_DEVICE SciFiTrack fit(const SciFiLookup& lookup, SciFiTrack track, float y) const {
-    const uint32_t half = track.path.y > 0 ? 1 : 0;
-    const SeedCourse course = model->course_of(track.path);
-    const float y_per_z = y * model->per_z;
-    track.path.y = y;
-    track.path.ty = y * model->ty.at(course, y_per_z);
-    track.path.y_square = y * model->y_square.at(course, y_per_z);
-
-    Fit::Residuals tilt{};
-    BLAU_UNROLL
-    for (uint32_t place = 0; place < Fit::size; ++place) {
-      const ForwardLayer layer = forward_model->layers[Fit::layer_of(place)];
-      tilt[place] = -layer.dxdy * layer.dz;
-    }
-    const float ty_variance = model->ty_spread.at(track.q_over_p);
-    PathFilter<2> filter;
-    filter.covariance = {{{square(30 * mm)}, {0, ty_variance}}};
-    // The error of the path in x adds to the hit's.
-    const float hit_variance = 1.5F * forward_model->hit.at(track.q_over_p);
-    Fit(*forward_model, lookup, half, track)
-        .take_hits<0, 1>(tilt, ty_variance, hit_window * sqrt(2 * hit_variance), filter, hit_variance);
-
-    const auto [dy, dty] = filter.correction;
-    const float ty_chi2 = square(dty) * fast_reciprocal(ty_variance);
-    const float excess = fma(-course.kick, model->x_square.at(course, y_per_z), track.path.x_square);
-    const uint32_t hit_count = count_hits(track.hits);
-    track.chi2 -= ty_chi2;
-    const SeedEvidence evidence{
-        .missing_hits = static_cast<float>(SciFiGeometry::layer_count - hit_count),
-        .hit_chi2 = track.chi2,
-        .curvature_chi2 = square(excess) * fast_reciprocal(model->x_square_spread.at(track.q_over_p)),
-        .ty_chi2 = ty_chi2,
-        .density = lookup.density(middle_layer, half, track.path.x),
-        .q_over_p = track.q_over_p,
-        .y = y};
-    track.path.y += dy;
-    track.path.ty += dty;
-    track.q_over_p = course.kick * model->q_over_p.at(course, y_per_z);
-    track.score = hit_count < min_hits ? -infinity : evidence.log_odds();
-    return track;
-  }
 
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
@@ -79,7 +86,11 @@ struct FitSciFiHeights : Algorithm {
     if (!fitted) return;
     group.for_each(found.size(), [&](uint32_t row) {
       const SciFiHeight height = found[row];
-      fitted.set(row, fit(lookup, tracks[height.projection], height.y));
+      SciFiTrack track = tracks[height.projection];
+      const SeedEvidence evidence = SciFiHeightFitter{*forward_model, *model, lookup, hit_window}.fit(track, height.y);
+      const bool has_enough_hits = evidence.missing_hits <= SciFiHeightFitter::max_missing_hits;
+      track.score = has_enough_hits ? network->evaluate(SeedScore::inputs_of(evidence)) : -infinity;
+      fitted.set(row, track);
     });
   }
 };

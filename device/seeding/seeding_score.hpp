@@ -1,15 +1,12 @@
 #pragma once
 
-// The logarithm of the odds that a seed is real. It is a sum of pieces of evidence, whose weights are rounded from a
-// logistic regression on simulated minimum-bias events.
+// The logarithm of the odds that a seed is real. It is a weighted sum of pieces of evidence: a network of one layer.
 
 #include "device/event/units.hpp"
-#include "stream/math.hpp"
+#include "device/network/network.hpp"
+#include "device/network/rough_log.hpp"
 
 namespace blau {
-
-/// A chi2 enters by its logarithm, because of its long tail.
-BLAU_DEVICE float chi2_tail(float chi2, float core) { return log(fma(max(0.F, chi2), 1 / core, 1)); }
 
 struct SeedEvidence {
   float missing_hits, hit_chi2;
@@ -18,13 +15,23 @@ struct SeedEvidence {
   /// Of free hits around the track, per mm.
   float density;
   float q_over_p, y;
+};
+
+struct SeedScore : FixedNetwork<Activation::relu, 7> {
+  static constexpr const char* name = "seed_score";
+  static constexpr std::array input_names{"missing_hits", "hit_chi2", "curvature_chi2", "ty_chi2", "hit_density",
+                                          "inverse_p",    "y"};
 
   /// Chance finds more in the wide windows of a soft track, and far from the beam there are few real ones.
-  BLAU_DEVICE float log_odds() const {
-    const float from_place = 5 * log(fma(density, 40 * mm, 1)) + 2 * log(fma(abs(q_over_p), GeV, 0.05F)) +
-                             log(fma(abs(y), 1 / (100 * mm), 1));
-    return 13 - from_place - 2 * missing_hits - 2.3F * chi2_tail(hit_chi2, 8) - 0.75F * chi2_tail(curvature_chi2, 4) -
-           0.25F * chi2_tail(ty_chi2, 4);
+  BLAU_DEVICE static Inputs inputs_of(const SeedEvidence& seed) {
+    const auto softened_log = [](float value, float core) { return rough_log(max(0.F, value) + core); };
+    return {seed.missing_hits,
+            softened_log(seed.hit_chi2, 8),
+            softened_log(seed.curvature_chi2, 4),
+            softened_log(seed.ty_chi2, 4),
+            softened_log(seed.density, 1 / (40 * mm)),
+            softened_log(abs(seed.q_over_p), 1 / (20 * GeV)),
+            softened_log(abs(seed.y), 100 * mm)};
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "device/downstream/downstream_ghost_network.hpp"
 #include "device/seeding/seed_match.hpp"
+#include "device/seeding/seeding_score.hpp"
 #include "device/tracking/rate_ghosts.hpp"
 #include "host/conditions/downstream_tables.hpp"
 #include "host/conditions/fit_planes.hpp"
@@ -40,6 +41,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_muon_search);
   add_network<DownstreamGhostNetwork>(conditions, sequence);
   add_network<ForwardScore>(conditions, sequence);
+  add_network<SeedScore>(conditions, sequence);
   add_network<MatchScore>(conditions, sequence);
   add_network<GhostNetwork>(conditions, sequence);
   return conditions;

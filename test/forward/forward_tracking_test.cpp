@@ -71,7 +71,8 @@ TEST(PathMisses, EqualThoseCountedPathByPath) {
     std::array<std::array<PathBits, 4>, 2> stations{};
     for (auto& layers : stations) std::ranges::generate(layers, mostly_hits);
     const auto misses_in = [&](uint32_t station, uint32_t path) {
-      const auto misses = std::ranges::count_if(stations[station], [&](const PathBits& layer) { return has(layer, path) == 0; });
+      const auto misses =
+          std::ranges::count_if(stations[station], [&](const PathBits& layer) { return has(layer, path) == 0; });
       return misses > 2 ? 4 : misses;
     };
     const uint32_t step = trial % 4;

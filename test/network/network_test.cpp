@@ -183,9 +183,7 @@ TEST(TwoTrackMva, IsMonotonicAndKeepsItsLipschitzBound) {
                                                 {"log(min(ip_chi2))", 1},
                                                 {"log(min(pt) / GeV)", 1},
                                                 {"log(0.001 + (corrected_mass(pi, pi) - mass(pi, pi)) / pt)", -1},
-                                                {"log(0.001 + flight_radius / mm)", 0},
-                                                {"log(mass(pi, pi) / GeV)", 1},
-                                                {"eta", 0}};
+                                                {"log(0.001 + flight_radius / mm)", 0}};
   NetworkFile file = shipped_network("two_track_mva");
   file.network.has_sigmoid = false;
   const size_t count = file.inputs.size();

@@ -11,9 +11,9 @@ BEAUTY = ["bs_phiphi", "bs_jpsiphi", "b0_kstmumu", "b0_kstee", "bu_d0pi", "bu_jp
 CHARM = ["d0_kpi", "ds_kkpi"]
 SAMPLES = {"minbias": 19_000} | dict.fromkeys(BEAUTY + CHARM, 500)
 
-# In the order of training/two_track_mva.cpp. The radius and eta are free: far from the beam, most vertices are those of
-# strange decays and of collisions with the detector.
-MONOTONIC = Monotonic(directions=[1, 1, -1, 1, 1, -1, 0, 1, 0], bound=2)
+# In the order of training/two_track_mva.cpp. The radius is free: far from the beam, most vertices are those of strange
+# decays and of collisions with the detector.
+MONOTONIC = Monotonic(directions=[1, 1, -1, 1, 1, -1, 0], bound=2)
 # The line needs a hard cut, so the fit is made to care for the rare background that looks like signal.
 BACKGROUND_WEIGHT, CHARM_WEIGHT = 3, 2
 MAX_GHOST_PROBABILITY = 0.8
@@ -54,5 +54,7 @@ def figures_of(table: Table, model: Model) -> dict[str, Any]:
 
 def train(table: Table) -> tuple[Model, dict[str, Any]]:
     table = table.where(table["ghost_probability"] < MAX_GHOST_PROBABILITY)
-    model = fit(table, table["sample"] != "minbias", weights_of(table), 5000, hidden_widths=(16, 16), monotonic=MONOTONIC)
+    model = fit(
+        table, table["sample"] != "minbias", weights_of(table), 5000, hidden_widths=(16, 16), monotonic=MONOTONIC
+    )
     return model, figures_of(table, model)
