@@ -23,7 +23,7 @@ struct ChooseDownstreamTracks : Algorithm {
   Output<DownstreamTracks> downstream_tracks;
   Output<DownstreamParticles> downstream_particles;
 
-  Parameter<float> max_ghost_probability{"max_ghost_probability", 0.6F, "", "of a track that is kept", 0, 1};
+  Parameter<float> max_ghost_probability{"max_ghost_probability", 0.65F, "", "of a track that is kept", 0, 1};
   Parameter<uint32_t> max_shared_hits{
       "max_shared_hits", 1, "", "the most UT hits that a track may share with better ones", 0, 4};
 

@@ -3,11 +3,24 @@
 // The tables that the steps of the downstream tracking hand on.
 
 #include "device/downstream/downstream_tracks.hpp"
+#include "device/ut/ut_hits.hpp"
 
 namespace blau {
 
 /// Indices into UtHits, by layer.
 using UtLayerHits = std::array<uint16_t, 4>;
+
+/// The furthest that a line passes beyond the end of one of its strips. Negative if it is within them all.
+BLAU_DEVICE float beyond_strips(const TrackState& line, const UtLayerHits& rows, const Rows<UtHit>& hits) {
+  float beyond = -infinity;
+  BLAU_UNROLL
+  for (const uint16_t row : rows) {
+    if (row == no_hit) continue;
+    const UtHit hit = hits[row];
+    beyond = max(beyond, abs(hit.y_middle - line.y_at(hit.z)) - hit.half_height);
+  }
+  return beyond;
+}
 
 /// A SciFi seed, and the three or four UT hits that suit it best.
 struct DownstreamMatch {

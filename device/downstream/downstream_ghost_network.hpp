@@ -6,7 +6,6 @@
 #include "device/downstream/downstream_candidates.hpp"
 #include "device/network/network.hpp"
 #include "device/seeding/scifi_tracks.hpp"
-#include "device/ut/ut_hits.hpp"
 
 namespace blau {
 
@@ -29,20 +28,7 @@ struct DownstreamGhostNetwork : FixedNetwork<Activation::relu, 16, 16, 8> {
             // How far it is from pointing to the origin, in either projection.
             log_size((match.q_over_p - seed.q_over_p) * square(p) * (1 / (20 * MeV))),
             log_size(state.y_at(0) * p * (1 / (10 * mm * GeV))), log_size(candidate.y_correction),
-            beyond_strips(candidate.track, hits)};
-  }
-
-private:
-  /// The furthest that the track passes beyond the end of one of its strips. Negative if it is within them all.
-  BLAU_DEVICE static float beyond_strips(const DownstreamTrack& track, const Rows<UtHit>& hits) {
-    float beyond = -2 * mm;
-    BLAU_UNROLL
-    for (const uint16_t row : track.ut_hits) {
-      if (row == no_hit) continue;
-      const UtHit hit = hits[row];
-      beyond = max(beyond, abs(hit.y_middle - track.state.y_at(hit.z)) - hit.half_height);
-    }
-    return min(beyond, 5 * mm);
+            clamp(beyond_strips(state, match.hits, hits), -2 * mm, 5 * mm)};
   }
 };
 

@@ -115,6 +115,7 @@ public:
     }
     const float shift_cost = DeviationCost(square(target.typical_shift), log_density)(found.shift);
     found.cost = shift_cost + outer_cost + add_stereo_hits(target, path, sum_variance, has_partner, found);
+    if (found.cost < infinity) found.cost += strip_end_cost(path, found.hits);
     return found;
   }
 
@@ -187,6 +188,16 @@ private:
                v_hit);
     }
     return best;
+  }
+
+  /// A stereo hit tells y far better than the seed did, and the track must still be within the length of its strips.
+  BLAU_DEVICE float strip_end_cost(UtPath path, const UtLayerHits& rows) const {
+    constexpr float y_error = 1.5F * mm, highest_cost = 6;
+    const UtHit stereo = hits_[rows[1] != no_hit ? rows[1] : rows[2]];
+    const float miss = UtPathCrossing(path, tables_, stereo.layer).residual(stereo).across;
+    path.y = fma(-miss, fast_reciprocal(tables_.layers[stereo.layer].dxdy), path.y);
+    const float beyond = beyond_strips({path.x, path.y, tables_.middle_z, path.tx, path.ty}, rows, hits_);
+    return min(0.5F * square(max(0.F, beyond) * (1 / y_error)), highest_cost);
   }
 
   Rows<UtHit> hits_;

@@ -29,12 +29,12 @@ struct FindDownstreamHits : Algorithm {
   Parameter<float> typical_shift{
       "typical_shift", 60 * mm, "mm", "how far a daughter of 1 GeV is in the UT from a track from the origin", 1, 1000};
   Parameter<float> max_shift{"max_shift", 60 * mm, "mm", "the largest such distance, at any momentum", 1, 1000};
-  Parameter<float> shift_window{"shift_window", 4, "", "the same in units of the typical distance", 0.1F, 100};
+  Parameter<float> shift_window{"shift_window", 5, "", "the same in units of the typical distance", 0.1F, 100};
   Parameter<float> window{"window", 4, "", "how far a hit may be from a path, in standard deviations", 0, 100};
-  Parameter<float> missing_hit_cost{"missing_hit_cost", 2.5F, "", "what a missing hit takes from the log odds", 0, 50};
+  Parameter<float> missing_hit_cost{"missing_hit_cost", 1.8F, "", "what a missing hit takes from the log odds", 0, 50};
   Parameter<uint32_t> max_window_hits{"max_window_hits", 200, "", "a window with more hits is not searched", 1, 10000};
   Parameter<uint32_t> sparse_window_hits{
-      "sparse_window_hits", 20, "", "with no more in its window, a track may miss an outer layer", 0, 10000};
+      "sparse_window_hits", 30, "", "with no more in its window, a track may miss an outer layer", 0, 10000};
   Counter crowded{"downstream_window_crowded", "a SciFi seed had more than max_window_hits in a window of the UT"};
 
   /// Stiff daughters come from stiff parents, which fly further, so the typical shift does not fall to 0.

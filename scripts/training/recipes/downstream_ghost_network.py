@@ -5,7 +5,7 @@ from typing import Any
 from training.model import Model, fit
 from training.tables import Table
 
-SAMPLES = {"minbias": 3000}
+SAMPLES = {"minbias": 9000}
 
 
 def train(table: Table) -> tuple[Model, dict[str, Any]]:
