@@ -115,9 +115,9 @@ constexpr auto before_tracking = steps(step<GlobalEventCut>(), pv);
 constexpr auto after_tracking = steps(
     step<FitLongTracks>(),
     step<RateGhosts>(),
+    calorimetry,
     step<DecodeMuon>(),
     step<IdentifyMuons>(),
-    calorimetry,
     step<MakeParticles>(),
     step<MakeTrackPairs>(),
     step<MakeJets>(),

@@ -96,6 +96,10 @@ struct EcalGeometry {
     return cell_in_frame(x * per_mm, fma(height_per_y, y, fma(height_per_z, z, height_at_origin)) * per_mm);
   }
 
+  BLAU_DEVICE float side(uint32_t cell) const {
+    return module_size * (cell < area(1).first_cell ? 1 : (cell < area(2).first_cell ? 1.F / 2 : 1.F / 3));
+  }
+
   /// In MeV. Noise can make it negative.
   BLAU_DEVICE float energy(uint32_t cell, int32_t count) const {
     return gains[cell] * (static_cast<float>(count) - pedestal);

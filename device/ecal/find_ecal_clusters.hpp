@@ -67,7 +67,7 @@ struct FindEcalClusters : Algorithm {
   BLAU_DEVICE float unbend(float offset, uint32_t seed) const {
     const bool is_outer = seed < EcalGeometry::area(1).first_cell, is_inner = seed >= EcalGeometry::area(2).first_cell;
     const float steepness = is_outer ? 2 : (is_inner ? 1 : 1.5F);
-    const float half_side = geometry->module_size * (is_outer ? 1.F / 2 : (is_inner ? 1.F / 6 : 1.F / 4));
+    const float half_side = geometry->side(seed) / 2;
     return offset * (1 + steepness) * half_side / fma(steepness, abs(offset), half_side);
   }
 

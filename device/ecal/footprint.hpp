@@ -1,10 +1,17 @@
 #pragma once
 
 #include "device/ecal/ecal_counts.hpp"
-#include "device/event/tracks.hpp"
+#include "device/event/candidates.hpp"
 #include "device/event/units.hpp"
 
 namespace blau {
+
+/// Where a line meets the plane on which showers are at their maximum.
+BLAU_DEVICE Vector3 shower_point(const EcalGeometry& geometry, const TrackState& line) {
+  const EcalPlane& plane = geometry.shower_maximum;
+  const float z = fma(plane.dzdx, line.x_at(plane.z0), fma(plane.dzdy, line.y_at(plane.z0), plane.z0));
+  return {line.x_at(z), line.y_at(z), z};
+}
 
 /// The cells that hold the core of the shower of an electron or a photon that arrives along a line: those at the
 /// corners of a small square around the shower's maximum, and the one that its tail reaches. That is one to five cells,
@@ -17,9 +24,8 @@ public:
 
   BLAU_DEVICE Footprint(const EcalGeometry& geometry, const TrackState& line, float reach) {
     constexpr float tail_length = 100 * mm;
-    const EcalPlane& plane = geometry.shower_maximum;
-    const float z = fma(plane.dzdx, line.x_at(plane.z0), fma(plane.dzdy, line.y_at(plane.z0), plane.z0));
-    const float x = line.x_at(z), y = line.y_at(z), tail = z + tail_length;
+    const auto [x, y, z] = shower_point(geometry, line);
+    const float tail = z + tail_length;
     cells_ = {geometry.cell_at(x - reach, y - reach, z), geometry.cell_at(x + reach, y - reach, z),
               geometry.cell_at(x - reach, y + reach, z), geometry.cell_at(x + reach, y + reach, z),
               geometry.cell_at(line.x_at(tail), line.y_at(tail), tail)};

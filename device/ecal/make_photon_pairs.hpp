@@ -1,7 +1,8 @@
 #pragma once
 
-// Pairs of photons from the origin. Nearly all pairs are chance, so only two sorts are kept: light ones, as from a pi0
-// or an eta, and those of two hard photons, as from a beauty hadron.
+// Pairs of photons from the origin. Nearly all pairs are chance, so only two sorts are kept: light ones of two narrow
+// clusters, as from a pi0 or an eta, and those of two hard photons, as from a beauty hadron. Hard ones are rare enough
+// to need no cut on their shape, which would lose the third of photons that land near the edge of a cell.
 
 #include "device/ecal/showers.hpp"
 #include "device/event/pair_numbers.hpp"
@@ -21,7 +22,8 @@ struct MakePhotonPairs : Algorithm {
   Input<Photons> photons;
   Output<PhotonPairs> photon_pairs;
 
-  Parameter<float> min_e19{"min_e19", 0.6F, "", "the least share of either photon's energy in its seed", 0, 1};
+  Parameter<float> min_e19{"min_e19", 0.6F, "", "the least share of a photon's energy in its seed, in a light pair",
+                           0,         1};
   Parameter<float> max_light_mass{"max_light_mass", 700 * MeV, "MeV", "a pair is kept if it is lighter", 0};
   Parameter<float> min_hard_et{"min_hard_et", 2 * GeV, "MeV", "a pair is kept if both transverse energies reach it", 0};
 
@@ -32,11 +34,14 @@ struct MakePhotonPairs : Algorithm {
     float energy;
   };
 
+  /// The sorts of pair that a photon can be in, as bits.
+  enum Sort : uint8_t { light = 1, hard = 2 };
+
   struct Work {
     /// A photon's row, under leading bits that put the hardest first.
     Span<uint32_t> keys;
     Span<Ray> rays;
-    Span<uint8_t> is_hard;
+    Span<uint8_t> sorts;
 
     BLAU_DEVICE uint32_t row(uint32_t slot) const { return keys[slot] % max_ecal_clusters; }
 
@@ -55,10 +60,14 @@ struct MakePhotonPairs : Algorithm {
     }
   };
 
+  BLAU_DEVICE uint8_t sorts_of(const EcalCluster& photon) const {
+    return (photon.e19 >= min_e19 ? light : 0) | (photon.et >= min_hard_et ? hard : 0);
+  }
+
   /// Fills the work, and returns the number of photons in it.
   BLAU_DEVICE uint32_t choose(auto& group, const Rows<EcalCluster>& all, const Work& work) const {
     const uint32_t usable = group.append(
-        all.size(), [&](uint32_t row) { return all[row].e19 >= min_e19; },
+        all.size(), [&](uint32_t row) { return sorts_of(all[row]) != 0; },
         [&](uint32_t row, uint32_t slot) {
           work.keys[slot] = (~ordered_bits(all[row].et) & ~(max_ecal_clusters - 1)) | row;
         });
@@ -70,7 +79,7 @@ struct MakePhotonPairs : Algorithm {
     group.for_each(chosen, [&](uint32_t slot) {
       const EcalCluster photon = all[work.row(slot)];
       work.rays[slot] = {photon.direction(), photon.energy};
-      work.is_hard[slot] = photon.et >= min_hard_et ? 1 : 0;
+      work.sorts[slot] = sorts_of(photon);
     });
     return chosen;
   }
@@ -78,8 +87,8 @@ struct MakePhotonPairs : Algorithm {
   BLAU_DEVICE void pair_up(auto& group, uint32_t tried, const Work& work) const {
     const auto is_kept = [&](uint32_t number) {
       const PairOfItems pair = numbered_pair(number);
-      return work.squared_mass(pair) < square(*max_light_mass) ||
-             (work.is_hard[pair.earlier] & work.is_hard[pair.later]) != 0;
+      const uint32_t sorts = work.sorts[pair.earlier] & work.sorts[pair.later];
+      return (sorts & (work.squared_mass(pair) < square(*max_light_mass) ? light | hard : +hard)) != 0;
     };
     const auto pairs = photon_pairs.claim(group, group.count(tried, is_kept));
     if (!pairs) return;

@@ -2,12 +2,12 @@
 
 // Shares the calorimeter's energy between tracks and photons.
 //
-// Each long track goes straight on from the SciFi. It is an electron if the energy in its footprint is close to its
-// momentum, and it takes those cells whose energy it could have brought. A cluster whose seed no track has taken is a
-// photon. What an electron radiates before the magnet flies on along its VELO track, so its bremsstrahlung is the
-// energy that is left in the footprint of that line.
+// Each long track goes straight on from the SciFi, and takes those cells of its footprint whose energy it could have
+// brought. If their energy is anywhere near its momentum, a network says whether it is an electron. A cluster whose
+// seed no track has taken is a photon. What an electron radiates before the magnet flies on along its VELO track, so
+// its bremsstrahlung is the energy that is left in the footprint of that line.
 
-#include "device/ecal/footprint.hpp"
+#include "device/ecal/electron_network.hpp"
 #include "device/ecal/showers.hpp"
 #include "stream/algorithm.hpp"
 #include "stream/atomic.hpp"
@@ -18,6 +18,7 @@ struct MatchEcal : Algorithm {
   static constexpr const char* name = "match_ecal";
   static constexpr const char* purpose = "Tags electrons, recovers their bremsstrahlung, and lists the photons";
   static constexpr uint32_t threads = 64;
+  static constexpr uint32_t scratch_bytes = 2 << 10;
   static constexpr uint32_t groups_per_multiprocessor = 16;
 
   Input<EcalCounts> counts;
@@ -26,12 +27,15 @@ struct MatchEcal : Algorithm {
   Input<VeloBeamStates> beam_states;
   Input<LongTracks> long_tracks;
   Condition<EcalGeometry> geometry;
+  Condition<ElectronNetwork> network;
   Output<EcalMatches> matches;
   Output<VeloEcalEts> velo_ets;
   Output<Photons> photons;
 
-  Parameter<float> min_e_over_p{"min_e_over_p", 0.7F, "", "of an electron, unless one of its cells saturates", 0};
+  Parameter<float> min_e_over_p{"min_e_over_p", 0.4F, "", "of an electron, unless one of its cells saturates", 0};
   Parameter<float> max_e_over_p{"max_e_over_p", 2, "", "of an electron, and of any cell that a track takes", 0};
+  Parameter<float> min_probability{
+      "min_probability", 0.2F, "", "the network's output must exceed it for an electron", 0, 1};
   Parameter<float> min_brem_et{"min_brem_et", 150 * MeV, "MeV", "the least transverse energy of bremsstrahlung", 0};
   Parameter<float> min_photon_et{"min_photon_et", 400 * MeV, "MeV", "the least transverse energy of a photon", 0};
 
@@ -43,6 +47,11 @@ struct MatchEcal : Algorithm {
     BLAU_DEVICE bool has(uint32_t cell) const { return bit_field(words[cell / 32], cell % 32, 1) != 0; }
   };
 
+  struct Work {
+    /// The tracks that may be electrons.
+    Span<uint16_t> hopeful;
+  };
+
   /// 0 for a cell without a value.
   BLAU_DEVICE float energy_of(Span<const int16_t> cells, uint32_t cell) const {
     return max(geometry->energy(cell, cells[cell]), 0.F);
@@ -52,6 +61,8 @@ struct MatchEcal : Algorithm {
     return sqrt(line.squared_slope() / (1 + line.squared_slope()));
   }
 
+  /// A shower that saturates a cell has lost its energy and its shape, and is taken for an electron's without the
+  /// network.
   BLAU_DEVICE EcalMatch match(Span<const int16_t> cells, const LongTrack& track, Taken& taken) const {
     float e_over_p = 0;
     bool is_saturated = false;
@@ -61,7 +72,18 @@ struct MatchEcal : Algorithm {
       e_over_p += share;
       is_saturated = is_saturated || cells[cell] == EcalGeometry::highest_count;
     });
-    return {.e_over_p = e_over_p, .is_electron = (e_over_p > min_e_over_p || is_saturated) && e_over_p < max_e_over_p};
+    return {.e_over_p = e_over_p, .electron_probability = is_saturated && e_over_p < max_e_over_p ? 1.F : 0.F};
+  }
+
+  BLAU_DEVICE bool is_hopeful(const EcalMatch& found) const {
+    return found.electron_probability > 0 || (found.e_over_p > min_e_over_p && found.e_over_p < max_e_over_p);
+  }
+
+  BLAU_DEVICE float probability(Span<const int16_t> cells, const LongTrack& track, const EcalMatch& found,
+                                float velo_et) const {
+    if (found.electron_probability > 0) return found.electron_probability;
+    const ShowerShape shape(*geometry, cells, track);
+    return shape.exists() ? network->evaluate(shape.inputs(found.e_over_p, velo_et)) : 0;
   }
 
   /// The footprint is narrow because most electrons radiate little, and what else it finds makes them worse.
@@ -103,11 +125,19 @@ struct MatchEcal : Algorithm {
     Taken& taken = group.fixed_scratch(Type<Taken>{});
     group.fill(Span(taken.words.data(), EcalGeometry::cell_count / 32), 0);
     group.for_each(tracks.size(), [&](uint32_t row) { rows.set(row, match(cells, tracks[row], taken)); });
-    group.for_each(tracks.size(), [&](uint32_t row) {
-      EcalMatch found = rows[row];
-      if (found.is_electron == 0) return;
-      found.brem_energy = brem_energy(cells, lines[tracks[row].velo_track], taken);
-      rows.set(row, found);
+    const auto layout = [&](Scratch& scratch) { return Work{scratch.take<uint16_t>(tracks.size())}; };
+    group.with_scratch(layout, [&](const auto& work) {
+      const uint32_t hopeful = group.append(
+          tracks.size(), [&](uint32_t row) { return is_hopeful(rows[row]); },
+          [&](uint32_t row, uint32_t slot) { work.hopeful[slot] = row; });
+      group.for_each(hopeful, [&](uint32_t slot) {
+        const uint32_t row = work.hopeful[slot], velo_track = tracks[row].velo_track;
+        EcalMatch found = rows[row];
+        found.electron_probability = probability(cells, tracks[row], found, ets[velo_track]);
+        found.is_electron = found.electron_probability > min_probability ? 1 : 0;
+        if (found.is_electron != 0) found.brem_energy = brem_energy(cells, lines[velo_track], taken);
+        rows.set(row, found);
+      });
     });
     list_photons(group, taken);
   }

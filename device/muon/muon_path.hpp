@@ -39,6 +39,16 @@ public:
   /// It starts on the track, at the track's z.
   BLAU_DEVICE MuonPath(float z, float momentum) : z_(z), momentum_(momentum) {}
 
+  /// For a muon that may have left its track before the absorbers: it was born in a late decay, or scattered by a
+  /// rare, large angle. `z` is that of the first station.
+  BLAU_DEVICE static MuonPath after_kink(float z, float momentum) {
+    constexpr float kick = 400 * MeV, distance = 2700 * mm, distance_spread = 1500 * mm;
+    MuonPath path(z - distance, momentum);
+    const float kink = square(kick / momentum) + path.covariance_.slope;
+    path.covariance_ = {kink * square(distance_spread), 0, kink};
+    return path;
+  }
+
   /// Call it for each station in turn.
   BLAU_DEVICE void go_to(uint32_t station, float z) {
     const MuonAbsorber absorber = MuonAbsorber::before(station);

@@ -5,6 +5,8 @@
 #include "device/seeding/seeding_score.hpp"
 #include "device/tracking/rate_ghosts.hpp"
 #include "host/conditions/downstream_tables.hpp"
+#include "device/ecal/electron_network.hpp"
+#include "device/muon/muon_network.hpp"
 #include "host/conditions/fit_planes.hpp"
 #include "host/conditions/forward_tables.hpp"
 #include "host/conditions/muon_lookup.hpp"
@@ -44,6 +46,8 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   add_network<SeedScore>(conditions, sequence);
   add_network<MatchScore>(conditions, sequence);
   add_network<GhostNetwork>(conditions, sequence);
+  add_network<MuonNetwork>(conditions, sequence);
+  add_network<ElectronNetwork>(conditions, sequence);
   return conditions;
 }
 

@@ -238,6 +238,18 @@ double mass_of(const EcalCluster& a, const EcalCluster& b) {
                    square(std::hypot(part(&Vector3::x), part(&Vector3::y), part(&Vector3::z))));
 }
 
+TEST(PhotonPairs, OfHardPhotonsNeedNoNarrowClusters) {
+  Random random(9, 1);
+  // Both land on a corner of four cells.
+  const float corner = 10 * ecal().module_size;
+  const Counts counts =
+      shower({impact(22, 0, 30 * GeV, line_to(corner, 0)), impact(22, 0, 30 * GeV, line_to(-corner, 0))}, random);
+  const Found found = reconstruct({counts})[0];
+  ASSERT_EQ(found.pairs.size(), 1);
+  EXPECT_LT(found.photons[0].e19, 0.4);
+  EXPECT_NEAR(found.pairs[0].mass, 60 * GeV * corner / std::hypot(corner, shower_z), 400 * MeV);
+}
+
 TEST(PhotonPairs, AreWhatTryingEveryPairGives) {
   Random random(6, 1);
   Counts counts(cells);
@@ -249,7 +261,7 @@ TEST(PhotonPairs, AreWhatTryingEveryPairGives) {
     for (uint32_t earlier = 0; earlier < later; ++earlier) {
       const EcalCluster &a = found.photons[earlier], &b = found.photons[later];
       const double mass = mass_of(a, b);
-      if (min(a.e19, b.e19) < 0.6 || (mass >= 700 && min(a.et, b.et) < 2000)) continue;
+      if ((min(a.e19, b.e19) < 0.6 || mass >= 700) && min(a.et, b.et) < 2000) continue;
       const PhotonPair& pair = found.pairs.at(row++);
       ASSERT_EQ(std::pair(pair.first, pair.second),
                 a.energy >= b.energy ? std::pair(earlier, later) : std::pair(later, earlier));

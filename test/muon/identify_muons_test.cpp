@@ -54,26 +54,57 @@ RawEvent event_with_muon(const MuonGeometry& muon, const TrackState& state, uint
   });
 }
 
-TEST(IdentifyMuons, MomentumDecidesWhichStationsAreNeeded) {
-  const auto geometry = nominal_geometry();
-  std::vector<LongTrack> tracks;
-  for (const float momentum : {2990.F, -3010.F, 5990.F, -6010.F, infinity}) {
-    tracks.push_back(track_of(momentum, 0.051F, -0.033F));
-  }
-  tracks.push_back(track_of(20 * GeV, -0.051F, -0.033F));
-  const std::map<uint32_t, std::string> expected = {
-      {0b1111, "011110"}, {0b0111, "011110"}, {0b1011, "011110"}, {0b0011, "011000"}, {0b1110, "000110"},
-      {0b1101, "000110"}, {0b1100, "000000"}, {0b0101, "000000"}, {0b0000, "000000"},
+struct Verdict {
+  bool is_muon;
+  float probability;
+};
+
+/// Of each track, when the first is a muon that fires the stations whose bits are set.
+std::vector<Verdict> verdicts(const std::vector<LongTrack>& tracks, uint32_t stations) {
+  static const auto geometry = nominal_geometry();
+  std::vector<Verdict> found;
+  identify(
+      geometry, tracks, {event_with_muon(geometry->muon, tracks[0].end_state, stations)},
+      [&](const Results& results, uint32_t event, size_t /*position*/) {
+        for (uint32_t track = 0; track < tracks.size(); ++track) {
+          found.push_back({results.rows<MuonTags>(event)[track] != 0, results.rows<MuonProbabilities>(event)[track]});
+        }
+      });
+  return found;
+}
+
+TEST(IdentifyMuons, TagsAMuonThatReachesTheStationsThatItShould) {
+  const auto verdict = [](float momentum, uint32_t stations) {
+    return verdicts({track_of(momentum, 0.101F, -0.063F)}, stations).at(0);
   };
-  for (const auto& entry : expected) {
-    std::string tags;
-    identify(geometry, tracks, {event_with_muon(geometry->muon, tracks[0].end_state, entry.first)},
-             [&](const Results& results, uint32_t event, size_t /*position*/) {
-               const auto rows = results.rows<MuonTags>(event);
-               for (uint32_t track = 0; track < rows.size(); ++track) tags += std::to_string(rows[track]);
-             });
-    EXPECT_EQ(tags, entry.second) << "stations " << entry.first;
+  for (const float momentum : {-8 * GeV, 20 * GeV, 1000 * GeV, infinity}) {
+    EXPECT_GT(verdict(momentum, 0b1111).probability, 0.9) << momentum;
   }
+  for (const uint32_t stations : {0b1110, 0b1101, 0b1011, 0b0111})
+    EXPECT_TRUE(verdict(20 * GeV, stations).is_muon) << stations;
+  EXPECT_TRUE(verdict(3.5F * GeV, 0b0011).is_muon) << "it stops in the iron";
+  EXPECT_FALSE(verdict(20 * GeV, 0b0010).is_muon);
+  EXPECT_EQ(verdict(20 * GeV, 0b0001).probability, 0);
+  EXPECT_EQ(verdict(2.99F * GeV, 0b1111).probability, 0);
+}
+
+TEST(IdentifyMuons, DoubtsATrackWhoseHitsAreAnothers) {
+  const LongTrack muon = track_of(30 * GeV, 0.101F, -0.063F), beside = track_of(8 * GeV, 0.106F, -0.06F);
+  const std::vector<Verdict> both = verdicts({muon, beside, track_of(30 * GeV, -0.101F, -0.063F)}, 0b1111);
+  EXPECT_TRUE(both.at(0).is_muon);
+  EXPECT_EQ(both.at(2).probability, 0);
+  // A track that is too slow to be looked at leaves the same hits to the other.
+  const std::vector<Verdict> alone = verdicts({track_of(1 * GeV, 0.101F, -0.063F), beside}, 0b1111);
+  EXPECT_LT(both.at(1).probability, alone.at(1).probability - 0.1);
+}
+
+TEST(MuonNetwork, TakesATrackWithoutEcalDataForOneThatOnlyIonises) {
+  MuonCandidate candidate{.momentum = 10 * GeV, .radius = 1000, .chi2s = {1, 2, -1, 3}, .hits = 3};
+  const MuonNetwork::Inputs without = candidate.inputs();
+  candidate.ecal_energy = 400 * MeV;
+  EXPECT_EQ(candidate.inputs(), without);
+  candidate.ecal_energy = 4 * GeV;
+  EXPECT_NE(candidate.inputs(), without);
 }
 
 TEST(IdentifyMuons, TagsEveryTrackOfAnEventWithoutMuonBanks) {
@@ -106,8 +137,16 @@ Eigen::MatrixXd scattering_of(const LongTrack& track, const MuonSearch& search) 
   return covariance;
 }
 
+struct Expected {
+  std::array<uint32_t, 2> hits_near{};
+  uint32_t hits = 0;
+  double chi2 = 0;
+};
+
 /// Looks at every hit, and inverts the full covariance.
-bool is_muon_by_definition(const LongTrack& track, const Rows<MuonHit>& hits, const MuonSearch& search) {
+Expected by_definition(const LongTrack& track, const Rows<MuonHit>& hits, const MuonSearch& search) {
+  Expected expected;
+  if (abs(track.q_over_p) > 1 / (3 * GeV)) return expected;
   const Eigen::MatrixXd scattering = scattering_of(track, search);
   struct Nearest {
     uint32_t rank = ~0U;
@@ -122,16 +161,11 @@ bool is_muon_by_definition(const LongTrack& track, const Rows<MuonHit>& hits, co
     const float gap = std::hypot(max(abs(x) - hit.half_width, 0.F), max(abs(y) - hit.half_height, 0.F));
     // Squared distances are compared to 8 bits.
     const uint32_t rank = bit_cast<uint32_t>(x * x + y * y) >> 16;
-    if (rank < nearest[station].rank && gap < 3.5 * std::sqrt(scattering(station, station))) {
-      nearest[station] = {rank, {x, y}, {hit.half_width, hit.half_height}};
-    }
+    if (gap >= 4.5 * std::sqrt(scattering(station, station))) continue;
+    ++expected.hits_near[station == 0 ? 0 : 1];
+    if (rank < nearest[station].rank) nearest[station] = {rank, {x, y}, {hit.half_width, hit.half_height}};
   }
-  const auto is_found = [](const Nearest& hit) { return hit.rank != ~0U; };
-  const auto found = std::count_if(nearest.begin(), nearest.end(), is_found);
-  const double p = 1 / abs(track.q_over_p);
-  if (p < 3 * GeV || (p < 6 * GeV ? !is_found(nearest[0]) || !is_found(nearest[1]) : found < 3)) return false;
-
-  double chi2 = 0;
+  for (const Nearest& hit : nearest) expected.hits += hit.rank != ~0U ? 1 : 0;
   for (const int axis : {0, 1}) {
     Eigen::MatrixXd covariance = scattering;
     Eigen::VectorXd misses(4);
@@ -139,9 +173,9 @@ bool is_muon_by_definition(const LongTrack& track, const Rows<MuonHit>& hits, co
       covariance(station, station) += square(nearest[station].half_size[axis]) / 3;
       misses(station) = nearest[station].miss[axis];
     }
-    chi2 += misses.dot(covariance.llt().solve(misses));
+    expected.chi2 += misses.dot(covariance.llt().solve(misses));
   }
-  return chi2 < 4 * 2 * static_cast<double>(found);
+  return expected;
 }
 
 TEST(IdentifyMuons, LookingHitsUpFindsWhatScanningThemAllDoes) {
@@ -160,17 +194,24 @@ TEST(IdentifyMuons, LookingHitsUpFindsWhatScanningThemAllDoes) {
   }
 
   const auto search = make_muon_search(*staggered);
-  int muons = 0;
+  size_t total = 0;
   identify(staggered, tracks, events, [&](const Results& results, uint32_t event, size_t /*position*/) {
-    const auto tags = results.rows<MuonTags>(event);
-    ASSERT_EQ(tags.size(), tracks.size());
-    for (uint32_t track = 0; track < tags.size(); ++track) {
-      ASSERT_EQ(tags[track], is_muon_by_definition(tracks[track], results.rows<MuonHits>(event), *search)) << track;
-      muons += tags[track];
+    const auto candidates = results.rows<MuonCandidates>(event);
+    uint32_t row = 0;
+    for (uint32_t track = 0; track < tracks.size(); ++track) {
+      const Expected expected = by_definition(tracks[track], results.rows<MuonHits>(event), *search);
+      if (expected.hits_near[1] == 0) continue;
+      ASSERT_LT(row, candidates.size());
+      const MuonCandidate found = candidates[row++];
+      ASSERT_EQ(std::tuple(found.track, found.hits, found.hits_near_in_m2, found.hits_near_later),
+                std::tuple(track, expected.hits, expected.hits_near[0], expected.hits_near[1]));
+      ASSERT_NEAR(found.chi2(), expected.chi2, 0.01 * (1 + expected.chi2)) << track;
     }
+    EXPECT_EQ(row, candidates.size());
+    total += row;
   });
-  EXPECT_GT(muons, 300);
-  EXPECT_LT(muons, 2700);
+  EXPECT_GT(total, 1000);
+  EXPECT_LT(total, 2700);
 }
 
 }  // namespace
