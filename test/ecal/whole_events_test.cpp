@@ -19,12 +19,13 @@ using GeometryPointer = std::shared_ptr<const Geometry>;
 struct Triggered {
   PhysicsReport report;
   std::map<std::string, size_t> lines;
-  size_t tracks = 0, electrons = 0, photons = 0, errors = 0;
+  size_t tracks = 0, electrons = 0, photons = 0, beauty_masses = 0, errors = 0;
 };
 
 Triggered trigger(const GeometryPointer& geometry, const std::vector<RawEvent>& events) {
   const Configuration configuration = shipped_configuration("hlt1_pp_default");
-  const CompiledMenu menu = compile_menu(configuration.menu);
+  // Its lines have the cuts of 2023, and are not scaled down.
+  const CompiledMenu menu = compile_menu(shipped_configuration("hlt1_pp_forward").menu);
   Conditions conditions = make_conditions(geometry, configuration.sequence);
   conditions.add(menu.program);
   Checker checker;
@@ -37,6 +38,9 @@ Triggered trigger(const GeometryPointer& geometry, const std::vector<RawEvent>& 
                  for (uint32_t row = 0; row < particles.size(); ++row) all.electrons += particles[row].ecal.is_electron;
                  all.tracks += particles.size();
                  all.photons += results.rows<Photons>(event).size();
+                 const auto pairs = results.rows<PhotonPairs>(event);
+                 for (uint32_t row = 0; row < pairs.size(); ++row)
+                   all.beauty_masses += abs(pairs[row].mass - 5367) < 500 ? 1 : 0;
                  all.errors += results.errors(event).size();
                });
   all.report = checker.report();
@@ -65,9 +69,17 @@ TEST(Calorimetry, IdentifiesElectronsAndRecoversWhatTheyRadiate) {
   EXPECT_GE(all.lines["Hlt1DisplacedDielectron"], 5);
 }
 
+TEST(Calorimetry, HelpsToTellMuonsFromHadrons) {
+  const PhysicsReport report = trigger(nominal(), simulate("bs_jpsiphi", 40, 3)).report;
+  EXPECT_GT(report.figure("muon/fromB/efficiency").value, 0.9);
+  EXPECT_LT(report.figure("muon/P>5GeV/misidentification_rate").value, 0.035);
+}
+
 TEST(Calorimetry, KeepsBeautyThatDecaysToPhotons) {
-  // The line's cuts keep about 8%.
-  EXPECT_GE(trigger(nominal(), simulate("bs_gammagamma", 200, 0)).lines["Hlt1Bs2GammaGamma"], 7);
+  Triggered all = trigger(nominal(), simulate("bs_gammagamma", 200, 0));
+  // Most photons are too soft, miss the calorimeter or convert. The line's cut on e19 then halves what is left.
+  EXPECT_GE(all.beauty_masses, 25);
+  EXPECT_GE(all.lines["Hlt1Bs2GammaGamma"], 5);
 }
 
 TEST(Calorimetry, IdentifiesLhcbsElectrons) {
@@ -75,7 +87,7 @@ TEST(Calorimetry, IdentifiesLhcbsElectrons) {
   const PhysicsReport report =
       trigger(load_geometry(sample("lhcb/geometry")), read_events(sample("lhcb/events/minbias-2018.mdf"))).report;
   EXPECT_GT(report.figure("electron/P>5GeV/efficiency").value, 0.7);
-  EXPECT_LT(report.figure("electron/misidentification_rate").value, 0.08);
+  EXPECT_LT(report.figure("electron/misidentification_rate").value, 0.04);
 }
 
 TEST(Calorimetry, IsLeftOutWithoutItsBanksOrItsGeometry) {
