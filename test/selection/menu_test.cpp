@@ -46,7 +46,7 @@ Scene with_doubtful_leptons(const Scene& scene) {
 }
 
 Scene as_ghosts(const Scene& scene) {
-  return changed(scene, [](Particle& each) { each.full_chi2_per_dof = 10; });
+  return changed(scene, [](Particle& each) { each.ghost_probability = 0.95F; });
 }
 
 /// Bremsstrahlung adds a share to each momentum.
