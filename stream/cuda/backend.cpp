@@ -1,5 +1,7 @@
 #include "stream/backend.hpp"
 
+#include <nvtx3/nvtx3.hpp>
+
 #include <mutex>
 #include <utility>
 
@@ -49,7 +51,8 @@ Owned<cudaEvent_t> make_event(unsigned flags) {
 
 class CudaExecutor : public Executor {
 public:
-  CudaExecutor(int device, std::mutex& timing, const Plan& plan, std::byte* pool, std::vector<BoundStep> steps)
+  CudaExecutor(int device, uint32_t shared_bytes, std::mutex& timing, const Plan& plan, std::byte* pool,
+               std::vector<BoundStep> steps)
       : device_(device),
         timing_(timing),
         plan_(plan),
@@ -61,13 +64,14 @@ public:
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
     stream_ = {stream, cudaStreamDestroy};
-    for (BoundStep& step : steps_) grant_fast_scratch(step);
+    for (BoundStep& step : steps_) grant_fast_scratch(step, shared_bytes);
     for (size_t mark = 0; mark <= steps_.size(); ++mark) marks_.push_back(make_event(cudaEventDefault));
     list_exports();
     record_graph();
   }
 
   void upload(const Batch& batch) override {
+    const nvtx3::scoped_range range("upload");
     check(cudaSetDevice(device_), "start");
     // Even groups that return at once must wait for their shared memory, which holds up the other streams.
     for (size_t index = 0; index < steps_.size(); ++index) {
@@ -81,6 +85,7 @@ public:
   }
 
   Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) override {
+    const nvtx3::scoped_range range("batch");
     check(cudaSetDevice(device_), "start");
     *reinterpret_cast<cuda::Request*>(request_.get()) = {first_event, events};
     if (step_seconds.empty()) {
@@ -94,12 +99,11 @@ public:
 
 private:
   /// As much as the algorithm asks for, or as this GPU has.
-  void grant_fast_scratch(BoundStep& step) const {
-    int available = 0;
+  static void grant_fast_scratch(BoundStep& step, uint32_t shared_bytes) {
     cudaFuncAttributes attributes{};
-    check(cudaDeviceGetAttribute(&available, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_), "describe itself");
     check(cudaFuncGetAttributes(&attributes, step.info->cuda_kernel()), fmt::format("load {}", step.name));
-    const auto bytes = std::min<uint32_t>(step.info->scratch_bytes, available - attributes.sharedSizeBytes);
+    const uint32_t left = shared_bytes - std::min<uint32_t>(shared_bytes, attributes.sharedSizeBytes);
+    const uint32_t bytes = std::min(step.info->scratch_bytes, left);
     check(cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
           fmt::format("give {} its shared memory", step.name));
     step.launch.fast_scratch_bytes = bytes;
@@ -120,6 +124,7 @@ private:
   }
 
   void launch_step(BoundStep& step) {
+    const nvtx3::scoped_range range(std::string(step.name));
     void* arguments[] = {step.algorithm.get(), &step.launch};
     check(cudaLaunchKernel(step.info->cuda_kernel(), plan_.max_events, step.info->threads, arguments,
                            step.launch.fast_scratch_bytes, stream_.get()),
@@ -206,7 +211,11 @@ private:
 
 class CudaBackend : public Backend {
 public:
-  explicit CudaBackend(int device) : device_(device) {}
+  CudaBackend(int device, uint32_t max_shared_bytes) : device_(device) {
+    int available = 0;
+    check(cudaDeviceGetAttribute(&available, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_), "describe itself");
+    shared_bytes_ = std::min<uint32_t>(available, max_shared_bytes);
+  }
 
   std::string device_name() const override {
     cudaDeviceProp properties{};
@@ -231,7 +240,7 @@ public:
 
   std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) override {
     select();
-    return std::make_unique<CudaExecutor>(device_, timing_, plan, pool, std::move(steps));
+    return std::make_unique<CudaExecutor>(device_, shared_bytes_, timing_, plan, pool, std::move(steps));
   }
 
 private:
@@ -239,6 +248,8 @@ private:
   void select() const { check(cudaSetDevice(device_), "start"); }
 
   int device_;
+  /// For one group.
+  uint32_t shared_bytes_;
   std::mutex timing_;
 };
 
@@ -258,10 +269,10 @@ std::string why_no_gpu(int device) {
   return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
-std::unique_ptr<Backend> make_cuda_backend(int device) {
+std::unique_ptr<Backend> make_cuda_backend(int device, uint32_t max_shared_bytes) {
   const std::string obstacle = why_no_gpu(device);
   if (!obstacle.empty()) throw Error("GPU {} cannot be used: {}. Mend that, or use the CPU.", device, obstacle);
-  return std::make_unique<CudaBackend>(device);
+  return std::make_unique<CudaBackend>(device, max_shared_bytes);
 }
 
 }  // namespace blau

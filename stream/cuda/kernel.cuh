@@ -2,13 +2,28 @@
 
 // Builds an algorithm for the GPU. CMake writes a source that includes this for each algorithm.
 
+#include <algorithm>
+
 #include "stream/compiled.hpp"
 #include "stream/cuda/group.cuh"
 
 namespace blau {
 
+/// As many as the algorithm asks for, or as the kind of GPU that is being compiled for can hold.
 template <class A>
-__global__ void __launch_bounds__(A::threads, A::groups_per_multiprocessor)
+constexpr uint32_t resident_groups() {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+  constexpr uint32_t most_threads = 2048, most_groups = 32;
+#elif __CUDA_ARCH__ == 750
+  constexpr uint32_t most_threads = 1024, most_groups = 16;
+#else
+  constexpr uint32_t most_threads = 1536, most_groups = 16;
+#endif
+  return std::min({A::groups_per_multiprocessor, most_groups, most_threads / A::threads});
+}
+
+template <class A>
+__global__ void __launch_bounds__(A::threads, resident_groups<A>())
     kernel(const __grid_constant__ A algorithm, const __grid_constant__ Launch launch) {
   if (blockIdx.x >= launch.batch->events) return;
   const EventHandle event(launch, launch.batch->first_event + blockIdx.x);

@@ -4,6 +4,7 @@
 
 #include "configuration/configuration.hpp"
 #include "host/event/event_tracks.hpp"
+#include "host/output/dump.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "selection/record_decoder.hpp"
 #include "selection/scenes.hpp"
@@ -47,6 +48,23 @@ TEST(Trigger, KeepsSimulatedSignals) {
   for (const char* line : {"Hlt1DiMuonHighMass", "Hlt1TrackMVA", "Hlt1SingleHighPtMuon"}) {
     EXPECT_LE(others[line], 3) << line;
   }
+}
+
+TEST(Trigger, GivesTheSameResultsOnAGpuWithLittleSharedMemory) {
+  if (const std::string obstacle = why_no_gpu(0); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  const auto geometry = nominal_geometry();
+  const Trigger trigger(geometry);
+  const std::vector<RawEvent> events = simulate_events(*geometry, 60, "bs_jpsiphi");
+  const auto dump_on = [&](std::unique_ptr<Backend> backend) {
+    std::string dump;
+    const auto visit = [&](const Results& results, uint32_t event, size_t) {
+      append_dump(dump, results, event, trigger.menu.line_names);
+    };
+    run_sequence(trigger.configuration.sequence, trigger.conditions, events, visit, 20, std::move(backend));
+    return dump;
+  };
+  const std::string expected = dump_on(make_cpu_backend());
+  for (const uint32_t bytes : {48U << 10, 0U}) EXPECT_TRUE(dump_on(make_cuda_backend(0, bytes)) == expected) << bytes;
 }
 
 TEST(Trigger, ReportsTheHitsOfTheTracksThatFired) {

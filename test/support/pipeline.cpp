@@ -29,14 +29,14 @@ std::vector<RawEvent> simulate_events(const Geometry& geometry, uint32_t count, 
 }
 
 Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std::span<const RawEvent> events,
-                    const EventVisitor& visit, uint32_t events_per_batch) {
+                    const EventVisitor& visit, uint32_t events_per_batch, std::unique_ptr<Backend> backend) {
   EngineSettings settings{.events_per_batch = events_per_batch};
   for (const Step& step : sequence.steps) {
     for (const Port& port : step.algorithm->ports) {
       if (port.writes()) settings.kept.emplace_back(step.table_for(port));
     }
   }
-  const Engine engine(test_backend(), sequence, conditions, settings);
+  const Engine engine(std::move(backend), sequence, conditions, settings);
   Stream stream = engine.make_stream();
   Batch batch = engine.make_batch();
   BankPacker packer(batch.inputs());

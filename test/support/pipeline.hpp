@@ -23,9 +23,10 @@ using EventVisitor = std::function<void(const Results& results, uint32_t event, 
 /// How often each fault and counter was raised.
 using Totals = std::map<std::string, uint64_t>;
 
-/// Runs a sequence on the test back end, and keeps every table.
+/// Runs a sequence and keeps every table.
 Totals run_sequence(const Sequence& sequence, const Conditions& conditions, std::span<const RawEvent> events,
-                    const EventVisitor& visit, uint32_t events_per_batch = 5);
+                    const EventVisitor& visit, uint32_t events_per_batch = 5,
+                    std::unique_ptr<Backend> backend = test_backend());
 
 inline Totals run_sequence(const Sequence& sequence, const std::shared_ptr<const Geometry>& geometry,
                            std::span<const RawEvent> events, const EventVisitor& visit, uint32_t events_per_batch = 5) {
