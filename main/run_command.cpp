@@ -180,8 +180,10 @@ private:
   bool is_demonstration() const { return options_.inputs.empty() && !options_.checks; }
 
   RunSettings run_settings() {
-    RunSettings settings{
-        .repetitions = options_.repetitions.value_or(1), .resident = options_.resident, .menu = &menu_};
+    RunSettings settings{.repetitions = options_.repetitions.value_or(1),
+                         .resident = options_.resident,
+                         .preloads = options_.preloads,
+                         .menu = &menu_};
     if (is_demonstration() && !options_.repetitions && options_.events == 0 && uses_gpu(options_.hardware)) {
       settings.repetitions = gpu_demonstration_repetitions;
     }

@@ -78,6 +78,7 @@ std::vector<Option> shared_options(RunOptions& run) {
       {"repetitions", "r", "N", "Process each batch so many times",
        [&](Value text) { run.repetitions = parse_count(text, 1, UINT32_MAX); }},
       {"resident", "", "", "With -r, leave the input on the device", enable(run.resident)},
+      {"preload", "", "", "Hold all the input in host memory before the clock starts", enable(run.preloads)},
       {"profile", "", "", "Print the time of each algorithm, and the memory plan", enable(run.profile)},
       {"output-file", "", "FILE.mdf", "Write the kept events, with their reports", store(run.output_file)},
       {"dump", "", "FILE.jsonl", "Write every event's tracks, vertices and lines", store(run.dump)},

@@ -29,6 +29,7 @@ struct RunOptions {
   HardwareRequest hardware;
   std::optional<uint64_t> repetitions;
   bool resident = false;
+  bool preloads = false;
   bool profile = false;
 
   std::string output_file, dump, summary;

@@ -15,7 +15,7 @@ using Value = const std::string&;
 struct SimulateOptions {
   SimulationSettings settings;
   std::string output, geometry, new_geometry, hepmc;
-  bool has_count = false;
+  bool has_count = false, has_truth = true;
   std::optional<float> polarity;
 };
 
@@ -64,6 +64,7 @@ CommandLine describe_options(SimulateOptions& chosen) {
            [&](Value name) { settings.collisions.emplace_back(name); }},
           {"hepmc", "", "FILE", "Put one event of this HepMC3 file in each crossing",
            [&](Value name) { chosen.hepmc = name; }},
+          {"no-truth", "", "", "Write only what the detector would", [&](Value) { chosen.has_truth = false; }},
           {"geometry", "g", "DIR", "The detector (the nominal one)", [&](Value name) { chosen.geometry = name; }},
           {"polarity", "", "down|up|off", "Set its magnet; the trigger then needs the folder of --write-geometry",
            [&](Value word) { chosen.polarity = parse_polarity(word); }},
@@ -72,13 +73,18 @@ CommandLine describe_options(SimulateOptions& chosen) {
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
 
+bool is_truth(const RawBank& bank) {
+  return bank.type == BankType::true_particles || bank.type == BankType::true_vertices;
+}
+
 ExitStatus write_events(const Simulation& simulation, const SimulateOptions& options, WholeFile& file) {
   std::optional<simulated::HepMcReader> hepmc;
   if (!options.hepmc.empty()) hepmc.emplace(options.hepmc);
   uint64_t written = 0;
   CollisionReuse reuse;
   std::vector<std::byte> record;
-  const auto write = [&](const RawEvent& event) {
+  const auto write = [&](RawEvent event) {
+    if (!options.has_truth) std::erase_if(event.banks, is_truth);
     record.clear();
     append_mdf_record(record, event.banks, label_of(event));
     file.write(record);

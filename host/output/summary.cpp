@@ -40,6 +40,8 @@ std::string summary_json(const Summary& summary) {
             {"events", counts.events},
             {"selected", counts.selected.events},
             {"events_per_second", summary.outcome.events_per_second()},
+            {"batches", counts.batches},
+            {"uploaded_bytes", summary.outcome.uploaded_bytes},
             {"collision_reuse", distinct.collision_reuse},
             {"lines", lines},
             {"all_lines", rates_json(counts.selected.events, distinct.selected, distinct)},

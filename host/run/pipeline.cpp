@@ -29,8 +29,9 @@ struct Parcel {
 
 class Run {
 public:
-  Run(EventSource& source, const RunSettings& settings, std::span<Batch> batches)
+  Run(EventSource& source, const RunSettings& settings, const Engine& engine, std::span<Batch> batches)
       : settings_(settings),
+        engine_(engine),
         filler_(source, batches.front().inputs(), std::ranges::any_of(settings.recorders, &Recorder::needs_raw_events)),
         repetitions_(settings.repetitions) {
     for (Batch& batch : batches) free_.push_back(&parcels_.emplace_back(Parcel{.batch = &batch}));
@@ -63,6 +64,14 @@ private:
   // The reader's thread.
 
   void read() {
+    settings_.preloads ? read_all_first() : read_as_needed();
+    const std::lock_guard lock(mutex_);
+    is_reading_ = false;
+    work_.notify_all();
+    done_.notify_one();
+  }
+
+  void read_as_needed() {
     for (bool is_first = true; filler_.has_events(); is_first = false) {
       Parcel* parcel = take_free_parcel();
       if (parcel == nullptr) break;
@@ -71,10 +80,25 @@ private:
       if (is_first) parcel->contents.wait_until_filled();
       send(*parcel, filler_.progress());
     }
+  }
+
+  void read_all_first() {
+    std::vector<Parcel*> filled;
+    while (filler_.has_events()) {
+      if (filled.size() == parcels_.size()) add_parcel();
+      Parcel* parcel = take_free_parcel();
+      if (parcel == nullptr) break;
+      filler_.fill(*parcel->batch, parcel->contents);
+      filled.push_back(parcel);
+    }
+    for (const Parcel* parcel : filled) parcel->contents.wait_until_filled();
+    for (Parcel* parcel : filled) send(*parcel, filler_.progress());
+  }
+
+  void add_parcel() {
+    Parcel& parcel = parcels_.emplace_back(Parcel{.batch = &more_batches_.emplace_back(engine_.make_batch())});
     const std::lock_guard lock(mutex_);
-    is_reading_ = false;
-    work_.notify_all();
-    done_.notify_one();
+    free_.push_back(&parcel);
   }
 
   Parcel* take_free_parcel() {
@@ -111,7 +135,8 @@ private:
         (is_first_time ? first_times : repeats).add(results, settings_.menu, parcel->contents.detector_bytes);
         if (is_first_time) record(results, *parcel);
       };
-      if (settings_.resident && uploaded == parcel->number) {
+      const bool is_on_device = settings_.resident && uploaded == parcel->number;
+      if (is_on_device) {
         stream.repeat(consume);
       } else {
         stream.process(*parcel->batch, consume);
@@ -119,6 +144,7 @@ private:
       uploaded = parcel->number;
       lock.lock();
       ++parcel->finished;
+      if (!is_on_device) outcome_.uploaded_bytes += parcel->batch->bytes().size();
       events_done_ += parcel->batch->size();
       if (is_done(*in_flight_.front())) done_.notify_one();
     }
@@ -141,10 +167,11 @@ private:
 
   /// The one that the stream holds, or else the one with most repetitions left.
   Parcel* choose_parcel(uint64_t uploaded) const {
+    const bool takes_turns = settings_.preloads && !settings_.resident;
     Parcel* best = nullptr;
     for (Parcel* parcel : in_flight_) {
       if (parcel->started >= repetitions_) continue;
-      if (parcel->number == uploaded) return parcel;
+      if (parcel->number == uploaded && !takes_turns) return parcel;
       if (best == nullptr || parcel->started < best->started) best = parcel;
     }
     return best;
@@ -204,7 +231,10 @@ private:
   }
 
   const RunSettings& settings_;
+  const Engine& engine_;
   BatchFiller filler_;
+  /// Those that a preloaded input needs beyond the pipeline's.
+  std::deque<Batch> more_batches_;
   std::deque<Parcel> parcels_;
 
   /// Guards all below, and the parcels' numbers and counts.
@@ -224,15 +254,16 @@ private:
 
 }  // namespace
 
-Pipeline::Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches) {
+Pipeline::Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches)
+    : engine_(*engines.front()) {
   for (const auto& engine : engines) {
     for (uint32_t stream = 0; stream < streams_per_engine; ++stream) streams_.push_back(engine->make_stream());
   }
-  for (uint32_t batch = 0; batch < batches; ++batch) batches_.push_back(engines.front()->make_batch());
+  for (uint32_t batch = 0; batch < batches; ++batch) batches_.push_back(engine_.make_batch());
 }
 
 RunOutcome Pipeline::run(EventSource& source, const RunSettings& settings) {
-  RunOutcome outcome = Run(source, settings, batches_).complete(streams_);
+  RunOutcome outcome = Run(source, settings, engine_, batches_).complete(streams_);
   outcome.step_seconds.resize(streams_.front().step_seconds().size());
   for (const Stream& stream : streams_) {
     outcome.retries += stream.retries();

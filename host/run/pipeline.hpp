@@ -34,6 +34,8 @@ struct RunSettings {
   uint64_t repetitions = 1;
   /// A stream does not upload the batch that it already holds.
   bool resident = false;
+  /// All the input is put in batches before the clock starts, and the streams then take those in turn.
+  bool preloads = false;
   /// Without it no lines are counted.
   const CompiledMenu* menu = nullptr;
   std::vector<Recorder> recorders;
@@ -49,7 +51,7 @@ struct RunOutcome {
   double seconds = 0;
   /// Summed over the streams, if the engines profile.
   std::vector<double> step_seconds;
-  uint64_t retries = 0;
+  uint64_t uploaded_bytes = 0, retries = 0;
   bool was_cut_short = false;
 
   double events_per_second() const { return seconds > 0 ? static_cast<double>(all.events) / seconds : 0; }
@@ -65,6 +67,7 @@ public:
   RunOutcome run(EventSource& source, const RunSettings& settings);
 
 private:
+  const Engine& engine_;
   std::vector<Stream> streams_;
   std::vector<Batch> batches_;
 };

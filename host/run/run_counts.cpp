@@ -15,6 +15,7 @@ void KeptEvents::add(const KeptEvents& other) {
 
 void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<const uint32_t> detector_bytes) {
   events += results.end() - results.begin();
+  ++batches;
   for (const Results::Total& total : results.totals()) {
     (total.is_fault ? errors : counters)[std::string(total.name)] += total.count;
   }
@@ -37,6 +38,7 @@ void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<
 
 void RunCounts::add(const RunCounts& other) {
   events += other.events;
+  batches += other.batches;
   selected.add(other.selected);
   physics.add(other.physics);
   lines.resize(std::max(lines.size(), other.lines.size()));

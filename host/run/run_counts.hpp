@@ -25,6 +25,8 @@ struct KeptEvents {
 /// What happened to some events.
 struct RunCounts {
   uint64_t events = 0;
+  /// A batch that had to run in parts counts once for each.
+  uint64_t batches = 0;
   /// By any line, and by the physics lines.
   KeptEvents selected, physics;
   /// By each line's number. Lines that never fired may be missing at the end.
