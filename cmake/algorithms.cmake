@@ -22,7 +22,8 @@ function(blau_algorithms target)
 template void blau::run_on_cpu<blau::${name}>(const void*, const blau::Launch&);
 ]])
       target_sources(${target} PRIVATE ${stem}.cpp)
-      set_source_files_properties(${stem}.cpp PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${BLAU_CHECKED}>,-O1,-O3>)
+      set_source_files_properties(${stem}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        COMPILE_OPTIONS $<IF:$<BOOL:${BLAU_CHECKED}>,-O1,-O3>)
 
       if(BLAU_CUDA)
         file(CONFIGURE OUTPUT ${stem}.cu CONTENT [[
