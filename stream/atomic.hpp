@@ -6,7 +6,7 @@
 
 #include <type_traits>
 
-#include "stream/portable.hpp"
+#include "stream/span.hpp"
 
 namespace blau {
 
@@ -47,5 +47,28 @@ BLAU_DEVICE T atomic_or(T& place, std::type_identity_t<T> value) {
 }
 
 #undef BLAU_ATOMIC_UPDATE
+
+/// For a counter that all threads share. nvcc would turn an atomic_add of 1 into twenty instructions.
+BLAU_DEVICE uint32_t atomic_increment(uint32_t& place) {
+#ifdef __CUDA_ARCH__
+#if V_INC
+  return atomicInc(&place, ~0U);
+#else
+  return atomicAdd(&place, 1);
+#endif
+#else
+  return place++;
+#endif
+}
+
+/// For counters of 16 bits, which must not overflow. Their array must start at a whole word, as scratch does.
+BLAU_DEVICE uint32_t atomic_increment(Span<uint16_t> counters, uint32_t index) {
+#ifdef __CUDA_ARCH__
+  const uint32_t shift = index % 2 * 16;
+  return atomicAdd(reinterpret_cast<uint32_t*>(counters.data()) + index / 2, 1U << shift) >> shift & 0xFFFF;
+#else
+  return counters[index]++;
+#endif
+}
 
 }  // namespace blau

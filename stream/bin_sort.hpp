@@ -12,11 +12,10 @@ class BinSort {
 public:
   /// The key of an item that is to be left out.
   static constexpr uint32_t skip = ~0U;
-  static constexpr uint32_t max_items = 65535;
 
   BLAU_DEVICE BinSort(Scratch& scratch, uint32_t items, uint32_t bins, uint32_t shift)
       : keys(scratch.take<uint32_t>(items)),
-        first_(scratch.take<uint32_t>(bins + 2)),
+        first_(scratch.take<uint16_t>(bins + 2)),
         members_(scratch.take<uint16_t>(items)),
         shift_(shift) {}
 
@@ -26,9 +25,9 @@ public:
   BLAU_DEVICE uint32_t count(auto& group) const {
     // Bin b is counted at b + 1. Handing out its places then moves that entry up to the start of bin b + 1.
     group.fill(first_, 0);
-    for_each_key(group, [&](uint32_t /*item*/, uint32_t bin) { atomic_add(first_[bin + 1], 1); });
+    for_each_key(group, [&](uint32_t /*item*/, uint32_t bin) { atomic_increment(first_, bin + 1); });
     const uint32_t total = group.prefix_sums(first_);
-    for_each_key(group, [&](uint32_t item, uint32_t bin) { members_[atomic_add(first_[bin + 1], 1)] = item; });
+    for_each_key(group, [&](uint32_t item, uint32_t bin) { members_[atomic_increment(first_, bin + 1)] = item; });
     return total;
   }
 
@@ -59,7 +58,7 @@ private:
     });
   }
 
-  Span<uint32_t> first_;
+  Span<uint16_t> first_;
   Span<uint16_t> members_;
   uint32_t shift_;
 };

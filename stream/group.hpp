@@ -24,6 +24,8 @@
 //   for_each(Tiles<width>{}, n, work(tile, i))  splits the group into tiles of 2, 4, 8, 16 or 32 threads, and gives
 //                                               each item to one. `tile.index()` is below threads / width, and picks
 //                                               scratch memory that no other tile is using.
+//   for_each_loaded(n, load(i), work(i, value))  for a short loop over a long table: several loads run at once
+//   prefetch(rows...)                           starts to bring tables into the cache, and does not wait
 //   with_scratch(layout(Scratch&) -> work, body(const auto& work))   scratch whose size depends on the event
 //   fixed_scratch(Type<T>{}) -> T&                                   a few kB of scratch: one object of each type
 //

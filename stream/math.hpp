@@ -108,6 +108,16 @@ BLAU_DEVICE uint32_t highest_bit(uint32_t bits) {
 #endif
 }
 
+/// Calls visit(position) for each set bit, from the highest down.
+BLAU_DEVICE void for_each_bit(uint32_t bits, auto&& visit) {
+  BLAU_NO_UNROLL
+  while (bits != 0) {
+    const uint32_t position = highest_bit(bits);
+    bits ^= 1U << position;
+    visit(position);
+  }
+}
+
 /// `count` bits of a word, starting at bit `first`. The count is below 32.
 BLAU_DEVICE uint32_t bit_field(uint32_t word, uint32_t first, uint32_t count) {
   return (word >> first) & ((1U << count) - 1);

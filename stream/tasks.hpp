@@ -1,32 +1,77 @@
 #pragma once
 
+// Ways to even out a nested search. A warp takes as long as its slowest thread in each loop, so a loop within a loop
+// costs the product of the longest.
+
 #include "stream/group.hpp"
 
 namespace blau {
 
-/// Evens out a nested search. A warp takes as long as its slowest thread in each loop, so a loop within a loop costs
-/// the product of the longest. Here list(item, add) only calls add(task) for each thing to be tried, and work(task)
-/// then runs with one task to a thread.
-///
-/// Tasks run in no particular order, and may not change what `list` reads. If `room` is too small, `list` is called
-/// again and does the work on the spot, which is slower but gives the same result.
+/// Takes the things to be tried, in no particular order. What does not fit is only counted.
 template <class Task>
-BLAU_DEVICE void for_each_task(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& work) {
-  struct Listed {
+class TaskQueue {
+public:
+  BLAU_DEVICE TaskQueue(Span<Task> room, uint32_t& offered) : room_(room), offered_(offered) {}
+
+  BLAU_DEVICE void add(const Task& task) const {
+    const uint32_t slot = atomic_increment(offered_);
+    if (slot < room_.size()) room_[slot] = task;
+  }
+
+  /// Adds task_of(bit) for each set bit, which is cheaper than one by one.
+  BLAU_DEVICE void add_each(uint32_t bits, auto&& task_of) const {
+    uint32_t slot = atomic_add(offered_, count_ones(bits));
+    if (slot + count_ones(bits) > room_.size()) return;
+    for_each_bit(bits, [&](uint32_t bit) { room_[slot++] = task_of(bit); });
+  }
+
+private:
+  Span<Task> room_;
+  uint32_t& offered_;
+};
+
+/// Fills `room` through list(item, queue), and then calls drain(the number of tasks). If they do not fit, it takes
+/// fewer items at a time, so `list` may be called again for an item. The tasks of one item must fit.
+template <class Task>
+BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& drain) {
+  struct Offered {
     uint32_t tasks;
   };
-  Listed& listed = group.fixed_scratch(Type<Listed>{});
-  group.once([&] { listed.tasks = 0; });
-  group.for_each(items, [&](uint32_t item) {
-    list(item, [&](const Task& task) {
-      const uint32_t slot = atomic_add(listed.tasks, 1);
-      if (slot < room.size()) room[slot] = task;
-    });
-  });
-  if (listed.tasks <= room.size()) {
-    group.for_each(listed.tasks, [&](uint32_t slot) { work(room[slot]); });
-  } else {
-    group.for_each(items, [&](uint32_t item) { list(item, work); });
+  Offered& offered = group.fixed_scratch(Type<Offered>{});
+  BLAU_NO_UNROLL
+  for (uint32_t done = 0, step = items; done < items;) {
+    group.once([&] { offered.tasks = 0; });
+    group.for_each(step, [&](uint32_t item) { list(done + item, TaskQueue<Task>(room, offered.tasks)); });
+    const uint32_t tasks = offered.tasks;
+    if (tasks > room.size()) {
+      check_bounds(1, step);
+      const uint32_t parts = tasks / room.size() + 1;
+      step = (step + parts - 1) / parts;
+      continue;
+    }
+    drain(tasks);
+    done += step;
+    step = min(step, items - done);
+  }
+}
+
+/// The same, where work(task) runs with one task to a thread. It may not change what `list` reads.
+template <class Task>
+BLAU_DEVICE void for_each_task(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& work) {
+  through_queue(group, room, items, list,
+                [&](uint32_t tasks) { group.for_each(tasks, [&](uint32_t slot) { work(room[slot]); }); });
+}
+
+/// For one thread: calls visit(item), in order, for the few items that pass a cheap test. It tests 32 at a time, so
+/// the threads of a warp test together and then visit together.
+BLAU_DEVICE void for_each_passing(uint32_t items, auto&& passes, auto&& visit) {
+  BLAU_NO_UNROLL
+  for (uint32_t first = 0; first < items; first += 32) {
+    const uint32_t count = min(items - first, 32U);
+    uint32_t passed = 0;
+    for (uint32_t step = 0; step < count; ++step) passed |= (passes(first + step) ? 1U : 0U) << step;
+    BLAU_NO_UNROLL
+    for (; passed != 0; passed &= passed - 1) visit(first + lowest_bit(passed));
   }
 }
 

@@ -138,13 +138,11 @@ private:
   BLAU_DEVICE bool for_each_near(const UtPathCrossing& at, float half_width, float y_reach, auto&& visit) const {
     const UtWindow window = at.window(index_, half_width, y_reach);
     if (window.size() > settings_.max_window_hits) return false;
-    BLAU_NO_UNROLL
-    for (uint32_t place = 0; place < window.size(); ++place) {
-      const uint32_t hit = window[place];
-      const UtResidual residual = at.residual(hits_[hit]);
+    window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
+      const UtResidual residual = at.residual(hit);
       const bool is_near = abs(residual.across) < half_width && residual.beyond < y_reach;
-      if (is_near && bit_field(is_used_[hit / 32], hit % 32, 1) == 0) visit(hit, residual.across);
-    }
+      if (is_near && bit_field(is_used_[row / 32], row % 32, 1) == 0) visit(row, residual.across);
+    });
     return true;
   }
 

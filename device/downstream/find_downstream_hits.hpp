@@ -88,12 +88,12 @@ struct FindDownstreamHits : Algorithm {
   }
 
   BLAU_DEVICE void try_anchors(auto& group, const Work& work, const DownstreamSearch& search) const {
-    const auto list = [&](uint32_t item, auto&& add) {
+    const auto list = [&](uint32_t item, const TaskQueue<Task>& queue) {
       const bool is_first = item < work.targets.size();
       const auto target = static_cast<uint16_t>(is_first ? item : item - work.targets.size());
       if (!is_first && !work.targets[target].may_miss_outer_layer) return;
       const uint32_t layer = is_first ? DownstreamSearch::first_layer : DownstreamSearch::last_layer;
-      const auto add_anchor = [&](uint32_t hit) { add(Task{target, static_cast<uint16_t>(hit)}); };
+      const auto add_anchor = [&](uint32_t hit) { queue.add(Task{target, static_cast<uint16_t>(hit)}); };
       search.for_each_anchor(work.targets[target], layer, add_anchor);
     };
     for_each_task(group, work.tasks, 2 * work.targets.size(), list, [&](Task task) {
@@ -130,10 +130,11 @@ struct FindDownstreamHits : Algorithm {
     const auto free_seeds = unmatched_seeds.of(group);
     const uint32_t count = free_seeds.size(), hit_count = hits.of(group).size();
     if (count == 0 || hit_count == 0) return;
+    group.prefetch(index.of(group), hits.of(group));
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint32_t>(hit_count / 32 + 1), scratch.take<DownstreamTarget>(count),
                   scratch.take<Tally>(count),
-                  scratch.take<Task>(min(count * (hit_count / hits_per_task + 1), +most_tasks))};
+                  scratch.take<Task>(clamp(count * (hit_count / hits_per_task + 1), *max_window_hits, +most_tasks))};
     };
     group.with_scratch(layout, [&](const auto& work) {
       const DownstreamSearch search(hits.of(group), index.of(group), work.is_used, *tables, model->ut_kink_variance,

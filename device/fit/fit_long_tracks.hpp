@@ -52,6 +52,7 @@ struct FitLongTracks : Algorithm {
     const auto in_ut = ut_hits.of(group);
     const auto in_scifi = scifi_hits.of(group);
     const auto tracks = long_tracks.of(group);
+    group.prefetch(segment_hits, segments);
     const auto fits = long_fits.claim(group, tracks.size());
     if (!fits) return;
     const LongTrackFitter::Settings settings{velo_scattering, scattering,  ut_error_scale,

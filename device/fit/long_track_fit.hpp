@@ -32,28 +32,33 @@ BLAU_DEVICE LongFit fit_towards_beam(const VeloTrackFit& velo, const VeloBend& b
           .velo_degrees_of_freedom = velo.degrees_of_freedom()};
 }
 
-/// A track's hits, layer by layer. Indexing them in a loop would move them from the GPU's registers to its memory.
-template <size_t layers>
+/// A track's hits, layer by layer. Indexing them in a loop would move them from the GPU's registers to its memory. Each
+/// is read a turn before it is needed, which hides the wait for it.
+template <class Hit, size_t layers, bool backwards>
 class HitQueue {
 public:
-  BLAU_DEVICE explicit HitQueue(const std::array<uint16_t, layers>& hits) : hits_(hits) {}
-
-  BLAU_DEVICE uint16_t take_first() {
-    const uint16_t first = hits_[0];
+  BLAU_DEVICE HitQueue(const Rows<Hit>& hits, const std::array<uint16_t, layers>& rows) : hits_(hits) {
     BLAU_UNROLL
-    for (uint32_t layer = 1; layer < layers; ++layer) hits_[layer - 1] = hits_[layer];
-    return first;
+    for (uint32_t place = 0; place < layers; ++place) rows_[place] = rows[backwards ? layers - 1 - place : place];
+    read_next();
   }
 
-  BLAU_DEVICE uint16_t take_last() {
-    const uint16_t last = hits_[layers - 1];
+  /// Calls use(hit) if the next layer has one.
+  BLAU_DEVICE void take(auto&& use) {
+    if (rows_[0] != no_hit) use(next_);
     BLAU_UNROLL
-    for (uint32_t layer = layers - 1; layer > 0; --layer) hits_[layer] = hits_[layer - 1];
-    return last;
+    for (uint32_t place = 0; place < layers; ++place) rows_[place] = place + 1 < layers ? rows_[place + 1] : no_hit;
+    read_next();
   }
 
 private:
-  std::array<uint16_t, layers> hits_;
+  BLAU_DEVICE void read_next() {
+    if (rows_[0] != no_hit) next_ = hits_[rows_[0]];
+  }
+
+  const Rows<Hit>& hits_;
+  std::array<uint16_t, layers> rows_;
+  Hit next_{};
 };
 
 class LongTrackFitter {
@@ -140,18 +145,17 @@ private:
   /// Returns the number of hits.
   BLAU_DEVICE uint32_t cross_ut(const Rows<UtHit>& hits, TrackFilter& with_hits, TrackFilter& without_hits) const {
     uint32_t count = 0;
-    HitQueue<4> queue(track_.ut_hits);
+    HitQueue<UtHit, 4, false> queue(hits, track_.ut_hits);
     BLAU_NO_UNROLL
     for (uint32_t place = FitModel::first_ut; place < FitModel::first_magnet; ++place) {
       const FitPlane& plane = model_.planes[place];
       with_hits.move_to(plane.z);
       without_hits.move_to(plane.z);
       const Vector3 kick = kick_of(plane, without_hits).value;
-      if (const uint16_t index = queue.take_first(); index != no_hit) {
-        const UtHit hit = hits[index];
+      queue.take([&](const UtHit& hit) {
         with_hits.add({hit.x0, plane.dxdy, hit.z, square(settings_.ut_error_scale) * hit.variance});
         ++count;
-      }
+      });
       with_hits.turn_slightly(kick, 1);
       without_hits.turn_slightly(kick, 1);
       scatter(plane, with_hits);
@@ -169,17 +173,16 @@ private:
   /// Returns the number of hits.
   BLAU_DEVICE uint32_t cross_scifi(const Rows<SciFiHit>& hits, TrackFilter& filter) const {
     uint32_t count = 0;
-    HitQueue<12> queue(track_.scifi_hits);
+    HitQueue<SciFiHit, 12, true> queue(hits, track_.scifi_hits);
     BLAU_NO_UNROLL
     for (uint32_t place = FitModel::plane_count - 1; place >= FitModel::first_scifi; --place) {
       const FitPlane& plane = model_.planes[place];
       filter.move_to(plane.z);
       const Vector3 kick = kick_of(plane, filter).value;
-      if (const uint16_t index = queue.take_last(); index != no_hit) {
-        const SciFiHit hit = hits[index];
+      queue.take([&](const SciFiHit& hit) {
         filter.add({hit.x0, plane.dxdy, fma(plane.dzdy, filter.line().y, hit.z0), square(settings_.scifi_hit_error)});
         ++count;
-      }
+      });
       filter.turn_slightly(kick, -1);
       scatter(plane, filter);
     }

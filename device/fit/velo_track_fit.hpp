@@ -32,8 +32,8 @@ public:
   BLAU_DEVICE VeloTrackFit(const Rows<VeloHit>& hits, const Rows<uint16_t>& track_hits, VeloTrack track,
                            const BeamLine& beam, float hit_error)
       : hits_(hits), track_hits_(track_hits), track_(track), beam_(beam), hit_variance_(square(hit_error)) {
-    const VeloHit low = hit(0);
-    const VeloHit high = hit(track.hit_count - 1);
+    const VeloHit low = hits[row(0)];
+    const VeloHit high = hits[row(track.hit_count - 1)];
     const float run_x = high.x - low.x;
     const float run_y = high.y - low.y;
     slope_squared_ = fma(run_x, run_x, run_y * run_y) * fast_reciprocal(max(square(high.z - low.z), square(1 * mm)));
@@ -49,17 +49,20 @@ public:
 
   /// Filters all hits, towards rising or falling z, and ends at the last of them. bend(z) is first taken off their x.
   BLAU_DEVICE LineFilter filter(bool rising, float kink_variance, const auto& bend) const {
-    const auto unbent = [&](uint32_t place) {
-      const VeloHit point = hit(place);
-      return Vector3{point.x - bend(point.z), point.y, point.z};
-    };
-    const uint32_t step = rising ? 1 : ~0U;
-    const uint32_t end = rising ? track_.hit_count : ~0U;
-    const uint32_t first = rising ? 0 : track_.hit_count - 1;
-    LineFilter line = LineFilter::through(unbent(first), unbent(first + step), hit_variance_, kink_variance);
+    const auto unbent = [&](const VeloHit& point) { return Vector3{point.x - bend(point.z), point.y, point.z}; };
+    const uint32_t last = track_.hit_count - 1;
+    const auto row_at = [&](uint32_t step) { return row(rising ? min(step, last) : last - min(step, last)); };
+    // Each turn asks for the next hit, and for the row of the one after, so that it need not wait for them.
+    VeloHit coming = hits_[row_at(2)];
+    uint32_t row_after = row_at(3);
+    LineFilter line =
+        LineFilter::through(unbent(hits_[row_at(0)]), unbent(hits_[row_at(1)]), hit_variance_, kink_variance);
     BLAU_NO_UNROLL
-    for (uint32_t place = first + 2 * step; place != end; place += step) {
-      line.add(unbent(place), hit_variance_, kink_variance);
+    for (uint32_t step = 2; step <= last; ++step) {
+      const Vector3 point = unbent(coming);
+      coming = hits_[row_after];
+      row_after = row_at(step + 2);
+      line.add(point, hit_variance_, kink_variance);
     }
     return line;
   }
@@ -93,7 +96,7 @@ private:
     return clamp(approach * fast_reciprocal(line.squared_slope() + square(least_slope)), -longest_step, longest_step);
   }
 
-  BLAU_DEVICE VeloHit hit(uint32_t place) const { return hits_[track_hits_[track_.first_hit + place]]; }
+  BLAU_DEVICE uint32_t row(uint32_t place) const { return track_hits_[track_.first_hit + place]; }
 
   Rows<VeloHit> hits_;
   Rows<uint16_t> track_hits_;

@@ -138,6 +138,7 @@ struct DecodeMuon : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
+    group.prefetch(raw.of(group));
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const MuonBankReader reader(banks, *geometry);

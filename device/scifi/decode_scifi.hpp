@@ -1,7 +1,8 @@
 #pragma once
 
-// Decodes, sorts and indexes the SciFi's hits. A thread reads a bank from end to end. Each bin is fed by one bank, so
-// counting its hits also numbers them, and once the counts are added up every hit knows its row.
+// Decodes, sorts and indexes the SciFi's hits. Banks differ much in length, so the pass over them only notes where each
+// word came from. Each word then has a thread, which counts its hit in its bin. Once the counts are added up, a hit
+// finds its row by comparing its cell with the few others of that bin.
 
 #include "device/event/raw_banks.hpp"
 #include "device/scifi/scifi_hits.hpp"
@@ -14,9 +15,9 @@ namespace blau {
 struct DecodeSciFi : Algorithm {
   static constexpr const char* name = "decode_scifi";
   static constexpr const char* purpose = "Makes SciFi hits from the read-out's clusters";
-  static constexpr uint32_t threads = 256;
-  static constexpr uint32_t scratch_bytes = 55 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 4;
+  static constexpr uint32_t threads = 512;
+  static constexpr uint32_t scratch_bytes = 74 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 3;
 
   Input<RawSciFi> raw;
   Condition<SciFiGeometry> geometry;
@@ -34,33 +35,58 @@ struct DecodeSciFi : Algorithm {
   Fault unknown_channel{"scifi_channel_unknown", "a SciFi word names a link that is not connected"};
   Fault link_order{"scifi_link_order", "a SciFi word has a lower link than the word before it"};
   Fault damaged_pair{"scifi_pair_damaged", "the two words of a wide SciFi cluster do not fit together"};
-  Fault overfull{"scifi_die_overfull", "a SciFi die has more hits than cells"};
+  Fault overfull{"scifi_die_overfull", "a SciFi die has more hits than cells, and loses them all"};
   Counter cut_pairs{"scifi_pair_cut_off", "the read-out had no room for the second word of a wide SciFi cluster"};
 
   static constexpr uint32_t header_bytes = 4;
   static constexpr uint32_t max_bank_words = 743;
 
+  /// Where a 32-bit word of the payload came from. Its halves are two of the SciFi's words.
+  struct alignas(2) Origin {
+    static constexpr uint8_t version_bits = 0x0F, begins_bank = 0x10, low_ends_bank = 0x20, high_ends_bank = 0x40;
+    uint8_t bank;
+    /// 0 for a word that describes no cluster.
+    uint8_t flags;
+
+    BLAU_DEVICE uint32_t version() const { return flags & version_bits; }
+    BLAU_DEVICE bool is_first(uint32_t half) const { return half == 0 && (flags & begins_bank) != 0; }
+    BLAU_DEVICE bool is_last(uint32_t half) const { return (flags & low_ends_bank << half) != 0; }
+    BLAU_DEVICE bool has(uint32_t half) const { return flags != 0 && (half == 0 || !is_last(0)); }
+  };
+
   /// A hit on its way to its row. It takes the place of its cluster's first word.
   struct Pending {
-    static constexpr uint32_t none = 0;
     uint32_t bits;
 
-    BLAU_DEVICE static Pending of(uint32_t bin, uint32_t place, uint32_t half_cell) {
-      return {1U << 31 | bin << 16 | place << 8 | half_cell};
+    BLAU_DEVICE static Pending of(uint32_t bin, uint32_t arrival, uint32_t half_cell) {
+      return {1U << 31 | bin << 16 | half_cell % 128 << 8 | arrival};
     }
     BLAU_DEVICE bool is_hit() const { return bits >> 31 != 0; }
     BLAU_DEVICE uint32_t bin() const { return bit_field(bits, 16, 15); }
-    BLAU_DEVICE uint32_t place_in_bin() const { return bit_field(bits, 8, 8); }
-    BLAU_DEVICE uint32_t cell_in_die() const { return bit_field(bits, 1, 6); }
-    BLAU_DEVICE uint32_t fraction() const { return bits & 1; }
+    /// How many of the bin's hits were counted before it, which differs from run to run.
+    BLAU_DEVICE uint32_t arrival() const { return bits & 0xFF; }
+    BLAU_DEVICE uint32_t half_cell_in_die() const { return bit_field(bits, 8, 7); }
+  };
+
+  struct Progress {
+    uint32_t next_piece, has_overfull_die;
   };
 
   struct Work {
+    Span<const uint32_t> payload;
     /// The number of hits in each bin, and later its first row.
     Span<uint16_t> first;
-    /// The payload, 16 bits to a place, and then places for the pieces of very wide clusters.
-    Span<uint32_t> pending;
-    Span<uint32_t> next_piece;
+    /// One for each 16 bits of the payload, and then places for the pieces of very wide clusters.
+    Span<Pending> pending;
+    Span<Origin> origins;
+    /// Those of the hits, by bin and then by arrival.
+    Span<uint8_t> half_cells;
+    Span<Progress> progress;
+
+    BLAU_DEVICE SciFiWord word_at(uint32_t place) const { return {bit_field(payload[place / 2], place % 2 * 16, 16)}; }
+    BLAU_DEVICE SciFiWord word_before(uint32_t place) const {
+      return origins[place / 2].is_first(place % 2) ? SciFiWord{SciFiWord::absent} : word_at(place - 1);
+    }
   };
 
   /// The number of a bank's words that describe clusters. None if it is damaged, which is then counted.
@@ -80,85 +106,122 @@ struct DecodeSciFi : Algorithm {
     return words > max_bank_words ? refuse(oversized) : words;
   }
 
-  /// Numbers a hit within its bin.
-  BLAU_DEVICE uint32_t count_hit(auto& group, const Work& work, uint32_t link_bins, uint32_t half_cell) const {
-    const uint32_t bin = half_cell < 2 * SciFiGeometry::cells_per_die ? link_bins & 0xFFFF : link_bins >> 16;
-    const uint32_t place = work.first[bin];
-    if (place >= SciFiGeometry::cells_per_die) {
-      overfull.raise(group);
-      return Pending::none;
-    }
-    work.first[bin] = place + 1;
-    return Pending::of(bin, place, half_cell).bits;
+  BLAU_DEVICE void note_origins(auto& group, const Bank& bank, const Work& work) const {
+    const uint32_t count = open_bank(group, bank);
+    if (count == 0) return;
+    const auto origins = work.origins.part(bank.first_word + header_bytes / 4, (count + 1) / 2);
+    const Origin origin{geometry->bank_of_source[bank.source],
+                        static_cast<uint8_t>(bank.version == 5 && word_by_word ? 4 : bank.version)};
+    for (uint32_t word = 0; word < origins.size(); ++word) origins[word] = origin;
+    origins[0].flags |= Origin::begins_bank;
+    origins[origins.size() - 1].flags |= count % 2 == 0 ? Origin::high_ends_bank : Origin::low_ends_bank;
   }
 
-  BLAU_DEVICE static void add_piece(const Work& work, uint32_t hit) {
-    if (hit == Pending::none) return;
-    const uint32_t place = atomic_add(work.next_piece[0], 1);
+  BLAU_DEVICE static Pending count_hit(const Work& work, uint32_t link_bins, uint32_t half_cell) {
+    const uint32_t bin = half_cell < 2 * SciFiGeometry::cells_per_die ? link_bins & 0xFFFF : link_bins >> 16;
+    const uint32_t arrival = atomic_increment(work.first, bin);
+    if (arrival < SciFiGeometry::cells_per_die) return Pending::of(bin, arrival, half_cell);
+    atomic_or(work.progress[0].has_overfull_die, 1);
+    return {};
+  }
+
+  BLAU_DEVICE static void add_piece(const Work& work, Pending hit) {
+    const uint32_t place = atomic_increment(work.progress[0].next_piece);
     if (place < work.pending.size()) work.pending[place] = hit;
   }
 
-  /// `pairs` is the first version with the bank's rule for wide clusters. It is a constant to keep the loop short.
-  template <uint32_t pairs>
-  BLAU_DEVICE void read_words(auto& group, const Bank& bank, uint32_t count, const Work& work) const {
-    const uint32_t version = pairs < 6 ? pairs : max(bank.version, 6U);
-    const uint32_t* links = held_address(bins->of_link[geometry->bank_of_source[bank.source]].data());
-    const auto words = work.pending.part(2 * bank.first_word + header_bytes / 2, count);
-    const auto word_at = [&](uint32_t place) { return SciFiWord{place < count ? words[place] : SciFiWord::absent}; };
-    const auto bins_of = [&](SciFiWord word) { return links[min(word.link(), SciFiGeometry::links_per_bank)]; };
-    uint32_t lowest_link = 0;
-    // Each turn asks for the next one's bins, so that it need not wait for them.
-    SciFiWord coming = word_at(0);
-    uint32_t coming_bins = bins_of(coming);
+  /// In a row of words that could each take the next, every second one does.
+  BLAU_DEVICE static bool ends_pair(const Work& work, uint32_t place, SciFiWord word, SciFiWord before,
+                                    uint32_t version) {
+    bool is_second = false;
     BLAU_NO_UNROLL
-    for (uint32_t place = 0; place < count;) {
-      const SciFiWord word = coming, next = word_at(place + 1);
-      const uint32_t link_bins = coming_bins;
-      const bool is_pair = takes_next(word, next, version);
-      coming = is_pair ? word_at(place + 2) : next;
-      coming_bins = bins_of(coming);
-      SciFiClusterHits cluster = is_pair ? pair_cluster(word, next, version) : SciFiClusterHits{word.half_cell()};
-      if (pairs > 4 && word.is_large() && !is_pair) {
-        if (pairs > 5 && word.may_pair_with(next)) {
-          cluster = {};
-        } else {
-          cut_pairs.raise(group);
-        }
-      }
-      if (link_bins == SciFiBins::not_connected) {
-        unknown_channel.raise(group);
-      } else if (cluster.last < 0 || (pairs > 5 && word.link() < lowest_link)) {
-        (cluster.last < 0 ? damaged_pair : link_order).raise(group);
-      } else {
-        BLAU_NO_UNROLL
-        for (uint32_t piece = 0; piece < cluster.pieces; ++piece) {
-          add_piece(work, count_hit(group, work, link_bins, cluster.piece(piece)));
-        }
-        words[place] = count_hit(group, work, link_bins, cluster.last);
-      }
-      lowest_link = word.link();
-      place += is_pair ? 2 : 1;
+    while (takes_next(before, word, version)) {
+      is_second = !is_second;
+      word = before;
+      before = work.word_before(--place);
     }
+    return is_second;
   }
 
-  BLAU_DEVICE void read_bank(auto& group, const Bank& bank, const Work& work) const {
-    const uint32_t count = open_bank(group, bank);
-    if (count == 0) return;
-    if (bank.version > 5) return read_words<6>(group, bank, count, work);
-    if (bank.version == 5 && !word_by_word) return read_words<5>(group, bank, count, work);
-    read_words<4>(group, bank, count, work);
+  /// The last hit of the cluster that starts at a place, if one does.
+  BLAU_DEVICE Pending read_word(auto& group, const Work& work, uint32_t place) const {
+    const Origin origin = work.origins[place / 2];
+    if (!origin.has(place % 2)) return {};
+    const uint32_t version = origin.version();
+    const SciFiWord word = work.word_at(place), before = work.word_before(place);
+    const uint32_t link_bins = bins->of_link[origin.bank][min(word.link(), SciFiGeometry::links_per_bank)];
+    if (ends_pair(work, place, word, before, version)) return {};
+
+    SciFiClusterHits cluster{word.half_cell()};
+    if (word.is_large() && version > 4) {
+      const SciFiWord next = origin.is_last(place % 2) ? SciFiWord{SciFiWord::absent} : work.word_at(place + 1);
+      if (takes_next(word, next, version)) {
+        cluster = pair_cluster(word, next, version);
+      } else if (version > 5 && word.may_pair_with(next)) {
+        cluster = {};
+      } else {
+        cut_pairs.raise(group);
+      }
+    }
+    const bool is_out_of_order = version > 5 && before.bits != SciFiWord::absent && word.link() < before.link();
+    if (link_bins == SciFiBins::not_connected || cluster.last < 0 || is_out_of_order) {
+      const Fault& fault = cluster.last < 0 ? damaged_pair : link_order;
+      (link_bins == SciFiBins::not_connected ? unknown_channel : fault).raise(group);
+      return {};
+    }
+    BLAU_NO_UNROLL
+    for (uint32_t piece = 0; piece < cluster.pieces; ++piece) {
+      add_piece(work, count_hit(work, link_bins, cluster.piece(piece)));
+    }
+    return count_hit(work, link_bins, cluster.last);
   }
 
-  /// A quarter of a layer has five banks, of falling length. This order gives the threads of a warp banks alike.
-  BLAU_DEVICE static uint32_t bank_for(uint32_t item, uint32_t banks) {
-    constexpr uint32_t quarters = 4 * SciFiGeometry::layer_count, per_quarter = 5;
-    return banks == quarters * per_quarter ? item % quarters * per_quarter + item / quarters : item;
+  BLAU_DEVICE void empty_overfull_dies(auto& group, const Work& work) const {
+    const auto is_overfull = [&](uint32_t bin) { return work.first[bin] > SciFiGeometry::cells_per_die; };
+    group.for_each(work.progress[0].next_piece, [&](uint32_t place) {
+      if (is_overfull(work.pending[place].bin())) work.pending[place] = {};
+    });
+    group.for_each(SciFiBins::count, [&](uint32_t bin) {
+      if (!is_overfull(bin)) return;
+      overfull.raise(group);
+      work.first[bin] = 0;
+    });
+  }
+
+  /// Hits with the same cell are the same, so their order does not matter.
+  BLAU_DEVICE static uint32_t row_of(const Work& work, Pending hit) {
+    const uint32_t first = work.first[hit.bin()], count = work.first[hit.bin() + 1] - first;
+    const uint32_t own = hit.half_cell_in_die() << 8 | hit.arrival();
+    uint32_t row = first;
+    BLAU_NO_UNROLL
+    for (uint32_t arrival = 0; arrival < count; ++arrival) {
+      row += (uint32_t{work.half_cells[first + arrival]} << 8 | arrival) < own ? 1 : 0;
+    }
+    return row;
   }
 
   BLAU_DEVICE SciFiHit hit_of(Pending hit) const {
-    const uint32_t channel = bins->first_channel[hit.bin()] + hit.cell_in_die();
-    const SciFiPoint point = geometry->position(channel, hit.fraction());
+    const uint32_t channel = bins->first_channel[hit.bin()] + hit.half_cell_in_die() / 2;
+    const SciFiPoint point = geometry->position(channel, hit.half_cell_in_die() % 2);
     return {point.x0, point.z0, SciFiGeometry::lhcb_id(channel)};
+  }
+
+  BLAU_DEVICE void store(auto& group, const Work& work) const {
+    const auto rows = hits.claim(group, group.prefix_sums(work.first));
+    if (!rows) return;
+    const auto first_rows = index.claim(group, work.first.size());
+    if (!first_rows) return;
+    const auto for_each_hit = [&](auto&& visit) {
+      group.for_each(work.progress[0].next_piece, [&](uint32_t place) {
+        if (work.pending[place].is_hit()) visit(work.pending[place]);
+      });
+    };
+    for_each_hit([&](Pending hit) { work.half_cells[work.first[hit.bin()] + hit.arrival()] = hit.half_cell_in_die(); });
+    for_each_hit([&](Pending hit) {
+      const SciFiHit placed = hit_of(hit);
+      rows.set(row_of(work, hit), placed);
+    });
+    group.for_each(first_rows.size(), [&](uint32_t bin) { first_rows.set(bin, work.first[bin]); });
   }
 
   BLAU_DEVICE static uint32_t most_pieces_in(auto& group, Span<const uint32_t> payload) {
@@ -170,6 +233,7 @@ struct DecodeSciFi : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
+    group.prefetch(raw.of(group));
     const BankList banks(raw.of(group));
     const auto payload = banks.payload();
     const uint32_t words = 2 * payload.size();
@@ -179,28 +243,22 @@ struct DecodeSciFi : Algorithm {
     const uint32_t places = min(words + most_pieces_in(group, payload), max_places);
 
     const auto layout = [&](Scratch& scratch) {
-      return Work{scratch.take<uint16_t>(SciFiBins::count + 1), scratch.take<uint32_t>(places),
-                  scratch.take<uint32_t>(1)};
+      return Work{payload,
+                  scratch.take<uint16_t>(SciFiBins::count + 1),
+                  scratch.take<Pending>(places),
+                  scratch.take<Origin>(payload.size()),
+                  scratch.take<uint8_t>(places),
+                  scratch.take<Progress>(1)};
     };
     group.with_scratch(layout, [&](const auto& work) {
       group.fill(work.first, 0);
-      group.for_each(payload.size(), [&](uint32_t place) {
-        work.pending[2 * place] = payload[place] & 0xFFFF;
-        work.pending[2 * place + 1] = payload[place] >> 16;
-      });
-      group.fill(work.next_piece, words);
-      group.for_each(banks.size(), [&](uint32_t item) { read_bank(group, banks[bank_for(item, banks.size())], work); });
-      if (work.next_piece[0] > places) return group.stop(Stop::too_large);
-
-      const auto rows = hits.claim(group, group.prefix_sums(work.first));
-      if (!rows) return;
-      const auto first_rows = index.claim(group, work.first.size());
-      if (!first_rows) return;
-      group.for_each(work.next_piece[0], [&](uint32_t place) {
-        const Pending hit{work.pending[place]};
-        if (hit.is_hit()) rows.set(work.first[hit.bin()] + hit.place_in_bin(), hit_of(hit));
-      });
-      group.for_each(first_rows.size(), [&](uint32_t bin) { first_rows.set(bin, work.first[bin]); });
+      group.fill(work.origins, {});
+      group.fill(work.progress, {words, 0});
+      group.for_each(banks.size(), [&](uint32_t bank) { note_origins(group, banks[bank], work); });
+      group.for_each(words, [&](uint32_t place) { work.pending[place] = read_word(group, work, place); });
+      if (work.progress[0].next_piece > places) return group.stop(Stop::too_large);
+      if (work.progress[0].has_overfull_die != 0) empty_overfull_dies(group, work);
+      store(group, work);
     });
   }
 };

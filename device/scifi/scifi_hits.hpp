@@ -3,7 +3,7 @@
 // SciFi hits, in order of their bins, with an index that lets a search look them up.
 //
 // A bin is one die, which is 16 mm wide. The bins go by zone, which is half a layer, and within a zone towards +x. The
-// hits of one bin keep the order of the read-out.
+// hits of one bin go by cell.
 
 #include "device/scifi/scifi_geometry.hpp"
 #include "stream/table.hpp"
@@ -22,6 +22,9 @@ struct SciFiHit {
 struct SciFiHits : Table<SciFiHit> {
   static constexpr TableInfo info{.name = "scifi_hits", .typical_rows = 7000, .max_rows = 60000};
 };
+
+/// Indices into a table of SciFi hits, by layer.
+using SciFiLayerHits = std::array<uint16_t, SciFiGeometry::layer_count>;
 
 /// host/conditions/scifi_bins.cpp derives this from the geometry.
 struct SciFiBins {

@@ -81,7 +81,7 @@ struct FindSciFiHeights : Algorithm {
     BLAU_UNROLL
     for (uint32_t anchor = first_anchor; anchor <= last_anchor; ++anchor) {
       const Crossing own = crossings[anchor];
-      const HitRange window = HitRange::near(lookup, 2 * Fit::layer_of(anchor) + half, fma(middle_y, own.per_y, own.x),
+      const HitRange window = lookup.around(2 * Fit::layer_of(anchor) + half, fma(middle_y, own.per_y, own.x),
                                              abs(own.per_y) * (forward_model->half_height + overlap) / 2);
       if (window.size() > max_window_hits) {
         crowded.raise(group);
@@ -126,6 +126,7 @@ struct FindSciFiHeights : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
+    group.prefetch(lookup.index, lookup.hits);
     const auto tracks = projections.of(group);
     const auto is_good = [&](uint32_t track) { return tracks[track].score > -infinity; };
     const uint32_t count = group.count(tracks.size(), is_good);

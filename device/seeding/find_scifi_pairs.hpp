@@ -74,7 +74,7 @@ struct FindSciFiPairs : Algorithm {
     const float low = max(straight - max_kick, (first.x0 - opening) * per_lever);
     const float high = min(straight + max_kick, (first.x0 + opening) * per_lever);
     const float half_distance = 0.5F * fast_reciprocal(pairing.per_distance);
-    return HitRange::near(lookup, 2 * pairing.last_layer + first.zone() % 2, fma(low + high, half_distance, first.x0),
+    return lookup.around(2 * pairing.last_layer + first.zone() % 2, fma(low + high, half_distance, first.x0),
                           max(0.F, high - low) * half_distance);
   }
 
@@ -147,11 +147,12 @@ struct FindSciFiPairs : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
     if (forward_model->has_field == 0 || lookup.hits.size() == 0) return;
+    group.prefetch(lookup.index, lookup.hits);
     const auto& pairings = model->pairings;
-    const LayerHits firsts{HitRange::of_layer(lookup, pairings[0].first_layer),
-                           HitRange::of_layer(lookup, pairings[1].first_layer)};
-    const LayerHits lasts{HitRange::of_layer(lookup, pairings[0].last_layer),
-                          HitRange::of_layer(lookup, pairings[1].last_layer)};
+    const LayerHits firsts{lookup.of_layer(pairings[0].first_layer),
+                           lookup.of_layer(pairings[1].first_layer)};
+    const LayerHits lasts{lookup.of_layer(pairings[0].last_layer),
+                          lookup.of_layer(pairings[1].last_layer)};
     const auto layout = [&](Scratch& scratch) {
       return Work{HitBitmaps(scratch), scratch.take<Best>(firsts.size()), scratch.take<float>(lasts.size())};
     };

@@ -7,24 +7,6 @@
 
 namespace blau {
 
-/// The hits from `begin` to before `end`.
-struct HitRange {
-  uint32_t begin, end;
-
-  BLAU_DEVICE uint32_t size() const { return end - begin; }
-
-  BLAU_DEVICE static HitRange of_layer(const SciFiLookup& lookup, uint32_t layer) {
-    return {lookup.index[2 * layer * SciFiBins::per_zone], lookup.index[2 * (layer + 1) * SciFiBins::per_zone]};
-  }
-
-  /// It has all hits of a zone within `reach` of x0, and some more.
-  BLAU_DEVICE static HitRange near(const SciFiLookup& lookup, uint32_t zone, float x0, float reach) {
-    const SciFiBins::Window window = lookup.bins.window(zone / 2, x0, reach);
-    const uint32_t first_bin = zone * SciFiBins::per_zone;
-    return {lookup.index[first_bin + window.begin], lookup.index[first_bin + window.end]};
-  }
-};
-
 /// Tells without a loop whether there is a hit near some x0, for the six x layers or for the six stereo layers.
 class HitBitmaps {
 public:
@@ -45,8 +27,8 @@ public:
 
   BLAU_DEVICE void draw(auto& group, const Rows<SciFiHit>& hits, bool stereo) const {
     group.fill(words_, 0);
-    group.for_each(hits.size(), [&](uint32_t index) {
-      const SciFiHit hit = hits[index];
+    const auto load = [&](uint32_t index) { return hits[index]; };
+    group.for_each_loaded(hits.size(), load, [&](uint32_t /*index*/, const SciFiHit& hit) {
       if (ForwardModel::is_stereo(hit.zone() / 2) != stereo) return;
       const uint32_t bit = bit_of(place_of(hit.x0)) + middle;
       atomic_or(words_[first_word(hit.zone()) + bit / 32], 1U << bit % 32);

@@ -48,6 +48,7 @@ struct ListFreeSciFiHits : Algorithm {
     const auto all = hits.of(group);
     const auto firsts = index.of(group);
     if (all.size() == 0) return;
+    group.prefetch(all, firsts);
     const uint32_t words = all.size() / 32 + 1;
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint32_t>(words), scratch.take<uint32_t>(words)};
@@ -65,13 +66,16 @@ struct ListFreeSciFiHits : Algorithm {
       if (!rows) return;
       const auto kept_firsts = free_index.claim(group, firsts.size());
       if (!kept_firsts) return;
-      group.for_each(all.size(), [&](uint32_t hit) {
+      const auto load_hit = [&](uint32_t hit) { return all[hit]; };
+      group.for_each_loaded(all.size(), load_hit, [&](uint32_t hit, const SciFiHit& loaded) {
         if (bit_field(work.is_used[hit / 32], hit % 32, 1) != 0) return;
         const uint32_t row = work.free_before(hit);
-        kept.set(row, all[hit]);
+        kept.set(row, loaded);
         rows.set(row, hit);
       });
-      group.for_each(firsts.size(), [&](uint32_t bin) { kept_firsts.set(bin, work.free_before(firsts[bin])); });
+      group.for_each_loaded(
+          firsts.size(), [&](uint32_t bin) { return firsts[bin]; },
+          [&](uint32_t bin, uint32_t first) { kept_firsts.set(bin, work.free_before(first)); });
     });
   }
 };

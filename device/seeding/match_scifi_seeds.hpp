@@ -8,6 +8,7 @@
 
 #include "device/seeding/seed_match.hpp"
 #include "stream/algorithm.hpp"
+#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -89,13 +90,12 @@ struct MatchSciFiSeeds : Algorithm {
   BLAU_DEVICE static uint32_t list_trials(Span<Partner> partners, float magnet_x, const SciFiPath& path,
                                           Span<uint16_t> room) {
     uint32_t count = 0;
-    for (uint32_t slot = 0; slot < partners.size(); ++slot) {
-      const Partner partner = partners[slot];
-      if (!partner.is_near(path, magnet_x)) continue;
+    const auto is_near = [&](uint32_t slot) { return Partner(partners[slot]).is_near(path, magnet_x); };
+    for_each_passing(partners.size(), is_near, [&](uint32_t slot) {
       if (count < room.size()) room[count] = 2 * slot;
       if (count + 1 < room.size()) room[count + 1] = 2 * slot + 1;
-      count += partner.ut_track == ForwardSearch::no_ut_track ? 1 : 2;
-    }
+      count += partners[slot].ut_track == ForwardSearch::no_ut_track ? 1 : 2;
+    });
     return count;
   }
 

@@ -8,9 +8,6 @@
 
 namespace blau {
 
-/// Indices into a table of SciFi hits, by layer.
-using SciFiLayerHits = std::array<uint16_t, SciFiGeometry::layer_count>;
-
 /// The hits that no long track has yet, in the order of SciFiHits.
 struct FreeSciFiHits : Table<SciFiHit> {
   static constexpr TableInfo info{

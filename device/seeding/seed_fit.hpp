@@ -19,9 +19,10 @@ public:
 
   BLAU_DEVICE SeedProjectionFit(const ForwardModel& model, const SciFiLookup& lookup, uint32_t half, SciFiTrack& track)
       : model_(model), lookup_(lookup), track_(track) {
+    SixLayers<float> x0{};
     BLAU_UNROLL
-    for (uint32_t place = 0; place < size; ++place)
-      near_[place] = lookup.near(layer_of(place), half, half, x0_in(place), look_up_reach);
+    for (uint32_t place = 0; place < size; ++place) x0[place] = x0_in(place);
+    near_ = lookup.near<stereo>(half, half, x0, look_up_reach);
   }
 
   /// Tries the corrections that are a multiple of `shape` and run through a hit of the places `first` to `last`. The
@@ -42,8 +43,14 @@ public:
       }
     }
     BLAU_UNROLL
-    for (uint32_t place = 0; place < size; ++place)
-      take(place, near_[place].nearest_to(best * shape[place], reach), filter, hit_variance);
+    for (uint32_t place = 0; place < size; ++place) {
+      track_.hits[layer_of(place)] = near_[place].nearest_to(best * shape[place], reach);
+    }
+    const SixLayers<SciFiHit> hits = lookup_.read<stereo>(track_.hits);
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < size; ++place) {
+      if (track_.hits[layer_of(place)] != no_hit) take(place, hits[place], filter, hit_variance);
+    }
   }
 
 private:
@@ -62,11 +69,8 @@ private:
     return cost;
   }
 
-  BLAU_DEVICE void take(uint32_t place, uint16_t index, auto& filter, float variance) {
-    track_.hits[layer_of(place)] = index;
-    if (index == no_hit) return;
+  BLAU_DEVICE void take(uint32_t place, const SciFiHit& hit, auto& filter, float variance) {
     const ForwardLayer layer = model_.layers[layer_of(place)];
-    const SciFiHit hit = lookup_.hits[index];
     const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
     const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
     track_.chi2 += filter.update(prediction, hit.x0 - fma(track_.path.tx, off_plane, x0_in(place)) - prediction.value);
@@ -75,7 +79,7 @@ private:
   const ForwardModel& model_;
   const SciFiLookup& lookup_;
   SciFiTrack& track_;
-  std::array<NearHits, size> near_{};
+  SixLayers<NearHits> near_;
 };
 
 }  // namespace blau

@@ -6,6 +6,7 @@
 #include "device/event/units.hpp"
 #include "device/tracking/forward_search.hpp"
 #include "stream/algorithm.hpp"
+#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -61,16 +62,13 @@ struct ChooseLongTracks : Algorithm {
     const auto is_neighbour = [&](uint32_t other) {
       return other != index && abs(contenders[other].end_x - own.end_x) < neighbourhood;
     };
-    // The threads of a warp each run on to their next neighbour, and then compare hits together.
-    for (uint32_t other = 0;; ++other) {
-      while (other < contenders.size() && !is_neighbour(other)) ++other;
-      if (other == contenders.size()) return false;
+    bool has_twin = false;
+    for_each_passing(contenders.size(), is_neighbour, [&](uint32_t other) {
       const uint32_t rival = contenders[other].candidate;
-      if (rank_of(fitted, rival) < rank_of(fitted, own.candidate) &&
-          shared_hits(fitted[rival], fitted[own.candidate]) > max_shared_hits) {
-        return true;
-      }
-    }
+      has_twin |= rank_of(fitted, rival) < rank_of(fitted, own.candidate) &&
+                  shared_hits(fitted[rival], fitted[own.candidate]) > max_shared_hits;
+    });
+    return has_twin;
   }
 
   BLAU_DEVICE void run(auto& group) const {
@@ -78,6 +76,7 @@ struct ChooseLongTracks : Algorithm {
     const auto planned = searches.of(group);
     const auto found = seeds.of(group);
     const auto fitted = candidates.of(group);
+    group.prefetch(fitted);
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint64_t>(planned.size()), scratch.take<Contender>(planned.size()),
                   scratch.take<uint8_t>(planned.size())};

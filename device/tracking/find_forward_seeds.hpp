@@ -88,8 +88,8 @@ struct FindForwardSeeds : Algorithm {
   BLAU_DEVICE void draw_hits(auto& group, const Work& work) const {
     const auto rows = hits.of(group);
     group.fill(work.bitmaps, 0);
-    group.for_each(rows.size(), [&](uint32_t index) {
-      const SciFiHit hit = rows[index];
+    const auto load = [&](uint32_t index) { return rows[index]; };
+    group.for_each_loaded(rows.size(), load, [&](uint32_t /*index*/, const SciFiHit& hit) {
       const ForwardLayer layer = model->layers[hit.zone() / 2];
       const uint32_t first = bit_of(layer, hit.x0, -hit_reach), last = bit_of(layer, hit.x0, hit_reach);
       const uint32_t word = hit.zone() * words_per_zone + first / 32;
@@ -231,6 +231,7 @@ struct FindForwardSeeds : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const auto planned = searches.of(group);
     if (planned.size() == 0 || hits.of(group).size() == 0) return;
+    group.prefetch(planned);
     const auto stretches_in = [&](uint32_t search) { return stretches_of(planned[search]); };
     const uint32_t stretches = group.sum(planned.size(), stretches_in);
     const auto layout = [&](Scratch& scratch) {

@@ -12,6 +12,7 @@
 #include "device/tracking/ut_search.hpp"
 #include "device/tracking/ut_track_fit.hpp"
 #include "stream/algorithm.hpp"
+#include "stream/tasks.hpp"
 
 namespace blau {
 
@@ -44,12 +45,6 @@ struct FindUtTracks : Algorithm {
 
   Counter crowded{"ut_windows_crowded", "an event had UT search windows with more than max_window_hits"};
 
-  struct Progress {
-    /// To the queue that is being filled.
-    uint32_t offered;
-    uint32_t is_crowded;
-  };
-
   struct Work {
     Span<UtTarget> targets;
     /// For each target.
@@ -59,7 +54,7 @@ struct FindUtTracks : Algorithm {
     Span<uint32_t> words;
     /// The place of a seed and a second hit, in 16 bits each.
     Span<uint32_t> pairs;
-    Span<Progress> progress;
+    Span<uint32_t> is_crowded;
   };
 
   BLAU_DEVICE bool reaches_ut(const TrackState& state) const {
@@ -88,54 +83,31 @@ struct FindUtTracks : Algorithm {
             .velo_track = static_cast<uint16_t>(velo_track)};
   }
 
-  /// Fills a queue with list(item, add), and then calls drain(the number of entries). If they do not fit, it takes
-  /// fewer items at a time. Those of one item must fit.
-  BLAU_DEVICE static void through_queue(auto& group, const Work& work, Span<uint32_t> queue, uint32_t items,
-                                        auto&& list, auto&& drain) {
-    for (uint32_t done = 0, step = items; done < items;) {
-      group.once([&] { work.progress[0].offered = 0; });
-      group.for_each(step, [&](uint32_t item) {
-        const bool is_whole = list(done + item, [&](uint32_t entry) {
-          const uint32_t slot = atomic_add(work.progress[0].offered, 1);
-          if (slot < queue.size()) queue[slot] = entry;
-        });
-        if (!is_whole) atomic_or(work.progress[0].is_crowded, 1);
-      });
-      const uint32_t offered = work.progress[0].offered;
-      if (offered > queue.size()) {
-        step = (step + 1) / 2;
-        continue;
-      }
-      drain(offered);
-      done += step;
-      step = min(step, items - done);
-    }
-  }
-
   BLAU_DEVICE void search_from(auto& group, const Work& work, uint32_t pairing) const {
     const UtSearch search(ut_hits.of(group), ut_hit_index.of(group), *tables, pairing,
                           {window, missing_hit_cost, max_window_hits});
-    const auto list_seeds = [&](uint32_t target, auto&& add) {
-      if (-work.best[target].cost() >= sure_log_odds) return true;
-      return search.for_each_first_hit(work.targets[target], [&](uint32_t first) { add(target << 16 | first); });
+    const auto note_if_crowded = [&](bool is_whole) {
+      if (!is_whole) atomic_or(work.is_crowded[0], 1);
     };
-    const auto list_pairs = [&](uint32_t slot, auto&& add) {
+    const auto list_seeds = [&](uint32_t target, const TaskQueue<uint32_t>& queue) {
+      if (-work.best[target].cost() >= sure_log_odds) return;
+      const auto add = [&](uint32_t first) { queue.add(target << 16 | first); };
+      note_if_crowded(search.for_each_first_hit(work.targets[target], add));
+    };
+    const auto list_pairs = [&](uint32_t slot, const TaskQueue<uint32_t>& queue) {
       const uint32_t seed = work.words[slot];
-      return search.for_each_second_hit(work.targets[seed >> 16], seed & 0xFFFF,
-                                        [&](uint32_t second) { add(slot << 16 | second); });
+      const auto add = [&](uint32_t second) { queue.add(slot << 16 | second); };
+      note_if_crowded(search.for_each_second_hit(work.targets[seed >> 16], seed & 0xFFFF, add));
     };
-    const auto complete = [&](uint32_t slot) {
-      const uint32_t pair = work.pairs[slot], seed = work.words[pair >> 16], target = seed >> 16;
+    const auto complete = [&](uint32_t pair) {
+      const uint32_t seed = work.words[pair >> 16], target = seed >> 16;
       const auto keep = [&](float cost, const std::array<uint32_t, 4>& hits) {
         if (-cost > min_log_odds) work.best[target].improve_atomically(UtCandidate::of(cost, pairing, hits));
       };
-      if (!search.complete(work.targets[target], seed & 0xFFFF, pair & 0xFFFF, keep))
-        atomic_or(work.progress[0].is_crowded, 1);
+      note_if_crowded(search.complete(work.targets[target], seed & 0xFFFF, pair & 0xFFFF, keep));
     };
-    through_queue(group, work, work.words, work.targets.size(), list_seeds, [&](uint32_t seeds) {
-      through_queue(group, work, work.pairs, seeds, list_pairs,
-                    [&](uint32_t pairs) { group.for_each(pairs, complete); });
-    });
+    through_queue(group, work.words, work.targets.size(), list_seeds,
+                  [&](uint32_t seeds) { for_each_task(group, work.pairs, seeds, list_pairs, complete); });
   }
 
   BLAU_DEVICE void store_winners(auto& group, const Work& work) const {
@@ -168,6 +140,7 @@ struct FindUtTracks : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const uint32_t hit_count = ut_hits.of(group).size();
     if (hit_count == 0) return;
+    group.prefetch(ut_hit_index.of(group), ut_hits.of(group));
     const auto at_beam = beam_states.of(group);
     const auto states = end_states.of(group);
     const auto is_target = [&](uint32_t track) { return at_beam[track].is_backward == 0 && reaches_ut(states[track]); };
@@ -176,18 +149,18 @@ struct FindUtTracks : Algorithm {
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<UtTarget>(targets), scratch.take<UtCandidate>(targets),
                   scratch.take<uint32_t>(hit_count), scratch.take<uint32_t>(max(hit_count / 2, *max_window_hits)),
-                  scratch.take<Progress>(1)};
+                  scratch.take<uint32_t>(1)};
     };
     group.with_scratch(layout, [&](const auto& work) {
       group.append(states.size(), is_target, [&](uint32_t track, uint32_t slot) {
         work.targets[slot] = make_target(states[track], track, hit_count);
         work.best[slot] = UtCandidate::none();
       });
-      group.once([&] { work.progress[0].is_crowded = 0; });
+      group.fill(work.is_crowded, 0);
       BLAU_NO_UNROLL
       for (uint32_t pairing = 0; pairing < UtTrackingTables::pairing_count; ++pairing)
         search_from(group, work, pairing);
-      group.once([&] { crowded.raise(group, work.progress[0].is_crowded); });
+      group.once([&] { crowded.raise(group, work.is_crowded[0]); });
       store_winners(group, work);
     });
   }

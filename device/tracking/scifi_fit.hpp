@@ -24,7 +24,7 @@ struct NearHit {
 
 /// Those of one layer, the nearest first.
 struct NearHits {
-  std::array<NearHit, 2> hits;
+  std::array<NearHit, 2> hits{NearHit::none(), NearHit::none()};
 
   BLAU_DEVICE void add(NearHit other) {
     BLAU_UNROLL
@@ -56,46 +56,92 @@ struct NearHits {
   }
 };
 
-struct SciFiLookup {
-  const SciFiBins& bins;
-  Rows<SciFiHit> hits;
-  Rows<uint16_t> index;
-
-  /// Looks at least as far as `reach`, in one half of a layer or in both.
-  BLAU_DEVICE NearHits near(uint32_t layer, uint32_t first_half, uint32_t last_half, float x0, float reach) const {
-    NearHits found{};
-    BLAU_UNROLL
-    for (NearHit& hit : found.hits) hit = NearHit::none();
-    const SciFiBins::Window window = bins.window(layer, x0, reach);
-    BLAU_NO_UNROLL
-    for (uint32_t zone = 2 * layer + first_half; zone <= 2 * layer + last_half; ++zone) {
-      const uint32_t end = index[zone * SciFiBins::per_zone + window.end];
-      BLAU_NO_UNROLL
-      for (uint32_t hit = index[zone * SciFiBins::per_zone + window.begin]; hit < end; ++hit) {
-        found.add(NearHit::of(hits[hit].x0 - x0, hit));
-      }
-    }
-    return found;
-  }
-
-  /// Hits per mm around x0.
-  BLAU_DEVICE float density(uint32_t layer, uint32_t half, float x0) const {
-    constexpr float reach = 120 * mm;
-    const SciFiBins::Window window = bins.window(layer, x0, reach);
-    const uint32_t first_bin = (2 * layer + half) * SciFiBins::per_zone;
-    return static_cast<float>(index[first_bin + window.end] - index[first_bin + window.begin]) * (0.5F / reach);
-  }
-};
-
 /// Counts through the six x layers, or the six stereo layers.
 template <bool stereo>
 BLAU_DEVICE constexpr uint32_t scifi_layer_of(uint32_t place) {
   return place / 2 * 4 + (stereo ? 1 + place % 2 : 3 * (place % 2));
 }
 
+/// One value for each of those.
+template <class T>
+using SixLayers = std::array<T, 6>;
+
+/// The hits from `begin` to before `end`.
+struct HitRange {
+  uint32_t begin, end;
+
+  BLAU_DEVICE uint32_t size() const { return end - begin; }
+};
+
+struct SciFiLookup {
+  const SciFiBins& bins;
+  Rows<SciFiHit> hits;
+  Rows<uint16_t> index;
+
+  BLAU_DEVICE HitRange of_layer(uint32_t layer) const {
+    return {index[2 * layer * SciFiBins::per_zone], index[2 * (layer + 1) * SciFiBins::per_zone]};
+  }
+
+  /// It has all hits of a zone within `reach` of x0, and some more.
+  BLAU_DEVICE HitRange around(uint32_t zone, float x0, float reach) const {
+    const SciFiBins::Window window = bins.window(zone / 2, x0, reach);
+    const uint32_t first_bin = zone * SciFiBins::per_zone;
+    return {index[first_bin + window.begin], index[first_bin + window.end]};
+  }
+
+  /// Looks at least as far as `reach`, in one half of the layers or in both. Each step is taken for all six layers
+  /// before the next, so that a GPU waits for its memory twice and not twelve times.
+  template <bool stereo>
+  BLAU_DEVICE SixLayers<NearHits> near(uint32_t first_half, uint32_t last_half, const SixLayers<float>& x0,
+                                       float reach) const {
+    SixLayers<NearHits> found;
+    BLAU_NO_UNROLL
+    for (uint32_t half = first_half; half <= last_half; ++half) {
+      SixLayers<HitRange> ranges{};
+      SixLayers<float> first_x0{};
+      BLAU_UNROLL
+      for (uint32_t place = 0; place < x0.size(); ++place) {
+        ranges[place] = around(2 * scifi_layer_of<stereo>(place) + half, x0[place], reach);
+      }
+      BLAU_UNROLL
+      for (uint32_t place = 0; place < x0.size(); ++place) {
+        if (ranges[place].size() != 0) first_x0[place] = hits[ranges[place].begin].x0;
+      }
+      BLAU_UNROLL
+      for (uint32_t place = 0; place < x0.size(); ++place) {
+        if (ranges[place].size() == 0) continue;
+        found[place].add(NearHit::of(first_x0[place] - x0[place], ranges[place].begin));
+        BLAU_NO_UNROLL
+        for (uint32_t hit = ranges[place].begin + 1; hit < ranges[place].end; ++hit) {
+          found[place].add(NearHit::of(hits[hit].x0 - x0[place], hit));
+        }
+      }
+    }
+    return found;
+  }
+
+  /// Reads a track's hits in six layers together, for the same reason.
+  template <bool stereo>
+  BLAU_DEVICE SixLayers<SciFiHit> read(const SciFiLayerHits& rows) const {
+    SixLayers<SciFiHit> read_hits{};
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < read_hits.size(); ++place) {
+      const uint16_t row = rows[scifi_layer_of<stereo>(place)];
+      if (row != no_hit) read_hits[place] = hits[row];
+    }
+    return read_hits;
+  }
+
+  /// Hits per mm around x0.
+  BLAU_DEVICE float density(uint32_t layer, uint32_t half, float x0) const {
+    constexpr float reach = 120 * mm;
+    return static_cast<float>(around(2 * layer + half, x0, reach).size()) * (0.5F / reach);
+  }
+};
+
 struct SciFiFit {
   SciFiPath path;
-  std::array<uint16_t, SciFiGeometry::layer_count> hits;
+  SciFiLayerHits hits;
   uint32_t hit_count;
   /// Of the hits about the fitted path.
   float hit_chi2;
@@ -133,8 +179,7 @@ private:
   static constexpr float tail_factor = 2;
   static constexpr float look_up_reach = 4 * mm;
 
-  /// Of the six x layers, or of the six stereo layers.
-  using Projection = std::array<NearHits, 6>;
+  using Projection = SixLayers<NearHits>;
 
   /// A correction to the path in x or y, and how badly it fits, in mm^2.
   struct Line {
@@ -154,14 +199,12 @@ private:
 
   template <bool stereo>
   BLAU_DEVICE Projection look_up() const {
-    Projection near{};
+    SixLayers<float> x0{};
     BLAU_UNROLL
-    for (uint32_t place = 0; place < near.size(); ++place) {
-      const uint32_t layer = scifi_layer_of<stereo>(place);
-      near[place] = lookup_.near(layer, search_.first_half, search_.last_half, x0_in<stereo>(model_.layers[layer]),
-                                 look_up_reach);
+    for (uint32_t place = 0; place < x0.size(); ++place) {
+      x0[place] = x0_in<stereo>(model_.layers[scifi_layer_of<stereo>(place)]);
     }
-    return near;
+    return lookup_.near<stereo>(search_.first_half, search_.last_half, x0, look_up_reach);
   }
 
   /// The line comes with the cost of its distance from the path, and a bit for each place where it runs through a hit.
@@ -223,11 +266,15 @@ private:
   BLAU_DEVICE void take_hits(const Line& line, const Projection& near, auto& filter, float variance) {
     BLAU_UNROLL
     for (uint32_t place = 0; place < near.size(); ++place) {
+      const uint32_t layer = scifi_layer_of<stereo>(place);
+      fit_.hits[layer] = near[place].nearest_to(residual_of<stereo>(line, model_.layers[layer]), hit_reach_);
+    }
+    const SixLayers<SciFiHit> hits = lookup_.read<stereo>(fit_.hits);
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < hits.size(); ++place) {
+      if (fit_.hits[scifi_layer_of<stereo>(place)] == no_hit) continue;
       const ForwardLayer layer = model_.layers[scifi_layer_of<stereo>(place)];
-      const uint16_t index = near[place].nearest_to(residual_of<stereo>(line, layer), hit_reach_);
-      fit_.hits[scifi_layer_of<stereo>(place)] = index;
-      if (index == no_hit) continue;
-      const SciFiHit hit = lookup_.hits[index];
+      const SciFiHit hit = hits[place];
       const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
       const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
       fit_.hit_chi2 +=

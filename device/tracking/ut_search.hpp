@@ -138,12 +138,11 @@ private:
                                  auto&& visit) const {
     const UtWindow window = at.window(index_, expected.at(at.z()), half_width, reach);
     if (window.size() > settings_.max_window_hits) return false;
-    BLAU_NO_UNROLL
-    for (uint32_t place = 0; place < window.size(); ++place) {
-      const UtResidual residual = at.residual(hits_[window[place]]);
+    window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
+      const UtResidual residual = at.residual(hit);
       const float miss = residual.across - expected.at(residual.z);
-      if (abs(miss) < half_width && residual.beyond < reach) visit(window[place], miss);
-    }
+      if (abs(miss) < half_width && residual.beyond < reach) visit(row, miss);
+    });
     return true;
   }
 

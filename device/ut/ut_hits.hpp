@@ -72,12 +72,32 @@ public:
   }
 
   BLAU_DEVICE uint32_t size() const { return size_; }
-  /// A row of UtHits.
-  BLAU_DEVICE uint32_t operator[](uint32_t place) const {
-    return place + (place < in_lower_band_ ? begin_ : upper_offset_);
+
+  /// Calls visit(row, hit). Each turn asks for the next one's hit, so that it need not wait for it.
+  BLAU_DEVICE void for_each_hit(const Rows<UtHit>& hits, auto&& visit) const {
+#if V_AHEAD == 1
+    if (size_ == 0) return;
+    uint32_t coming_row = row_at(0);
+    UtHit coming = hits[coming_row];
+    BLAU_NO_UNROLL
+    for (uint32_t place = 1; place <= size_; ++place) {
+      const uint32_t row = coming_row;
+      const UtHit hit = coming;
+      coming_row = row_at(place);
+      if (place < size_) coming = hits[coming_row];
+      visit(row, hit);
+    }
+#else
+    BLAU_NO_UNROLL
+    for (uint32_t place = 0; place < size_; ++place) visit(row_at(place), hits[row_at(place)]);
+#endif
   }
 
 private:
+  BLAU_DEVICE uint32_t row_at(uint32_t place) const {
+    return place + (place < in_lower_band_ ? begin_ : upper_offset_);
+  }
+
   uint32_t begin_, in_lower_band_, size_, upper_offset_ = 0;
 };
 

@@ -103,14 +103,14 @@ struct ClusterVeloPixels : Algorithm {
     }
   }
 
-  /// Calls add(contact) for each earlier block that this one touches. A contact is their two numbers, in 16 bits each.
-  BLAU_DEVICE static void list_contacts(const Work& work, uint32_t block, auto&& add) {
+  /// Adds a contact for each earlier block that this one touches. A contact is their two numbers, in 16 bits each.
+  BLAU_DEVICE static void list_contacts(const Work& work, uint32_t block, const TaskQueue<uint32_t>& queue) {
     const SuperPixel own = work.blocks[block];
     BLAU_NO_UNROLL
     for (uint32_t before = block; before-- > 0;) {
       const SuperPixel other = work.blocks[before];
       if (other.address() + SuperPixel::rows + 1 < own.address()) return;
-      if (own.touches(own.pixels(), other, other.pixels())) add(block << 16 | before);
+      if (own.touches(own.pixels(), other, other.pixels())) queue.add(block << 16 | before);
     }
   }
 
@@ -141,7 +141,7 @@ struct ClusterVeloPixels : Algorithm {
   BLAU_DEVICE static void find_leaders(auto& group, const Work& work, uint32_t blocks) {
     group.for_each(2 * blocks, [&](uint32_t piece) { work.parents[piece] = piece; });
     for_each_task(
-        group, work.sort.keys, blocks, [&](uint32_t block, auto&& add) { list_contacts(work, block, add); },
+        group, work.sort.keys, blocks, [&](uint32_t block, const auto& queue) { list_contacts(work, block, queue); },
         [&](uint32_t contact) { unite_pieces(work, contact >> 16, contact & 0xFFFF); });
     const auto leader_of = [&](uint32_t piece) {
       while (work.parents[piece] != piece) piece = work.parents[piece];
@@ -192,6 +192,7 @@ struct ClusterVeloPixels : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
+    group.prefetch(raw.of(group));
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const uint32_t words = banks.payload().size();

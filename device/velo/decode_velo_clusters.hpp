@@ -64,6 +64,7 @@ struct DecodeVeloClusters : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
+    group.prefetch(raw.of(group));
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const auto words = banks.payload();

@@ -171,7 +171,7 @@ struct FindVeloTracks : Algorithm {
   /// Extends the open tracks into a layer, and returns how many stay open.
   BLAU_DEVICE uint32_t extend(auto& group, const Event& event, const Work& work, const VeloLayer& layer,
                               uint32_t open) const {
-    group.fill(work.bids.part(0, layer.size()), no_bid);
+    group.for_each(layer.size(), [&](uint32_t hit) { work.bids[hit] = no_bid; });
     group.for_each(open, [&](uint32_t place) { bid_for_hit(event, work, layer, place); });
     return group.append_made(
         Type<OpenTrack>{}, open,
@@ -238,6 +238,7 @@ struct FindVeloTracks : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const auto hits = velo_hits.of(group);
     if (hits.size() == 0) return;
+    group.prefetch(hits, hit_index.of(group));
     // A hit is the middle of at most one seed.
     const Event event{hits, VeloLayers(group, hit_index.of(group), *geometry, max_window_hits),
                       hit_links.claim(group, hits.size()), candidates.claim(group, hits.size())};

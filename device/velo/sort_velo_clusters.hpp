@@ -21,11 +21,11 @@ struct SortVeloClusters : Algorithm {
     if (clusters.size() == 0) return;
     const auto layout = [&](Scratch& scratch) { return VeloHitSorter(scratch, clusters.size()); };
     group.with_scratch(layout, [&](const auto& sorter) {
-      group.for_each(clusters.size(), [&](uint32_t item) {
-        const VeloHit cluster = clusters[item];
+      const auto load = [&](uint32_t item) { return clusters[item]; };
+      group.for_each_loaded(clusters.size(), load, [&](uint32_t item, const VeloHit& cluster) {
         sorter.add(item, VeloGeometry::sensor_of(cluster.id), {cluster.x, cluster.y, cluster.z});
       });
-      sorter.store(group, hits, index, [&](uint32_t item) { return clusters[item]; });
+      sorter.store(group, hits, index, load);
     });
   }
 };

@@ -55,20 +55,20 @@ public:
   /// The hit at a place in a window.
   BLAU_DEVICE uint32_t hit(uint32_t place) const { return place < end() ? place : place - size(); }
 
-  /// Calls visit(hit) for the hits of a window that are not in use, without spending a turn of the loop on the others.
-  BLAU_DEVICE void for_each_free_hit(Window window, const Flags& used, auto&& visit) const {
-    if (window.begin == window.end) return;
+  /// The hits of a window that are not in use, so that no turn of a loop is spent on the others.
+  struct FreeHits {
+    uint32_t bits, first, before_wrap, layer_size;
+
+    BLAU_DEVICE uint32_t hit(uint32_t bit) const { return bit + (bit < before_wrap ? first : first - layer_size); }
+  };
+
+  BLAU_DEVICE FreeHits free_hits(Window window, const Flags& used) const {
+    if (window.begin == window.end) return {};
     const uint32_t first = hit(window.begin);
     const uint32_t before_wrap = end() - first;
     uint32_t taken = used.from(first);
     if (before_wrap < 32) taken = bit_field(taken, 0, before_wrap) | used.from(begin()) << before_wrap;
-    uint32_t free = ~taken & ~0U >> (32 - (window.end - window.begin));
-    BLAU_NO_UNROLL
-    while (free != 0) {
-      const uint32_t step = highest_bit(free);
-      free ^= 1U << step;
-      visit(step + (step < before_wrap ? first : first - size()));
-    }
+    return {~taken & ~0U >> (32 - (window.end - window.begin)), first, before_wrap, size()};
   }
 
   /// Holds the hits that a step of `sideways` mm around the beam could reach from (x, y).

@@ -48,8 +48,8 @@ public:
     const bool can_skip_layer = inner_ + 3 < velo_layers && cuts_.gap_tolerance > 0;
     for_each_task(
         group, work_.pairs, can_skip_layer ? 2 * free_hits : free_hits,
-        [&](uint32_t item, auto&& add) {
-          list_pairs(item < free_hits ? item : item - free_hits, item >= free_hits, add);
+        [&](uint32_t item, const TaskQueue<Pair>& queue) {
+          list_pairs(item < free_hits ? item : item - free_hits, item >= free_hits, queue);
         },
         [&](Pair pair) { complete(pair); });
     return group.append(
@@ -77,17 +77,19 @@ private:
     return fma(has_gap ? cuts_.gap_azimuth : cuts_.azimuth, abs(middle.x) + abs(middle.y), cuts_.offset);
   }
 
-  BLAU_DEVICE void list_pairs(uint32_t place, bool has_gap, auto&& add) const {
+  BLAU_DEVICE void list_pairs(uint32_t place, bool has_gap, const TaskQueue<Pair>& queue) const {
     const VeloHit middle = hits_[work_.free_hits[place]];
     const VeloLayer layer = layers_[inner_ + (has_gap ? 3 : 2)];
-    layer.for_each_free_hit(layer.around(middle.x, middle.y, sideways(middle, has_gap)), used_, [&](uint32_t outer) {
-      const VeloHit hit = hits_[outer];
-      const float run_x = hit.x - middle.x;
-      const float run_y = hit.y - middle.y;
-      if (fma(run_x, run_x, run_y * run_y) < square(cuts_.max_slope * (hit.z - middle.z))) {
-        add(Pair{static_cast<uint16_t>(place), static_cast<uint16_t>(outer)});
-      }
+    const auto outer = layer.free_hits(layer.around(middle.x, middle.y, sideways(middle, has_gap)), used_);
+    queue.add_each(outer.bits, [&](uint32_t bit) {
+      return Pair{static_cast<uint16_t>(place), static_cast<uint16_t>(outer.hit(bit))};
     });
+  }
+
+  BLAU_DEVICE bool is_too_steep(const VeloHit& middle, const VeloHit& outer) const {
+    const float run_x = outer.x - middle.x;
+    const float run_y = outer.y - middle.y;
+    return fma(run_x, run_x, run_y * run_y) >= square(cuts_.max_slope * (outer.z - middle.z));
   }
 
   BLAU_DEVICE void complete(Pair pair) const {
@@ -95,7 +97,7 @@ private:
     const VeloHit outer = hits_[pair.outer];
     const VeloHit middle = hits_[work_.free_hits[pair.place]];
     const TrackState line = line_through(outer, middle);
-    if (tolerance_.meets_beam(layer, line)) return;
+    if (is_too_steep(middle, outer) || tolerance_.meets_beam(layer, line)) return;
 
     // Most particles come from the beam, so a line that passes beside it is more likely an accident.
     const bool has_gap = pair.outer >= layers_[inner_ + 2].end();
@@ -107,7 +109,9 @@ private:
 
     float nearest = square(reach);
     uint32_t inner = no_hit;
-    layer.for_each_free_hit(layer.around(line, reach), used_, [&](uint32_t hit) {
+    const auto free = layer.free_hits(layer.around(line, reach), used_);
+    for_each_bit(free.bits, [&](uint32_t bit) {
+      const uint32_t hit = free.hit(bit);
       const float squared_miss = squared_distance(line, hits_[hit]);
       inner = squared_miss < nearest ? hit : inner;
       nearest = min(nearest, squared_miss);

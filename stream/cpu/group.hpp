@@ -122,6 +122,13 @@ public:
     });
   }
 
+  void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
+    for_each(items, [&](uint32_t item) { work(item, load(item)); });
+  }
+
+  /// One event's tables stay in a CPU's cache.
+  void prefetch(const auto&... /*rows*/) {}
+
   template <class Value>
   Value reduce(uint32_t items, Value none, auto&& value, auto&& combine) {
     for_each(items, [&](uint32_t item) { none = combine(none, value(item)); });

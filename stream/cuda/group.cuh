@@ -152,6 +152,31 @@ public:
     __syncthreads();
   }
 
+  BLAU_DEVICE void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
+    constexpr uint32_t at_once = V_LOADS;
+    __syncthreads();
+    BLAU_NO_UNROLL
+    for (uint32_t first = threadIdx.x; first < items; first += at_once * threads) {
+      decltype(load(0U)) values[at_once];
+      BLAU_UNROLL
+      for (uint32_t turn = 0; turn < at_once; ++turn) values[turn] = load(min(first + turn * threads, items - 1));
+      BLAU_UNROLL
+      for (uint32_t turn = 0; turn < at_once; ++turn) {
+        if (first + turn * threads < items) work(first + turn * threads, values[turn]);
+      }
+    }
+    __syncthreads();
+  }
+
+  template <class... Row>
+  BLAU_DEVICE void prefetch(const Rows<Row>&... tables) {
+    const auto prefetch_table = [](const auto& rows) {
+      BLAU_UNROLL
+      for (uint32_t column = 0; column < rows.columns; ++column) prefetch_bytes(rows.bytes_of(column));
+    };
+    (prefetch_table(tables), ...);
+  }
+
   BLAU_DEVICE void once(auto&& work) {
     __syncthreads();
     if (threadIdx.x == 0) work();
@@ -206,6 +231,29 @@ public:
     return total;
   }
 
+  /// Sixteen bytes at a time, where the array allows it.
+  template <class T>
+  BLAU_DEVICE void fill(Span<T> values, std::type_identity_t<T> value) {
+    uint32_t done = 0;
+    __syncthreads();
+    if constexpr (sizeof(T) < 16 && 16 % sizeof(T) == 0) {
+      struct alignas(16) Wide {
+        T values[16 / sizeof(T)];
+      } wide;
+      BLAU_UNROLL
+      for (T& part : wide.values) part = value;
+      const uint32_t count = reinterpret_cast<size_t>(values.data()) % 16 == 0 ? values.size() / (16 / sizeof(T)) : 0;
+      BLAU_NO_UNROLL
+      for (uint32_t item = threadIdx.x; item < count; item += threads) {
+        reinterpret_cast<uint4*>(values.data())[item] = bit_cast<uint4>(wide);
+      }
+      done = count * (16 / sizeof(T));
+    }
+    BLAU_NO_UNROLL
+    for (uint32_t item = done + threadIdx.x; item < values.size(); item += threads) values[item] = value;
+    __syncthreads();
+  }
+
   template <class T>
   BLAU_DEVICE uint32_t prefix_sums(Span<T> values) {
     // Each thread takes a run of values, so that one scan does for all. An odd length avoids bank conflicts.
@@ -253,6 +301,22 @@ public:
 private:
   using Warp = Tile<warp_size>;
   static constexpr uint32_t warps = threads / warp_size;
+
+  /// Into the second level, which answers in less than half the time that the memory takes.
+  BLAU_DEVICE static void prefetch_bytes(Span<const std::byte> bytes) {
+#if V_PF == 1
+    if (threadIdx.x != 0) return;
+    const size_t begin = __cvta_generic_to_global(bytes.data());
+    const uint32_t size = (bytes.size() + begin % 16) & ~15U;
+    if (size != 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin & ~size_t{15}), "r"(size));
+#elif V_PF > 1
+    constexpr uint32_t line_bytes = 32 << (V_PF - 1);
+    BLAU_NO_UNROLL
+    for (uint32_t offset = threadIdx.x * line_bytes; offset < bytes.size(); offset += threads * line_bytes) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(bytes.data() + offset)));
+    }
+#endif
+  }
 
   /// Room for one value from each warp. An operation may fill it after its first barrier.
   template <class Value>

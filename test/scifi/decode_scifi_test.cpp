@@ -183,7 +183,7 @@ TEST(SciFiDecoding, NamesEachKindOfDamage) {
   expect(decode_bank(5, Words(744, good)), "scifi_bank_oversized", 0);
   expect(decode_bank(5, {good, word(24, 0, 0, 0)}), "scifi_channel_unknown", 1);
   expect(decode_bank(5, {good, word(16, 0, 0, 0)}), "scifi_channel_unknown", 1);
-  expect(decode_bank(5, Words(65, good)), "scifi_die_overfull", 64);
+  expect(decode_bank(5, Words(65, good)), "scifi_die_overfull", 0);
   expect(decode_bank(6, {good, word(0, 5, 0, 0)}), "scifi_link_order", 1);
   expect(decode_bank(8, {word(0, 9, 1, 1), word(0, 8, 0, 1), good}), "scifi_pair_damaged", 1);
   expect(decode_bank(8, {word(0, 9, 0, 1), word(0, 30, 0, 0), good}), "scifi_pair_damaged", 2);

@@ -128,7 +128,7 @@ struct Summarise : Algorithm {
     // The room is enough for some of the tests' events.
     for_each_task(
         group, Span<uint32_t>(work.tasks, 128), rows.size(),
-        [&](uint32_t item, auto&& add) { add(uint32_t{rows[item].last_digit}); },
+        [&](uint32_t item, const auto& queue) { queue.add(uint32_t{rows[item].last_digit}); },
         [&](uint32_t digit) { atomic_or(work.digits, 1U << digit); });
     const uint32_t smallest = group.best_of(rows.size(), [&](uint32_t item) { return rows[item].value; });
     const auto row = statistics.claim(group, 1);

@@ -240,10 +240,11 @@ TEST(UtDecoding, AWindowHoldsEveryHitWhoseMiddleIsInIt) {
       const auto half_width = static_cast<float>(random.below(60)), reach = static_cast<float>(random.below(48));
       const UtWindow window(results.rows<UtHitIndex>(event), near.layer, x0, half_width, centre, reach);
       std::set<uint32_t> found;
-      for (uint32_t place = 0; place < window.size(); ++place) {
-        EXPECT_TRUE(found.insert(window[place]).second);
-        EXPECT_EQ(hits[window[place]].layer, near.layer);
-      }
+      window.for_each_hit(hits, [&](uint32_t row, const UtHit& hit) {
+        EXPECT_TRUE(found.insert(row).second);
+        EXPECT_EQ(hit.id, hits[row].id);
+        EXPECT_EQ(hit.layer, near.layer);
+      });
       EXPECT_LT(found.size(), hits.size() / 8);
       for (uint32_t row = 0; row < hits.size(); ++row) {
         const UtHit hit = hits[row];
