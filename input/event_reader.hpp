@@ -13,6 +13,9 @@ public:
   /// finds the end if nothing more can be read.
   virtual std::optional<RawEvent> next() = 0;
 
+  /// From now on it may give abridged events, where that saves time.
+  virtual void allow_abridging() {}
+
   /// The share that has been read, from 0 to 1.
   virtual double progress() const = 0;
 

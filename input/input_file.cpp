@@ -17,29 +17,20 @@ bool starts_a_zstandard_frame(Bytes start) { return start.size() >= 4 && load<ui
 
 struct InputFile::Expander {
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  std::vector<std::byte> stored = std::vector<std::byte>(ZSTD_DStreamInSize());
-  ZSTD_inBuffer input{stored.data(), 0, 0};
+  SharedBytes stored;
+  ZSTD_inBuffer input{};
   bool is_within_frame = false;
 };
 
 InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)), stored_(path_) {
-  if (starts_a_zstandard_frame(peek(4))) {
-    expander_ = std::make_unique<Expander>();
-    std::copy(peeked_.begin(), peeked_.end(), expander_->stored.begin());
-    expander_->input.size = peeked_.size();
-    peeked_.clear();
-  }
+  if (starts_a_zstandard_frame(stored_.peek(4))) expander_ = std::make_unique<Expander>();
 }
 
 InputFile::InputFile(InputFile&&) noexcept = default;
 InputFile::~InputFile() = default;
 
-bool InputFile::is_at_hand(size_t size) {
-  return !is_compressed() && peeked_.empty() && stored_.unread().bytes.size() >= size;
-}
-
 Bytes InputFile::peek(size_t size) {
-  if (is_at_hand(size)) return stored_.unread().bytes.first(size);
+  if (!is_compressed()) return stored_.peek(size);
   if (peeked_.size() < size) {
     std::vector<std::byte> more(size - peeked_.size());
     const size_t found = read_expanded(more);
@@ -49,15 +40,11 @@ Bytes InputFile::peek(size_t size) {
 }
 
 SharedBytes InputFile::read(size_t size) {
-  if (is_at_hand(size)) {
-    SharedBytes part{stored_.unread().owner, stored_.unread().bytes.first(size)};
-    stored_.skip(size);
+  if (!is_compressed()) {
+    if (size > stored_.size() - offset_) throw_cut_short(stored_.size() - offset_, size);
+    SharedBytes part = stored_.read(size);
     offset_ += size;
     return part;
-  }
-  // A damaged size must not reserve memory that the file cannot fill.
-  if (!is_compressed() && offset_ + size > stored_.size()) {
-    throw_cut_short(stored_.size() - std::min(offset_, stored_.size()), size);
   }
   const std::shared_ptr<std::byte[]> owner(new (std::nothrow) std::byte[size]);
   if (!owner) throw Error("its {} bytes do not fit in memory", size);
@@ -78,23 +65,14 @@ double InputFile::progress() const {
              : static_cast<double>(stored_.offset()) / static_cast<double>(stored_.size());
 }
 
-size_t InputFile::read_stored(std::span<std::byte> into) {
-  size_t found = 0;
-  while (found < into.size() && !stored_.unread().bytes.empty()) {
-    const size_t count = std::min(into.size() - found, stored_.unread().bytes.size());
-    std::copy_n(stored_.unread().bytes.begin(), count, &into[found]);
-    stored_.skip(count);
-    found += count;
-  }
-  return found;
-}
-
 size_t InputFile::read_expanded(std::span<std::byte> into) {
-  if (!is_compressed()) return read_stored(into);
   ZSTD_inBuffer& input = expander_->input;
   ZSTD_outBuffer output{into.data(), into.size(), 0};
   while (output.pos < output.size) {
-    if (input.pos == input.size) input = {input.src, read_stored(expander_->stored), 0};
+    if (input.pos == input.size) {
+      expander_->stored = stored_.read(ZSTD_DStreamInSize());
+      input = {expander_->stored.bytes.data(), expander_->stored.bytes.size(), 0};
+    }
     if (input.size == 0 && !expander_->is_within_frame) break;
     const size_t before = output.pos;
     const size_t status = ZSTD_decompressStream(expander_->context.get(), &output, &input);

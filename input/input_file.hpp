@@ -1,6 +1,6 @@
 #pragma once
 
-#include "input/file_blocks.hpp"
+#include "input/mapped_file.hpp"
 
 namespace blau {
 
@@ -28,14 +28,12 @@ public:
 private:
   struct Expander;
 
-  /// Whether the next bytes lie in one block, and need no copy.
-  bool is_at_hand(size_t size);
-  size_t read_stored(std::span<std::byte> into);
   size_t read_expanded(std::span<std::byte> into);
 
   std::filesystem::path path_;
-  FileBlocks stored_;
+  MappedFile stored_;
   std::unique_ptr<Expander> expander_;
+  /// Expanded, and not yet read.
   std::vector<std::byte> peeked_;
   uint64_t offset_ = 0;
 };

@@ -1,9 +1,11 @@
 #include "input/mdf_reader.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
+#include "host/event/bank_index.hpp"
 #include "host/event/mdf_checksum.hpp"
 #include "host/event/mdf_record.hpp"
 #include "input/compressed_body.hpp"
@@ -14,7 +16,7 @@ namespace blau {
 namespace {
 
 /// A worker gets several records at once, so that it can compute their checksums side by side.
-constexpr size_t max_job_records = 64;
+constexpr size_t max_job_records = 256;
 
 struct Record {
   uint64_t offset = 0;
@@ -23,13 +25,13 @@ struct Record {
   MdfHeader header;
   SharedBytes stored;
 
-  // Once it is unpacked it has one of these three.
-  std::vector<RawEvent> events;
+  // Once it is unpacked it has one of these four.
+  std::optional<RawEvent> event;
+  std::vector<RawEvent> crossings;
   EventPacket packet;
   std::optional<std::string> damage;
   /// Empty if it is plain.
   std::string_view compression;
-  bool is_tae = false;
 };
 
 /// The payload of the first bank places each crossing among the bytes that follow that bank.
@@ -51,18 +53,17 @@ std::vector<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
   return crossings;
 }
 
-void unpack_banks(Record& record, const SharedBytes& body) {
-  std::vector<RawBank> banks = parse_banks(body.bytes);
-  record.is_tae = !banks.empty() && banks.front().type == BankType::tae_header;
-  if (record.is_tae) {
-    record.events = split_crossings(body, banks.front().payload);
+void unpack_banks(Record& record, SharedBytes body, bool abridges) {
+  if (!body.bytes.empty() && load<BankHeader>(body.bytes, 0).type == BankType::tae_header) {
+    record.crossings = split_crossings(body, parse_banks(body.bytes).front().payload);
+  } else if (abridges) {
+    record.event = abridged_event(body.bytes, std::move(body.owner));
   } else {
-    record.events.push_back({std::move(banks), body.owner});
+    record.event = {parse_banks(body.bytes), std::move(body.owner)};
   }
-  for (RawEvent& event : record.events) event.census = census_of(event);
 }
 
-void unpack(Record& record, uint32_t checksum) {
+void unpack(Record& record, uint32_t checksum, bool abridges) {
   const MdfHeader& header = record.header;
   if (header.checksum != checksum) {
     throw Error("its checksum is {:#010x} where its bytes give {:#010x}", header.checksum, checksum);
@@ -79,36 +80,40 @@ void unpack(Record& record, uint32_t checksum) {
   if (header.body == RecordBody::prototype_mep) {
     record.packet = EventPacket::from_prototype(body);
   } else if (header.body == RecordBody::banks) {
-    unpack_banks(record, body);
+    unpack_banks(record, std::move(body), abridges);
   } else {
     throw Error("its body has the unknown type {}", static_cast<int>(header.body));
   }
 }
 
-std::vector<Record> unpack_all(std::vector<Record> records) {
+std::vector<Record> unpack_all(std::vector<Record> records, bool abridges) {
   std::vector<Bytes> covered;
   for (const Record& record : records) {
     covered.push_back(record.header.checksum != 0 ? record.stored.bytes.subspan(mdf_checksum_start) : Bytes());
   }
-  const std::vector<uint32_t> checksums = mdf_checksums(covered);
-  for (size_t index = 0; index < records.size(); ++index) {
+  for_each_mdf_checksum(covered, [&](size_t index, uint32_t checksum) {
     try {
-      unpack(records[index], checksums[index]);
+      unpack(records[index], checksum, abridges);
     } catch (const Error& cause) {
       records[index].damage = cause.what();
     }
-  }
+  });
   return records;
 }
 
-/// A run reads a simulated event's last bank on one thread. Asked for together, they come from memory much sooner.
-void prefetch_last_banks(const std::vector<Record>& records) {
-  for (const Record& record : records) {
-    for (const RawEvent& event : record.events) {
-      if (event.banks.empty()) continue;
-      __builtin_prefetch(event.banks.back().payload.data());
-      __builtin_prefetch(std::to_address(event.banks.back().payload.end()));
-    }
+/// What a run looks at on its one thread. Asked for together, it comes from the other cores much sooner.
+/// GCC would drop a call to a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_abridged_events(const std::vector<Record>& records) {
+  const auto is_abridged = [](const Record& record) { return record.event && record.event->index; };
+  for (const Record& record : records | std::views::filter(is_abridged)) {
+    __builtin_prefetch(record.event->banks.data());
+    __builtin_prefetch(&record.event->index->census);
+    __builtin_prefetch(&record.event->index->words.back());
+  }
+  for (const Record& record : records | std::views::filter(is_abridged)) {
+    if (record.event->banks.empty()) continue;
+    __builtin_prefetch(record.event->banks.back().payload.data());
+    __builtin_prefetch(std::to_address(record.event->banks.back().payload.end()));
   }
 }
 
@@ -120,7 +125,9 @@ public:
   }
 
   std::optional<RawEvent> next() override {
-    while (next_event_ == current_.events.size()) {
+    while (true) {
+      if (current_.event) return std::exchange(current_.event, std::nullopt);
+      if (next_crossing_ < current_.crossings.size()) return std::move(current_.crossings[next_crossing_++]);
       if (std::optional<RawEvent> event = current_.packet.next()) return event;
       if (!take_record()) {
         if (final_damage_) throw Error(*std::exchange(final_damage_, std::nullopt));
@@ -128,8 +135,9 @@ public:
       }
       if (current_.damage) throw skipped_part(file_.path(), current_.offset, "record", *current_.damage);
     }
-    return std::move(current_.events[next_event_++]);
   }
+
+  void allow_abridging() override { abridges_ = true; }
 
   double progress() const override { return current_.progress; }
 
@@ -147,14 +155,14 @@ private:
       if (ahead_.empty()) return false;
       records_ = ahead_.take();
       next_record_ = 0;
-      prefetch_last_banks(records_);
+      prefetch_abridged_events(records_);
     }
     current_ = std::move(records_[next_record_++]);
-    next_event_ = 0;
+    next_crossing_ = 0;
     if (!current_.compression.empty())
       features_.insert(fmt::format("records compressed with {}", current_.compression));
     if (current_.header.body == RecordBody::prototype_mep) features_.insert("prototype MEP");
-    if (current_.is_tae) features_.insert("TAE records");
+    if (!current_.crossings.empty()) features_.insert("TAE records");
     return true;
   }
 
@@ -168,7 +176,9 @@ private:
         bytes += body.size() + (records.back().header.is_compressed() ? expanded_size(body) : 0);
       }
       if (records.empty()) return;
-      ahead_.add(bytes, [records = std::move(records)]() mutable { return unpack_all(std::move(records)); });
+      ahead_.add(bytes, [records = std::move(records), abridges = abridges_]() mutable {
+        return unpack_all(std::move(records), abridges);
+      });
     }
   }
 
@@ -206,8 +216,8 @@ private:
   /// Those of the last job that was taken.
   std::vector<Record> records_;
   Record current_;
-  size_t next_record_ = 0, next_event_ = 0;
-  bool has_ended_ = false;
+  size_t next_record_ = 0, next_crossing_ = 0;
+  bool has_ended_ = false, abridges_ = false;
   /// Reported after the records before it.
   std::optional<Error> final_damage_;
   std::set<std::string> features_;

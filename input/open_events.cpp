@@ -9,12 +9,15 @@ namespace {
 /// Has one file open at a time.
 class FileChain : public FileEvents {
 public:
-  explicit FileChain(std::vector<std::filesystem::path> paths) : paths_(std::move(paths)) {}
+  FileChain(std::vector<std::filesystem::path> paths, BankLists lists) : paths_(std::move(paths)), lists_(lists) {}
 
   std::optional<RawEvent> next() override {
     while (reader_ || opened_ < paths_.size()) {
       try {
-        if (!reader_) reader_ = open_reader(paths_[opened_++]);
+        if (!reader_) {
+          reader_ = open_reader(paths_[opened_++]);
+          if (lists_ == BankLists::abridged) reader_->allow_abridging();
+        }
         if (std::optional<RawEvent> event = reader_->next()) return event;
         reader_.reset();
       } catch (const Error& error) {
@@ -36,6 +39,7 @@ public:
 
 private:
   std::vector<std::filesystem::path> paths_;
+  BankLists lists_;
   size_t opened_ = 0;
   std::unique_ptr<EventReader> reader_;
   DamageLog damage_;
@@ -43,12 +47,12 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names) {
+std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names, BankLists lists) {
   std::vector<std::filesystem::path> paths;
   for (const std::string& name : names) {
     for (std::filesystem::path& path : resolve_input(name)) paths.push_back(std::move(path));
   }
-  return std::make_unique<FileChain>(std::move(paths));
+  return std::make_unique<FileChain>(std::move(paths), lists);
 }
 
 }  // namespace blau

@@ -10,11 +10,14 @@ public:
   virtual size_t damaged_parts() const = 0;
 };
 
+/// A reader may abridge events only if it is allowed to. See RawEvent.
+enum class BankLists { whole, abridged };
+
 /// The events of all `names`, in order. Each is an MDF or MEP file, a binary folder, or a text file that lists such
 /// names, and may start with "mdf:". The content tells which. Throws Error at once if one is missing or is none of
 /// these.
 ///
 /// Damage does not throw: the events that can be read are given, and damage() tells of the rest.
-std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names);
+std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names, BankLists lists = BankLists::whole);
 
 }  // namespace blau

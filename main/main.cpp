@@ -83,6 +83,7 @@ int main(int count, char** values) {
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  blau::catch_vanishing_input(static_cast<int>(blau::ExitStatus::incomplete));
   // Reading frees and takes gigabytes a second. Given back to the system, each page would have to be cleared anew.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);

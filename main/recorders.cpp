@@ -1,5 +1,7 @@
 #include "main/recorders.hpp"
 
+#include "host/event/bank_index.hpp"
+#include "host/event/mdf_record.hpp"
 #include "host/output/dump.hpp"
 #include "host/output/kept_record.hpp"
 
@@ -22,8 +24,10 @@ Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>&
   const auto prepare = [&menu, &file](const Results& results, RawEvents raw) -> Recorder::Commit {
     std::vector<std::byte> records;
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
-      if (!fired_lines(results, event).empty()) append_kept_record(records, raw[event], menu, results, event);
+      if (fired_lines(results, event).empty()) continue;
+      append_kept_record(records, unabridged(raw[event]), menu, results, event);
     }
+    add_checksums(records);
     return [&file, records = std::move(records)] { file->write(records); };
   };
   return {.tables = report_tables(), .needs_raw_events = true, .prepare = prepare};
@@ -32,7 +36,8 @@ Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>&
 Recorder check_recorder(Checker& total) {
   const auto prepare = [&total](const Results& results, RawEvents raw) -> Recorder::Commit {
     Checker part(total.menu());
-    for (uint32_t event = results.begin(); event < results.end(); ++event) part.add(results, event, raw[event]);
+    for (uint32_t event = results.begin(); event < results.end(); ++event)
+      part.add(results, event, unabridged(raw[event]));
     return [&total, part = std::move(part)] { total.merge(part); };
   };
   return {.tables = checked_tables(), .needs_raw_events = true, .prepare = prepare};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/event/raw_banks.hpp"
+#include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
 #include "input/simulation/nominal_geometry.hpp"
@@ -58,7 +59,7 @@ RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : option
 }
 
 void RunInput::open_files(const Sequence& sequence) {
-  std::unique_ptr<FileEvents> files = open_events(options_.inputs);
+  std::unique_ptr<FileEvents> files = open_events(options_.inputs, BankLists::abridged);
   files_ = files.get();
   source_ = std::move(files);
   std::vector<std::filesystem::path> paths;

@@ -73,10 +73,6 @@ CommandLine describe_options(SimulateOptions& chosen) {
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
 
-bool is_truth(const RawBank& bank) {
-  return bank.type == BankType::true_particles || bank.type == BankType::true_vertices;
-}
-
 ExitStatus write_events(const Simulation& simulation, const SimulateOptions& options, WholeFile& file) {
   std::optional<simulated::HepMcReader> hepmc;
   if (!options.hepmc.empty()) hepmc.emplace(options.hepmc);
@@ -84,7 +80,7 @@ ExitStatus write_events(const Simulation& simulation, const SimulateOptions& opt
   CollisionReuse reuse;
   std::vector<std::byte> record;
   const auto write = [&](RawEvent event) {
-    if (!options.has_truth) std::erase_if(event.banks, is_truth);
+    if (!options.has_truth) std::erase_if(event.banks, [](const RawBank& bank) { return is_truth(bank.type); });
     record.clear();
     append_mdf_record(record, event.banks, label_of(event));
     file.write(record);

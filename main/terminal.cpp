@@ -7,6 +7,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "input/mapped_file.hpp"
+
 namespace blau {
 namespace {
 
@@ -28,6 +30,19 @@ void tell_line(std::string_view start, std::string_view text) {
     line += code < ' ' && letter != '\n' ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
   }
   tell(line + '\n');
+}
+
+/// Does only what the handler of a signal may.
+[[noreturn]] void end_for_vanished_input(std::string_view file, int exit_status) {
+  // Several workers may get here at once, and the first ends them all.
+  static std::atomic_flag is_told;
+  while (is_told.test_and_set()) pause();
+  const std::string_view cause =
+      " became shorter while it was read, or its disk failed. Run again on a file that nothing is writing to.\n";
+  for (const std::string_view part : {std::string_view("blau: "), file, cause}) {
+    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  _exit(exit_status);
 }
 
 }  // namespace
@@ -65,6 +80,20 @@ void catch_interruptions() {
   sigaction(SIGHUP, nullptr, &inherited);
   action.sa_flags = SA_RESTART;
   if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
+void catch_vanishing_input(int exit_status) {
+  static std::atomic<int> status;
+  status = exit_status;
+  struct sigaction action{};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int number, siginfo_t* fault, void*) {
+    const std::string_view file = file_mapped_at(fault->si_addr);
+    if (!file.empty()) end_for_vanished_input(file, status);
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  sigaction(SIGBUS, &action, nullptr);
 }
 
 bool was_interrupted() { return interrupted; }

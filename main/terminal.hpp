@@ -31,4 +31,7 @@ private:
 void catch_interruptions();
 bool was_interrupted();
 
+/// From now on a mapped input that loses its bytes ends the program with a message and that status, and not a crash.
+void catch_vanishing_input(int exit_status);
+
 }  // namespace blau

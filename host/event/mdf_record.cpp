@@ -6,27 +6,14 @@
 #include "host/event/odin_bank.hpp"
 
 namespace blau {
-namespace {
-
-constexpr uint16_t bank_magic = 0xCBCB;
-
-struct BankHeader {
-  uint16_t magic;
-  /// With this header, and without padding.
-  uint16_t length;
-  BankType type;
-  uint8_t version;
-  uint16_t source;
-};
-
-}  // namespace
 
 RecordLabel label_of(const RawEvent& event) {
   const Odin odin = find_odin(event).value_or(Odin{});
   return {.run = odin.run, .orbit = odin.orbit, .bunch = odin.bunch};
 }
 
-void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label) {
+void append_record_without_checksum(std::vector<std::byte>& records, std::span<const RawBank> banks,
+                                    const RecordLabel& label) {
   uint32_t size = sizeof(MdfHeader);
   for (const RawBank& bank : banks) {
     if (bank.payload.size() > max_bank_payload) {
@@ -41,7 +28,7 @@ void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank>
   std::byte* next = record.data() + sizeof(MdfHeader);
   for (const RawBank& bank : banks) {
     const auto length = static_cast<uint16_t>(sizeof(BankHeader) + bank.payload.size());
-    const BankHeader header{bank_magic, length, bank.type, bank.version, bank.source};
+    const BankHeader header{BankHeader::bank_magic, length, bank.type, bank.version, bank.source};
     std::memcpy(next, &header, sizeof header);
     std::copy(bank.payload.begin(), bank.payload.end(), next + sizeof header);
     next += round_up(length, 4);
@@ -49,8 +36,32 @@ void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank>
 
   const MdfHeader header{.sizes = {size, size, size}, .label = label};
   std::memcpy(record.data(), &header, sizeof header);
-  const uint32_t checksum = mdf_checksum(record.subspan(mdf_checksum_start));
-  std::memcpy(record.data() + offsetof(MdfHeader, checksum), &checksum, sizeof checksum);
+}
+
+void add_checksums(std::span<std::byte> records) {
+  std::vector<std::byte*> starts;
+  std::vector<Bytes> covered;
+  while (!records.empty()) {
+    const auto size = load<uint32_t>(records, 0);
+    starts.push_back(records.data());
+    covered.emplace_back(records.first(size).subspan(mdf_checksum_start));
+    records = records.subspan(size);
+  }
+  for_each_mdf_checksum(covered, [&](size_t record, uint32_t checksum) {
+    std::memcpy(starts[record] + offsetof(MdfHeader, checksum), &checksum, sizeof checksum);
+  });
+}
+
+void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label) {
+  const size_t start = records.size();
+  append_record_without_checksum(records, banks, label);
+  add_checksums(std::span(records).subspan(start));
+}
+
+void refuse_bank(Bytes body, size_t offset) {
+  const auto header = load<BankHeader>(body, offset);
+  if (header.magic != BankHeader::bank_magic) throw Error("no bank starts at byte {} of its body", offset);
+  throw Error("the bank at byte {} of its body has the impossible length {}", offset, header.length);
 }
 
 std::vector<RawBank> parse_banks(Bytes body) {
@@ -58,18 +69,7 @@ std::vector<RawBank> parse_banks(Bytes body) {
   constexpr size_t usual_banks = 1280;
   std::vector<RawBank> banks;
   banks.reserve(std::min(usual_banks, body.size() / sizeof(BankHeader)));
-  for (size_t offset = 0; offset < body.size();) {
-    const auto header = load<BankHeader>(body, offset);
-    // Each header leads to the next, so without this every one would wait for memory in turn.
-    __builtin_prefetch(&body[std::min(offset + 2048, body.size() - 1)]);
-    if (header.magic != bank_magic) throw Error("no bank starts at byte {} of its body", offset);
-    if (header.length < sizeof header || round_up(header.length, 4) > body.size() - offset) {
-      throw Error("the bank at byte {} of its body has the impossible length {}", offset, header.length);
-    }
-    banks.push_back({header.type, header.version, header.source,
-                     body.subspan(offset + sizeof header, header.length - sizeof header)});
-    offset += round_up(header.length, 4);
-  }
+  for_each_bank(body, [&](const RawBank& bank) { banks.emplace_back() = bank; });
   return banks;
 }
 

@@ -34,10 +34,21 @@ struct MdfHeader {
 };
 static_assert(sizeof(MdfHeader) == 48);
 
+struct BankHeader {
+  static constexpr uint16_t bank_magic = 0xCBCB;
+
+  uint16_t magic;
+  /// With this header, and without padding.
+  uint16_t length;
+  BankType type;
+  uint8_t version;
+  uint16_t source;
+};
+
 inline constexpr size_t max_bank_payload = 65527;
 
 /// With the bank's header and padding.
-inline size_t stored_bank_bytes(size_t payload_bytes) { return 8 + round_up(payload_bytes, 4); }
+inline size_t stored_bank_bytes(size_t payload_bytes) { return sizeof(BankHeader) + round_up(payload_bytes, 4); }
 
 /// With run, orbit and bunch from the event's ODIN bank, or 0 if it has none.
 RecordLabel label_of(const RawEvent& event);
@@ -45,7 +56,34 @@ RecordLabel label_of(const RawEvent& event);
 /// Appends one uncompressed record with a checksum. Throws Error, and appends nothing, if a payload is too long.
 void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label);
 
-/// The banks of a plain body, which they point into. Throws Error with the cause if they do not fill it exactly.
+// The same in two steps, which is much faster for many records.
+
+void append_record_without_checksum(std::vector<std::byte>& records, std::span<const RawBank> banks,
+                                    const RecordLabel& label);
+void add_checksums(std::span<std::byte> records);
+
+/// Throws the Error that says why no whole bank starts there.
+[[noreturn]] void refuse_bank(Bytes body, size_t offset);
+
+/// Visits the banks of a plain body, which they point into. Throws Error with the cause if they do not fill it exactly.
+void for_each_bank(Bytes body, auto&& visit) {
+  for (size_t offset = 0; offset < body.size();) {
+    if (body.size() - offset < sizeof(BankHeader)) refuse_bank(body, offset);
+    BankHeader header;
+    std::memcpy(&header, &body[offset], sizeof header);
+    // Each header leads to the next, so without this every one would wait for memory in turn.
+    for (const size_t ahead : {1024, 1088}) __builtin_prefetch(&body[offset] + ahead);
+    const size_t end = offset + round_up(header.length, 4);
+    if (header.magic != BankHeader::bank_magic || header.length < sizeof header || end > body.size()) {
+      refuse_bank(body, offset);
+    }
+    visit(RawBank{header.type, header.version, header.source,
+                  body.subspan(offset + sizeof header, header.length - sizeof header)});
+    offset = end;
+  }
+}
+
+/// Lists them.
 std::vector<RawBank> parse_banks(Bytes body);
 
 }  // namespace blau

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -20,33 +19,27 @@ struct RawBank {
   std::span<const std::byte> payload;
 };
 
-/// What an event's banks come to.
-struct BankCensus {
-  std::bitset<256> types;
-  size_t payload_bytes = 0;
+inline bool is_truth(BankType type) { return type == BankType::true_particles || type == BankType::true_vertices; }
 
-  bool has(BankType type) const { return types[static_cast<uint8_t>(type)]; }
-};
+inline bool is_from_trigger(BankType type) {
+  return type == BankType::decision_reports || type == BankType::routing_bits || type == BankType::selection_reports ||
+         type == BankType::luminosity_summary;
+}
 
-/// One bunch crossing as the read-out gave it: all its banks, in their order. Copies share the bytes.
+struct BankIndex;
+
+/// One bunch crossing as the read-out gave it. Copies share the bytes.
 struct RawEvent {
+  /// All of them, in their order. In an abridged event only those that say which event it is: ODIN's and the
+  /// simulation's. A run asks for such events, because it keeps few, and has no use for the lists of the rest.
   std::vector<RawBank> banks;
   /// Owns the bytes that the payloads point to.
   std::shared_ptr<const void> storage;
-  /// A reader that works on many threads takes it, to spare the one thread that sees every event a look at each bank.
-  /// Whoever changes the banks must reset it.
-  std::optional<BankCensus> census;
+  /// If it is abridged, all its banks as a record stores them. See host/event/bank_index.hpp.
+  std::span<const std::byte> abridged_from;
+  /// An abridged event has one until it is packed.
+  std::shared_ptr<const BankIndex> index;
 };
-
-inline BankCensus census_of(const RawEvent& event) {
-  if (event.census) return *event.census;
-  BankCensus census;
-  for (const RawBank& bank : event.banks) {
-    census.types[static_cast<uint8_t>(bank.type)] = true;
-    census.payload_bytes += bank.payload.size();
-  }
-  return census;
-}
 
 /// Where events come from: files, or the simulation.
 class EventSource {

@@ -11,16 +11,6 @@ namespace {
 constexpr uint16_t trigger_source = 0xF900;
 constexpr size_t routing_words = 3;
 
-bool is_trigger_bank(const RawBank& bank) {
-  return bank.type == BankType::decision_reports || bank.type == BankType::routing_bits ||
-         bank.type == BankType::selection_reports || bank.type == BankType::luminosity_summary;
-}
-
-bool is_simulation_bank(const RawBank& bank) {
-  return bank.type == BankType::true_particles || bank.type == BankType::true_vertices ||
-         bank.type == BankType::simulation;
-}
-
 template <class TableType>
 auto copy_rows(const Results& results, uint32_t event) {
   const auto rows = results.rows<TableType>(event);
@@ -50,22 +40,14 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
 
   std::vector<RawBank> banks;
   banks.reserve(raw.banks.size() + 3);
-  std::remove_copy_if(raw.banks.begin(), raw.banks.end(), std::back_inserter(banks), is_trigger_bank);
+  std::ranges::remove_copy_if(raw.banks, std::back_inserter(banks), is_from_trigger, &RawBank::type);
   banks.push_back({BankType::decision_reports, 3, trigger_source, std::as_bytes(std::span(decisions))});
   banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
   banks.push_back({BankType::selection_reports, 12, trigger_source, std::as_bytes(std::span(selections))});
 
   RecordLabel label = label_of(raw);
   std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
-  append_mdf_record(records, banks, label);
-}
-
-uint32_t detector_bytes(const RawEvent& raw) {
-  size_t bytes = 0;
-  for (const RawBank& bank : raw.banks) {
-    if (!is_trigger_bank(bank) && !is_simulation_bank(bank)) bytes += stored_bank_bytes(bank.payload.size());
-  }
-  return bytes;
+  append_record_without_checksum(records, banks, label);
 }
 
 uint32_t fixed_record_bytes(const CompiledMenu& menu) {

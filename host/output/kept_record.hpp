@@ -11,6 +11,7 @@ std::vector<std::string> report_tables();
 EventReport report_of(const Results& results, uint32_t event);
 
 /// Appends the MDF record of an event that fired a line: its banks, less those of an earlier trigger, and the reports.
+/// Its checksum is left for add_checksums.
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
                         const EventReport& report);
 
@@ -19,10 +20,7 @@ inline void append_kept_record(std::vector<std::byte>& records, const RawEvent& 
   append_kept_record(records, raw, menu, report_of(results, event));
 }
 
-/// What an event's own banks would take in its record, without those that only simulated events have.
-uint32_t detector_bytes(const RawEvent& raw);
-
-/// What every record has besides: its header, the decision reports and the routing bits.
+/// What every record has besides the event's own banks: its header, the decision reports and the routing bits.
 uint32_t fixed_record_bytes(const CompiledMenu& menu);
 
 /// The JSON text that gives the reports' decision IDs their names, to be written beside the records.

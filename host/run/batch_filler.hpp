@@ -7,7 +7,7 @@ namespace blau {
 
 /// What goes with a batch, event by event.
 struct BatchContents {
-  /// Empty unless they are held.
+  /// Empty unless they are held. They may be abridged.
   std::vector<RawEvent> raw_events;
   std::vector<uint32_t> detector_bytes;
   /// The jobs that copy the events into the batch.
@@ -17,8 +17,8 @@ struct BatchContents {
   void wait_until_filled() const;
 };
 
-/// Fills batches with a source's events, in order. The workers pack them, and the caller's thread only gives each its
-/// place.
+/// Fills batches with a source's events, in order. The caller's thread only gives each its place, and the workers copy
+/// them there. It must outlive the copying.
 class BatchFiller {
 public:
   /// `inputs` are those of the batches.
@@ -31,9 +31,15 @@ public:
   std::optional<double> progress() const { return progress_; }
 
 private:
-  struct Group;
+  struct Group {
+    std::vector<RawEvent> events;
+    size_t payload_bytes = 0;
+    std::optional<double> progress;
+  };
 
-  void pack_ahead();
+  /// Its events all have an index: the workers make those that the source did not. It is empty at the end.
+  Group next_group();
+  Group read_group();
   /// Of the current group. False if the batch is full.
   bool place_events(Batch& batch, BatchContents& contents, size_t& held_bytes);
 
@@ -41,8 +47,8 @@ private:
   BankPacker packer_;
   bool holds_raw_events_;
   bool has_source_ended_ = false;
-  WorkAhead<std::shared_ptr<Group>> ahead_;
-  std::shared_ptr<Group> group_;
+  WorkAhead<Group> ahead_;
+  Group group_;
   size_t next_event_ = 0;
   std::optional<double> progress_;
 };

@@ -205,7 +205,10 @@ private:
     lock.unlock();
     for (const Recorder::Commit& commit : parcel->commits) commit();
     parcel->commits.clear();
-    parcel->contents.raw_events.clear();
+    // Giving back their memory would take this thread as long as writing does.
+    if (!parcel->contents.raw_events.empty()) {
+      start_job([events = std::move(parcel->contents.raw_events)]() mutable { events = {}; });
+    }
     lock.lock();
     free_.push_back(parcel);
     room_.notify_one();

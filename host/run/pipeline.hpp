@@ -18,7 +18,7 @@ struct Recorder {
   std::vector<std::string> tables;
   bool needs_raw_events = false;
   /// Does the work, on several threads at once, and returns the step that must be taken alone and in input order.
-  /// The raw events are indexed like the results.
+  /// The raw events are indexed like the results, and abridged if the source's are.
   std::function<Commit(const Results&, std::span<const RawEvent>)> prepare;
 };
 

@@ -24,8 +24,8 @@ auto start_job(Job job) {
   return result;
 }
 
-/// A job on so many bytes takes far longer than handing it over, and finds them in its core's cache.
-inline constexpr size_t job_bytes = size_t{2} << 20;
+/// A job on so many bytes takes about a millisecond, and has enough records to compute their checksums side by side.
+inline constexpr size_t job_bytes = size_t{8} << 20;
 
 /// Jobs that run ahead of the thread that takes their results, in order. It reaches further ahead with each result that
 /// is taken, so a look at the start of a file costs little. Its jobs must own all that they use.
@@ -46,7 +46,7 @@ public:
     Started first = std::move(jobs_.front());
     jobs_.pop_front();
     bytes_ -= first.bytes;
-    depth_ = std::min(depth_ + 1, worker_count() + 2);
+    depth_ = std::min(depth_ + 1, 2 * worker_count());
     return first.result.get();
   }
 

@@ -13,7 +13,6 @@ constexpr uint8_t bank_version = 2;
 constexpr size_t word = sizeof(uint64_t);
 
 const RawBank* find_bank(const RawEvent& event) {
-  if (event.census && !event.census->has(BankType::simulation)) return nullptr;
   // It is the last, or nearly.
   for (auto bank = event.banks.rbegin(); bank != event.banks.rend(); ++bank) {
     if (bank->type == BankType::simulation) return &*bank;

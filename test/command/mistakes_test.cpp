@@ -181,6 +181,18 @@ TEST_F(Command, ReportsOutputThatCannotBeWritten) {
   EXPECT_EQ(shell("blau list >/dev/full").status, 3);
 }
 
+TEST_F(Command, NamesAnInputThatShrinksUnderIt) {
+  succeeds("simulate -n 2 --pileup 1 -o events.mdf");
+  // It opens its outputs in turn, after a look at the events and before it packs them. Each pipe makes it wait.
+  const Outcome outcome = shell(R"(
+      mkfifo dump kept
+      blau events.mdf --dump dump --output-file kept &
+      exec 3<dump; : >events.mdf; exec 4<kept
+      wait $!)");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("events.mdf became shorter while it was read"));
+}
+
 /// Starts a run that would not end. It says that it is running once it has begun to catch signals.
 constexpr const char* endless_run = R"(
     blau events.mdf -r 4000000000 --dump out.jsonl --output-file kept.mdf 2>notes &

@@ -234,6 +234,10 @@ TEST_F(Command, RunsOnEveryLhcbSample) {
   for (size_t event = 40; event < 50; ++event) {
     Json expected = Json::parse(events[10 + event % 10]), found = Json::parse(events[event]);
     for (Json& track : expected["long_tracks"]) track["is_electron"] = false;
+    // The muon network looks at the ECAL too.
+    for (Json* dump : {&expected, &found}) {
+      for (Json& track : (*dump)["long_tracks"]) track.erase("is_muon");
+    }
     expected.erase("lines");
     found.erase("lines");
     EXPECT_TRUE(found == expected) << event;

@@ -1,7 +1,9 @@
 #include "files.hpp"
 
+#include <algorithm>
 #include <fstream>
 
+#include "host/event/bank_index.hpp"
 #include "host/event/event_builder.hpp"
 #include "host/event/mdf_record.hpp"
 #include "host/event/output_file.hpp"
@@ -70,12 +72,19 @@ std::vector<std::string> contents_of(const std::vector<RawEvent>& events) {
   return contents;
 }
 
-Reading read_all(const std::vector<std::string>& names) {
-  const std::unique_ptr<EventSource> source = open_events(names);
+namespace {
+
+bool is_same_bank(const RawBank& left, const RawBank& right) {
+  return left.type == right.type && left.version == right.version && left.source == right.source &&
+         std::ranges::equal(left.payload, right.payload);
+}
+
+Reading read_with(const std::vector<std::string>& names, BankLists lists) {
+  const std::unique_ptr<EventSource> source = open_events(names, lists);
   Reading reading;
   double progress = 0;
   while (std::optional<RawEvent> event = source->next()) {
-    reading.events.push_back(*event);
+    reading.events.push_back(unabridged(*event));
     EXPECT_GE(*source->progress(), progress - 1e-9);
     progress = *source->progress();
   }
@@ -83,6 +92,18 @@ Reading read_all(const std::vector<std::string>& names) {
   EXPECT_FALSE(source->next());
   reading.damage = source->damage();
   return reading;
+}
+
+}  // namespace
+
+Reading read_all(const std::vector<std::string>& names) {
+  Reading whole = read_with(names, BankLists::whole);
+  const Reading abridged = read_with(names, BankLists::abridged);
+  EXPECT_TRUE(std::ranges::equal(whole.events, abridged.events, [](const RawEvent& left, const RawEvent& right) {
+    return std::ranges::equal(left.banks, right.banks, is_same_bank);
+  }));
+  EXPECT_EQ(whole.damage, abridged.damage);
+  return whole;
 }
 
 }  // namespace blau::test

@@ -33,6 +33,7 @@ struct Reading {
   std::vector<std::string> damage;
 };
 
+/// Reads them with whole and with abridged lists of banks, and fails the test if those differ.
 Reading read_all(const std::vector<std::string>& names);
 
 inline auto throws_error(const std::string& part) { return testing::ThrowsMessage<Error>(testing::HasSubstr(part)); }

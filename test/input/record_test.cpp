@@ -21,14 +21,17 @@ TEST(Checksum, HasTheKnownValues) {
 
 TEST(Checksum, IsTheSameSideBySide) {
   std::mt19937 random(1);
-  for (size_t count = 0; count < 30; ++count) {
+  for (size_t count = 0; count < 50; ++count) {
     std::vector<Buffer> buffers;
     std::vector<uint32_t> expected;
     while (buffers.size() < count) {
-      buffers.push_back(random_bytes(random, random() % (count % 2 == 0 ? 9 : 300)));
+      buffers.push_back(random_bytes(random, random() % (count % 2 == 0 ? 70 : 700)));
       expected.push_back(mdf_checksum(buffers.back()));
     }
-    EXPECT_EQ(mdf_checksums(std::vector<Bytes>(buffers.begin(), buffers.end())), expected);
+    std::vector<uint32_t> found(count, 1);
+    for_each_mdf_checksum(std::vector<Bytes>(buffers.begin(), buffers.end()),
+                          [&](size_t input, uint32_t checksum) { found.at(input) = checksum; });
+    EXPECT_EQ(found, expected);
   }
 }
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+
+#include "host/event/bytes.hpp"
+#include "host/run/workers.hpp"
+
+namespace blau {
+
+/// Bytes that the events which point into them keep alive.
+struct SharedBytes {
+  std::shared_ptr<const void> owner;
+  Bytes bytes;
+};
+
+/// A file's bytes as they are stored, seen where they lie in the system's page cache: a copy would take as long as all
+/// the rest of reading. The workers bring in several blocks at once, ahead of need, and a block leaves the program's
+/// memory with the last bytes that were given out from it.
+///
+/// If another program cuts the file short, a look at the bytes that it removed raises SIGBUS.
+class MappedFile {
+public:
+  /// Throws Error if the file cannot be opened.
+  explicit MappedFile(const std::filesystem::path& path);
+
+  /// The next `size` bytes, or all that are left. These throw Error with the cause alone.
+  Bytes peek(size_t size);
+  SharedBytes read(size_t size);
+
+  uint64_t offset() const { return offset_; }
+  /// When it was opened. No more is read.
+  uint64_t size() const { return whole_.bytes.size(); }
+
+private:
+  void request_blocks();
+
+  SharedBytes whole_;
+  uint64_t offset_ = 0, arrived_ = 0, requested_ = 0;
+  /// Those that have arrived, and have unread bytes.
+  std::deque<SharedBytes> blocks_;
+  WorkAhead<SharedBytes> ahead_;
+};
+
+/// The name of the MappedFile that has a byte there, or nothing. A handler of SIGBUS may ask.
+std::string_view file_mapped_at(const void* address);
+
+}  // namespace blau
