@@ -1,10 +1,10 @@
-"""The measurements. Each part gives the figures of some runs under each of its labels."""
+"""The measurements. Each part has a function under each of its labels, which gives the figures of some runs."""
 
 import argparse
 import math
 import os
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 from speed import gpu, records
@@ -12,6 +12,8 @@ from speed.menus import write_menu
 from speed.runs import Failed, Figures, Word, replay, replay_side_by_side, run_to_end, single_pass, summary_of
 
 DEFAULT = "hlt1_pp_default"
+MAIN_SEQUENCES = (DEFAULT, "hlt1_pp_forward", "velo", "veloSP")
+REPLAYED = "replayed"
 USUAL_PILEUP = 7.6
 PILEUPS = (1, 4, USUAL_PILEUP, 15, 25, 35, 50, 10 * USUAL_PILEUP)
 MENU_LINES = (500, 4000)
@@ -23,8 +25,10 @@ EFFICIENCIES = {
 BATCH_EVENTS, DISTINCT_EVENTS, FILE_BYTES, PASSES = 2000, 20_000, 20e9, 3
 # Enough batches of eight for every core to have its own.
 CPU_EVENTS_PER_CORE = 20
+# A batch is compared with truth on its stream's thread, so small ones share that work out.
+CHECKED_BATCH_EVENTS = 50
 
-Measurements = Iterator[tuple[str, list[Figures]]]
+Measurements = dict[str, Callable[[], list[Figures]]]
 
 
 class Bench:
@@ -38,6 +42,7 @@ class Bench:
         self.file_bytes: bytes = options.file.read_bytes()
         # Only the main table needs the five seconds of Allen's method.
         self.short_seconds: float = options.seconds / 2
+        self.long_file_events: Callable[[], bytes] | None = None
 
     def command(self, *words: Word, verb: str = "run") -> list[Word]:
         return [self.options.blau, verb, "-g", self.options.geometry, *self.blau_options, *words]
@@ -80,81 +85,116 @@ class Bench:
     def simulated_replay(self) -> list[Figures]:
         return self.replay(self.simulated, "-n", self.scaled(BATCH_EVENTS))
 
-    def passes(self, data: bytes) -> list[Figures]:
-        """The file is in the page cache because it was just written."""
-        path, kept = self.folder / "long.mdf", self.folder / "kept.mdf"
-        try:
-            size = records.write_copies(path, data, math.ceil(self.scaled(FILE_BYTES) / len(data))).stat().st_size
-            runs = []
-            for _ in range(PASSES):
-                figures = single_pass(self.command(path, "--output-file", kept))
-                runs.append({**figures, "read_bytes": size, "written_bytes": kept.stat().st_size})
-                kept.unlink()
-            return runs
-        finally:
+    def simulated_bytes(self) -> bytes:
+        return self.simulated.read_bytes()
+
+    def given_bytes(self) -> bytes:
+        given = list(records.records_of(self.file_bytes))
+        if not all(map(records.is_plain, given)):
+            raise Failed(f"the truth cannot be cut out of {self.options.file}. Name a plain MDF file.")
+        return b"".join(map(records.without_truth, given))
+
+    def long_file(self, events: Callable[[], bytes]) -> Path:
+        """It is in the page cache because it was just written. There is room for only one."""
+        path = self.folder / "long.mdf"
+        if self.long_file_events != events:
+            self.long_file_events = None
             path.unlink(missing_ok=True)
+            data = events()
+            records.write_copies(path, data, math.ceil(self.scaled(FILE_BYTES) / len(data)))
+            self.long_file_events = events
+        return path
+
+    def passes(self, events: Callable[[], bytes], writes: bool) -> list[Figures]:
+        path, kept = self.long_file(events), self.folder / "kept.mdf"
+        runs = []
+        for _ in range(PASSES):
+            figures = single_pass(self.command(path, *(("--output-file", kept) if writes else ())))
+            figures["read_bytes"] = path.stat().st_size
+            if writes:
+                figures["written_bytes"] = kept.stat().st_size
+                kept.unlink()
+            runs.append(figures)
+        return runs
 
 
 def sequences(bench: Bench) -> Measurements:
-    for sequence in bench.options.sequence or (DEFAULT, "hlt1_pp_forward", "velo", "veloSP"):
+    def measure(sequence: str) -> list[Figures]:
         command = bench.command("--sequence", sequence, bench.batch_of_copies)
-        yield sequence, [replay(command, bench.options.seconds, bench.meter) for _ in range(bench.options.runs)]
+        return [replay(command, bench.options.seconds, bench.meter) for _ in range(bench.options.runs)]
+
+    return {sequence: partial(measure, sequence) for sequence in bench.options.sequence or MAIN_SEQUENCES}
 
 
 def link(bench: Bench) -> Measurements:
-    if bench.has_gpu:
-        yield "upload", [{"bytes_per_second": gpu.link_bytes_per_second()}]
+    return {"upload": lambda: [{"bytes_per_second": gpu.link_bytes_per_second()}]} if bench.has_gpu else {}
 
 
 def distinct(bench: Bench) -> Measurements:
-    ten = bench.joined("ten", records.typical_ten(bench.simulated.read_bytes()), 10, bench.scaled(BATCH_EVENTS))
-    yield "one batch", bench.simulated_replay
-    yield "ten events", bench.replay(ten)
-    yield "all distinct", bench.replay(bench.simulated, "--preload")
+    def ten_events() -> list[Figures]:
+        ten = records.typical_ten(bench.simulated_bytes())
+        return bench.replay(bench.joined("ten", ten, 10, bench.scaled(BATCH_EVENTS)))
+
+    return {
+        "one batch": lambda: bench.simulated_replay,
+        "ten events": ten_events,
+        "all distinct": lambda: bench.replay(bench.simulated),
+    }
 
 
 def files(bench: Bench) -> Measurements:
-    yield "simulated, replayed", bench.simulated_replay
-    yield "simulated", bench.passes(bench.simulated.read_bytes())
+    return {
+        REPLAYED: lambda: bench.simulated_replay,
+        "simulated": lambda: bench.passes(bench.simulated_bytes, writes=True),
+        "simulated, no output": lambda: bench.passes(bench.simulated_bytes, writes=False),
+    }
 
 
 def given_files(bench: Bench) -> Measurements:
-    given = list(records.records_of(bench.file_bytes))
-    if not all(map(records.is_plain, given)):
-        raise Failed(f"the truth cannot be cut out of {bench.options.file}. Name a plain MDF file.")
-    yield "given, replayed", bench.given_replay
-    yield "given", bench.passes(b"".join(map(records.without_truth, given)))
+    return {
+        REPLAYED: lambda: bench.given_replay,
+        "given": lambda: bench.passes(bench.given_bytes, writes=True),
+        "given, no output": lambda: bench.passes(bench.given_bytes, writes=False),
+    }
 
 
 def pileup(bench: Bench) -> Measurements:
-    for collisions in PILEUPS:
+    def measure(collisions: float) -> list[Figures]:
         # Busy events take long to simulate, and fewer of them fill a batch.
         events = bench.scaled(BATCH_EVENTS * min(1, 2 * USUAL_PILEUP / collisions))
         path = bench.simulate("pileup", events, "--pileup", collisions)
-        physics = summary_of(bench.command(path, verb="check"))["physics"]
-        [figures] = bench.replay(path, "--preload")
+        physics = summary_of(bench.command(path, "--events-per-slice", CHECKED_BATCH_EVENTS, verb="check"))["physics"]
+        [figures] = bench.replay(path)
         for name, key in EFFICIENCIES.items():
             if key in physics:
                 figures |= {name: physics[key]["value"], f"{name}_error": physics[key]["uncertainty"]}
-        yield f"{collisions:g}", [{**figures, "distinct_events": events}]
+        return [{**figures, "distinct_events": events}]
+
+    return {f"{collisions:g}": partial(measure, collisions) for collisions in PILEUPS}
 
 
 def menus(bench: Bench) -> Measurements:
-    yield "default", bench.given_replay
-    for lines in MENU_LINES:
+    def measure(lines: int) -> list[Figures]:
         menu = write_menu(bench.folder / "menu.json", DEFAULT, lines - bench.default_lines)
-        yield str(lines), bench.replay("--sequence", menu, bench.batch_of_copies)
+        return bench.replay("--sequence", menu, bench.batch_of_copies)
+
+    return {"default": lambda: bench.given_replay} | {str(lines): partial(measure, lines) for lines in MENU_LINES}
 
 
 def cpu(bench: Bench) -> Measurements:
-    cores = len(os.sched_getaffinity(0))
-    path = bench.joined("cpu", bench.file_bytes, bench.file_events, CPU_EVENTS_PER_CORE * cores)
-    words: list[Word] = ["run", "-g", bench.options.geometry, "--backend", "cpu", "--preload", path, "-t"]
-    seconds = bench.options.seconds
-    yield "threads", [replay([bench.options.blau, *words, cores], seconds)]
-    yield "processes", [replay_side_by_side([bench.options.blau, *words, 1], cores, seconds)]
-    if bench.options.scalar_blau:
-        yield "threads, not vectorised", [replay([bench.options.scalar_blau, *words, cores], seconds)]
+    cores, options = len(os.sched_getaffinity(0)), bench.options
+
+    def command(program: Path, threads: int) -> list[Word]:
+        path = bench.joined("cpu", bench.file_bytes, bench.file_events, CPU_EVENTS_PER_CORE * cores)
+        return [program, "run", "-g", options.geometry, "--backend", "cpu", path, "-t", threads]
+
+    measurements: Measurements = {
+        "threads": lambda: [replay(command(options.blau, cores), options.seconds)],
+        "processes": lambda: [replay_side_by_side(command(options.blau, 1), cores, options.seconds)],
+    }
+    if options.scalar_blau:
+        measurements["threads, not vectorised"] = lambda: [replay(command(options.scalar_blau, cores), options.seconds)]
+    return measurements
 
 
 PARTS: dict[str, Callable[[Bench], Measurements]] = {

@@ -30,7 +30,10 @@ class Results:
     parts: dict[str, dict[str, list[Figures]]] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps({"version": FORMAT_VERSION, "setup": self.setup, "parts": self.parts}, indent=1))
+        """The file is whole even if the script is killed."""
+        draft = path.with_name(f"{path.name}.partial")
+        draft.write_text(json.dumps({"version": FORMAT_VERSION, "setup": self.setup, "parts": self.parts}, indent=1))
+        draft.replace(path)
 
     @staticmethod
     def read(path: Path) -> "Results":

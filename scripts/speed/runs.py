@@ -2,8 +2,10 @@
 
 import json
 import os
+import resource
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,7 +18,10 @@ Word = str | Path | int | float
 # What one run measured, by name.
 Figures = dict[str, float]
 
-ENDLESS_REPETITIONS = 1_000_000_000
+# Held in memory, the batches are taken in turn. Otherwise each stream would keep to the first that it got.
+ENDLESSLY = ("--preload", "-r", 1_000_000_000)
+# A run that has not ended so long after it should is taken to hang.
+PATIENCE_SECONDS = 120
 EXIT_INTERRUPTED = 3
 
 
@@ -33,18 +38,25 @@ def run_to_end(*words: Word) -> None:
 class Process:
     """One `blau run` or `blau check`. Leaving its `with` block ends it."""
 
-    def __init__(self, command: Sequence[Word]) -> None:
+    def __init__(self, command: Sequence[Word], seconds: float = 0) -> None:
         self.folder = tempfile.TemporaryDirectory()
         self.summary_file = Path(self.folder.name) / "summary.json"
         self.launch_time = time.perf_counter()
         words = [str(word) for word in (*command, "--summary", self.summary_file)]
         self.process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         self.messages = ""
+        self.watchdog = threading.Timer(seconds + PATIENCE_SECONDS, self.give_up)
+        self.watchdog.start()
+
+    def give_up(self) -> None:
+        self.messages += "It did not end in time, and was killed.\n"
+        self.process.kill()
 
     def __enter__(self) -> "Process":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.watchdog.cancel()
         with self.process, self.folder:
             self.process.kill()
 
@@ -54,16 +66,20 @@ class Process:
             if "Running " in line:
                 return time.perf_counter() - self.launch_time
             self.messages += line
-        raise Failed(self.messages.strip() or f"blau ended with status {self.process.wait()}")
+        raise self.failure()
+
+    def failure(self) -> Failed:
+        return Failed(f"blau ended with status {self.process.wait()}.\n{self.messages}".strip())
 
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def summary(self, expected_status: int = 0) -> dict[str, Any]:
-        self.messages += self.process.communicate()[1]
+        rest = self.process.communicate()[1]
+        self.messages += rest
         if self.process.returncode != expected_status or not self.summary_file.exists():
-            raise Failed(self.messages.strip() or f"blau ended with status {self.process.returncode}")
+            raise self.failure()
         summary: dict[str, Any] = json.loads(self.summary_file.read_text())
         if summary["events"] == 0 or any(name.startswith("input_") for name in summary["errors"]):
             raise Failed(f"not all of the input was processed:\n{self.messages.strip()}")
@@ -88,10 +104,21 @@ def summary_of(command: Sequence[Word]) -> dict[str, Any]:
         return process.summary()
 
 
+def cpu_seconds_of_ended_runs() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def single_pass(command: Sequence[Word]) -> Figures:
+    cpu_start = cpu_seconds_of_ended_runs()
     with Process(command) as process:
         startup_seconds = process.wait_until_ready()
-        return {**figures_of(process.summary()), "startup_seconds": startup_seconds}
+        return {
+            **figures_of(process.summary()),
+            "startup_seconds": startup_seconds,
+            "command_seconds": time.perf_counter() - process.launch_time,
+            "cpu_seconds": cpu_seconds_of_ended_runs() - cpu_start,
+        }
 
 
 def read_meter(meter: Meter | None) -> Figures:
@@ -119,7 +146,7 @@ def watch(process: Process, seconds: float, meter: Meter | None) -> Figures:
 def replay(command: Sequence[Word], seconds: float, meter: Meter | None = None) -> Figures:
     """Interrupts an endless run, whose summary then covers all the batches that it had begun."""
     idle = read_meter(meter)
-    with Process([*command, "-r", ENDLESS_REPETITIONS]) as process:
+    with Process([*command, *ENDLESSLY], seconds) as process:
         startup_seconds = process.wait_until_ready()
         # Blau's clock starts a little later, when it has read its batches.
         costs = watch(process, seconds + 0.2, meter)
@@ -132,7 +159,7 @@ def replay(command: Sequence[Word], seconds: float, meter: Meter | None = None) 
 
 def replay_side_by_side(command: Sequence[Word], count: int, seconds: float) -> Figures:
     with ExitStack() as stack:
-        processes = [stack.enter_context(Process([*command, "-r", ENDLESS_REPETITIONS])) for _ in range(count)]
+        processes = [stack.enter_context(Process([*command, *ENDLESSLY], seconds)) for _ in range(count)]
         for process in processes:
             process.wait_until_ready()
         time.sleep(seconds)

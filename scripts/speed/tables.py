@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from speed.parts import USUAL_PILEUP
+from speed.parts import REPLAYED, USUAL_PILEUP
 from speed.results import Results, median
 from speed.runs import Figures
 
@@ -133,11 +133,13 @@ def files(rows: dict[str, Runs]) -> str:
     columns = {
         "Median kHz": median_rate,
         "Range": spread,
-        "Of the replay": share_of(next(iter(rows.values()))),
+        "Of the replay": share_of(rows.get(REPLAYED)),
         "GB read": figure("read_bytes", 1e9, 1),
         "GB written": figure("written_bytes", 1e9, 2),
-        "Seconds": figure("seconds", digits=2),
+        "Timed, s": figure("seconds", digits=2),
         "Start-up, s": figure("startup_seconds", digits=2),
+        "Whole command, s": figure("command_seconds", digits=2),
+        "Its CPU time, s": figure("cpu_seconds", digits=1),
     }
     return table("Single pass", rows, columns)
 
