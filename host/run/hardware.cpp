@@ -12,7 +12,9 @@ constexpr uint32_t gpu_streams = 8, gpu_events_per_batch = 2000;
 constexpr uint64_t gpu_pool_bytes = 7'000'000'000;
 constexpr uint32_t cpu_events_per_batch = 8;
 /// Batches besides those that the streams work on: one being filled, and one being committed.
-constexpr uint32_t spare_batches = 2;
+constexpr uint32_t cpu_spare_batches = 2;
+/// To fill a batch, or to write its kept events, takes longer than a GPU needs for one. So two are at each of those.
+constexpr uint32_t gpu_spare_batches = 4;
 
 uint64_t parts_of(uint64_t total, uint64_t part) { return total / part + (total % part == 0 ? 0 : 1); }
 
@@ -48,12 +50,12 @@ uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workl
 
 RunShape shape_run(const HardwareRequest& request, const Workload& workload, const Plan& plan) {
   // A CPU's memory costs nothing until it is touched. Its batches differ much in time, so more wait to be committed.
-  if (!uses_gpu(request)) return {cpu_streams(request), 2 * cpu_streams(request) + spare_batches};
+  if (!uses_gpu(request)) return {cpu_streams(request), 2 * cpu_streams(request) + cpu_spare_batches};
 
   const uint64_t likely_batches = parts_of(workload.likely_events.value_or(UINT32_MAX), plan.max_events);
   const uint64_t useful_streams = std::min(likely_batches * workload.repetitions, gpu_pool_bytes / plan.pool_bytes);
   const uint32_t streams = request.streams != 0 ? request.streams : at_most(gpu_streams, useful_streams);
-  return {streams, at_most(streams * request.devices.size() + spare_batches, likely_batches + 1)};
+  return {streams, at_most(streams * request.devices.size() + gpu_spare_batches, likely_batches + 1)};
 }
 
 }  // namespace blau
