@@ -70,7 +70,7 @@ void fill_matches(const TrainingEvent& event, TrainingRows& rows) {
   for (const Partner& partner : free_partners(model, upstream, earlier)) {
     for (uint32_t number = 0; number < seeds.size(); ++number) {
       const SciFiTrack seed = seeds[number];
-      if (!partner.is_near(seed.path, Partner::magnet_x_of(model, seed.path))) continue;
+      if (!MatchWindow(model, seed).holds(partner)) continue;
       for (const bool with_ut : {false, true}) {
         if (with_ut && partner.ut_track == ForwardSearch::no_ut_track) continue;
         const SeedMatch match = match_seed(model, upstream, seed.path, partner, with_ut);

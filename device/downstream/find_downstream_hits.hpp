@@ -1,7 +1,7 @@
 #pragma once
 
-// Looks in the UT for the seeds that are in no long track, among the hits that are in none. Each anchor of each seed is
-// one thread's task. A seed keeps its best anchor, and notes how good the next best was.
+// Looks in the UT for the seeds that the matching has left, among the hits of no long track. Each anchor of each seed
+// is one thread's task. A seed keeps its best anchor, and notes how good the next best was.
 
 #include "device/downstream/downstream_search.hpp"
 #include "device/seeding/scifi_tracks.hpp"

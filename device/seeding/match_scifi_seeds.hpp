@@ -7,6 +7,7 @@
 // are each other's best make a long track.
 
 #include "device/seeding/seed_match.hpp"
+#include "device/tracking/score_cut.hpp"
 #include "stream/algorithm.hpp"
 #include "stream/tasks.hpp"
 
@@ -30,7 +31,9 @@ struct MatchSciFiSeeds : Algorithm {
   Output<LongTracks> long_tracks;
   Output<UnmatchedSeeds> unmatched_seeds;
 
-  Parameter<float> min_score{"min_score", 0, "", "the lowest logarithm of the odds that a track is real", -50, 50};
+  ScoreCut score_cut;
+  Parameter<float> sure_score{
+      "sure_score", 0.25F, "", "a seed whose match scores less is tried as a downstream track too", -50, 50};
   Parameter<uint32_t> max_trials{"max_trials", 48, "", "the most matches that are tried for one seed", 1, 200};
   Counter crowded{"matching_crowded", "a SciFi seed had more than max_trials matches to try"};
 
@@ -87,10 +90,9 @@ struct MatchSciFiSeeds : Algorithm {
   }
 
   /// Returns their number, which may be more than there is room for.
-  BLAU_DEVICE static uint32_t list_trials(Span<Partner> partners, float magnet_x, const SciFiPath& path,
-                                          Span<uint16_t> room) {
+  BLAU_DEVICE static uint32_t list_trials(Span<Partner> partners, const MatchWindow& window, Span<uint16_t> room) {
     uint32_t count = 0;
-    const auto is_near = [&](uint32_t slot) { return Partner(partners[slot]).is_near(path, magnet_x); };
+    const auto is_near = [&](uint32_t slot) { return window.holds(partners[slot]); };
     for_each_passing(partners.size(), is_near, [&](uint32_t slot) {
       if (count < room.size()) room[count] = 2 * slot;
       if (count + 1 < room.size()) room[count + 1] = 2 * slot + 1;
@@ -106,8 +108,8 @@ struct MatchSciFiSeeds : Algorithm {
       if (seed + step < work.trials_before.size() && work.trials_before[seed + step] <= number) seed += step;
     }
     const uint32_t trial = work.trials[seed * max_trials + number - work.trials_before[seed]];
-    const float score = match(group, seeds.of(group)[seed], work.partners[trial / 2], trial % 2 != 0).score;
-    if (score < min_score) return;
+    const auto [made, score] = match(group, seeds.of(group)[seed], work.partners[trial / 2], trial % 2 != 0);
+    if (!score_cut.passes(score, made.search.line, made.join.q_over_p)) return;
     atomic_min(work.best_of_seed[seed], rank_by_score(score, trial));
     atomic_min(work.best_of_partner[trial / 2], rank_by_score(score, seed));
   }
@@ -122,11 +124,13 @@ struct MatchSciFiSeeds : Algorithm {
     const uint32_t matched = group.count(found.size(), is_matched);
     const auto tracks = long_tracks.claim(group, earlier.size() + matched);
     if (!tracks) return;
-    const auto unmatched = unmatched_seeds.claim(group, found.size() - matched);
+    // A daughter of a Lambda often fits some VELO track badly, and would be lost to the downstream tracking for it.
+    const auto is_left = [&](uint32_t seed) {
+      return !is_matched(seed) || score_of_rank(work.best_of_seed[seed]) < sure_score;
+    };
+    const auto unmatched = unmatched_seeds.claim(group, group.count(found.size(), is_left));
     if (!unmatched) return;
-    group.append(
-        found.size(), [&](uint32_t seed) { return !is_matched(seed); },
-        [&](uint32_t seed, uint32_t row) { unmatched.set(row, seed); });
+    group.append(found.size(), is_left, [&](uint32_t seed, uint32_t row) { unmatched.set(row, seed); });
     group.for_each(earlier.size(), [&](uint32_t track) { tracks.set(track, earlier[track]); });
     group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
       const SciFiTrack seed = found[number];
@@ -148,9 +152,8 @@ struct MatchSciFiSeeds : Algorithm {
     group.with_scratch(layout, [&](const auto& work) {
       const auto partners = work.partners.part(0, list_partners(group, work));
       group.for_each(found.size(), [&](uint32_t seed) {
-        const SciFiPath path = found[seed].path;
-        const float magnet_x = Partner::magnet_x_of(*model, path);
-        const uint32_t count = list_trials(partners, magnet_x, path, work.trials.part(seed * max_trials, max_trials));
+        const MatchWindow window(*model, found[seed]);
+        const uint32_t count = list_trials(partners, window, work.trials.part(seed * max_trials, max_trials));
         if (count > max_trials) crowded.raise(group);
         work.trials_before[seed] = min(count, *max_trials);
         work.best_of_seed[seed] = none;

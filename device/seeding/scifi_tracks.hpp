@@ -74,7 +74,7 @@ struct SciFiSeeds : Table<SciFiTrack> {
   static constexpr TableInfo info{.name = "scifi_seeds", .typical_rows = 150, .max_rows = max_long_tracks};
 };
 
-/// Indices into SciFiSeeds, of those that are in no long track.
+/// Indices into SciFiSeeds, of those that are in no long track, or only in a doubtful one.
 struct UnmatchedSeeds : Table<uint16_t> {
   static constexpr TableInfo info{.name = "unmatched_seeds", .typical_rows = 100, .max_rows = max_long_tracks};
 };

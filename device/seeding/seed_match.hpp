@@ -16,19 +16,29 @@ struct alignas(16) Partner {
                                 uint16_t ut_track) {
     return {state.x_at(model.magnet_z), state.tx, state.y_at(model.scifi_z), velo_track, ut_track};
   }
+};
 
-  BLAU_DEVICE static float magnet_x_of(const ForwardModel& model, const SciFiPath& path) {
-    return fma(path.tx, model.magnet_z - model.scifi_z, path.x);
+/// Where a seed's partners may be. The two halves may be apart, in x in the magnet and in y in the SciFi, by a constant
+/// and by a part in proportion to the change of slope.
+class MatchWindow {
+public:
+  BLAU_DEVICE MatchWindow(const ForwardModel& model, const SciFiTrack& seed)
+      : magnet_x_(fma(seed.path.tx, model.magnet_z - model.scifi_z, seed.path.x)), tx_(seed.path.tx), y_(seed.path.y) {
+    // A hadron that bounces off a nucleus leaves the usual window. Hard seeds are few enough to look further for.
+    constexpr float usual_width = 270 * mm, hard_width = 750 * mm, hard_pt = 700 * MeV;
+    const float squared_slope =
+        square(magnet_x_ * fast_reciprocal(model.magnet_z)) + square(y_ * fast_reciprocal(model.scifi_z));
+    width_per_kick_ = squared_slope > square(hard_pt * seed.q_over_p) ? hard_width : usual_width;
   }
 
-  /// The two halves may be apart, in x in the magnet and in y in the SciFi, by a constant and by a part in proportion
-  /// to the change of slope.
-  BLAU_DEVICE bool is_near(const SciFiPath& path, float path_magnet_x) const {
-    constexpr float least_window = 15 * mm, x_window_per_kick = 260 * mm, y_window_per_kick = 280 * mm;
-    const float kick = abs(path.tx - tx);
-    return abs(path_magnet_x - magnet_x) <= fma(kick, x_window_per_kick, least_window) &&
-           abs(path.y - scifi_y) <= fma(kick, y_window_per_kick, least_window);
+  BLAU_DEVICE bool holds(Partner partner) const {
+    constexpr float least_width = 15 * mm;
+    const float width = fma(abs(tx_ - partner.tx), width_per_kick_, least_width);
+    return abs(magnet_x_ - partner.magnet_x) <= width && abs(y_ - partner.scifi_y) <= width;
   }
+
+private:
+  float magnet_x_, tx_, y_, width_per_kick_;
 };
 
 struct SeedMatch {

@@ -5,6 +5,7 @@
 
 #include "device/event/units.hpp"
 #include "device/tracking/forward_search.hpp"
+#include "device/tracking/score_cut.hpp"
 #include "stream/algorithm.hpp"
 #include "stream/tasks.hpp"
 
@@ -23,7 +24,7 @@ struct ChooseLongTracks : Algorithm {
   Condition<ForwardModel> model;
   Output<LongTracks> long_tracks;
 
-  Parameter<float> min_score{"min_score", 0, "", "the lowest logarithm of the odds that a track is real", -50, 50};
+  ScoreCut score_cut;
   Parameter<uint32_t> max_shared_hits{
       "max_shared_hits", 2, "", "the most SciFi hits that a track may share with a better one", 0, 12};
 
@@ -85,8 +86,9 @@ struct ChooseLongTracks : Algorithm {
       constexpr uint64_t none = ~uint64_t{0};
       group.fill(work.best, none);
       group.for_each(fitted.size(), [&](uint32_t candidate) {
-        if (fitted[candidate].score < min_score) return;
-        atomic_min(work.best[found[candidate].search], rank_of(fitted, candidate));
+        const uint32_t search = found[candidate].search;
+        if (!score_cut.passes(fitted[candidate].score, planned[search].line, fitted[candidate].q_over_p)) return;
+        atomic_min(work.best[search], rank_of(fitted, candidate));
       });
       const uint32_t count = group.append(
           planned.size(), [&](uint32_t search) { return work.best[search] != none; },

@@ -101,7 +101,7 @@ struct ForwardScore : FixedNetwork<Activation::relu, 15, 16> {
   static constexpr std::array input_names{BLAU_JOIN_INPUT_NAMES, "missing_hits", "hit_chi2", "hit_density"};
 
   /// A seed has hits near its path in nine layers or more, of which some may turn out not to fit.
-  static constexpr uint32_t min_hits = 9;
+  static constexpr uint32_t min_hits = 8;
 
   BLAU_DEVICE static Inputs inputs_of(const ForwardModel& model, const UpstreamTracks& upstream,
                                       const SciFiLookup& lookup, const ForwardSearch& search, const SciFiFit& fit) {

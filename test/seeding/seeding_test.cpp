@@ -131,6 +131,28 @@ TEST(Matching, KeepsTheForwardTracksAndAddsOthersWithHitsOfTheirOwn) {
   EXPECT_EQ(skipped.tracks, forward.tracks);
 }
 
+TEST(Matching, KeepsOnlyHardTracksAtPoorOddsAndLeavesTheirSeedsToTheDownstreamTracking) {
+  const auto geometry = nominal_geometry();
+  uint32_t doubtful = 0;
+  const auto check = [&](const Results& results, uint32_t event, size_t /*place*/) {
+    const auto tracks = results.rows<LongTracks>(event);
+    const auto left = results.rows<UnmatchedSeeds>(event);
+    std::set<SciFiLayerHits> left_hits;
+    for (uint32_t row = 0; row < left.size(); ++row) left_hits.insert(results.rows<SciFiSeeds>(event)[left[row]].hits);
+    for (uint32_t row = 0; row < tracks.size(); ++row) {
+      const LongTrack track = tracks[row];
+      EXPECT_FALSE(track.score > 0.26 && left_hits.contains(track.scifi_hits));
+      if (track.score > -0.25) continue;
+      const TrackState velo = results.rows<VeloEndStates>(event)[track.velo_track];
+      EXPECT_GT(sqrt(velo.squared_slope()) / abs(track.q_over_p), 450 * MeV);
+      EXPECT_TRUE(left_hits.contains(track.scifi_hits));
+      ++doubtful;
+    }
+  };
+  find_long_tracks(tracking_of("hlt1_pp_matching"), geometry, test::simulate_events(*geometry, 25), check);
+  EXPECT_GT(doubtful, 0);
+}
+
 TEST(Matching, FindsSoftTracksWithoutTheUt) {
   const auto geometry = nominal_geometry();
   const auto outcome = find_long_tracks(tracking_of("hlt1_pp_no_ut"), geometry, test::simulate_events(*geometry, 25));
