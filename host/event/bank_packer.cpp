@@ -35,7 +35,7 @@ void copy_exactly(const IndexedBank& bank, std::byte* to) {
 
 void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> words) {
   words[0] = banks.size();
-  uint32_t* entries = words.data() + 1;
+  std::byte* entries = std::as_writable_bytes(words).data() + sizeof(uint32_t);
   const std::span<std::byte> payloads = std::as_writable_bytes(words).subspan(4 + banks.size() * sizeof(BankEntry));
   size_t place = 0;
   for (const IndexedBank bank : banks) {
@@ -43,7 +43,7 @@ void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> 
     const BankEntry entry{bank.source, static_cast<uint16_t>(bank.bytes),
                           static_cast<uint32_t>(place / 4) | kind << BankList::place_bits};
     std::memcpy(entries, &entry, sizeof entry);
-    entries += sizeof entry / 4;
+    entries += sizeof entry;
 
     const size_t reach = bank.bytes + piece_bytes;
     const bool has_slack =
