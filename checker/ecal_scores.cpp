@@ -80,12 +80,10 @@ void EcalScores::write(PhysicsReport& report) const {
   const std::optional<MassPeak::Fit> peak = pi0_.fit();
   if (!peak) return;
   const auto entries = static_cast<uint64_t>(peak->signal);
-  const double ratio = peak->mass / pi0_mass;
-  report.figures.push_back({"decay/pi0/mass_ratio", Better::nearer_one, ratio, peak->mass_uncertainty / pi0_mass,
-                            ratio * static_cast<double>(entries), entries});
-  report.text += fmt::format("{} {:7.1f} +/- {:6.1f} MeV  ({:+.1f}%), width {:.1f}, {} entries\n",
-                             row_label("pi0 -> gamma gamma mass"), peak->mass, peak->mass_uncertainty,
-                             100 * (ratio - 1), peak->width, entries);
+  report.add_estimate("decay/pi0/mass_resolution", "pi0 -> gamma gamma mass resolution", Better::lower,
+                      {peak->width, peak->width_uncertainty, entries}, 1, "MeV");
+  report.add_estimate("decay/pi0/mass_ratio", "  peak over true mass", Better::nearer_one,
+                      {peak->mass / pi0_mass, peak->mass_uncertainty / pi0_mass, entries});
 }
 
 }  // namespace blau

@@ -90,9 +90,15 @@ std::optional<MassPeak::Fit> MassPeak::fit() const {
   const double signal = overlap(shape, counts) / overlap(shape, shape);
   if (signal < 5 * size_uncertainty(shape, counts)) return std::nullopt;
 
-  const Curve shift = curve_of(bins, [&](double x) { return signal * peak(x) * (x - peak.mean) / square(peak.width); });
-  return Fit{lowest_ + bin_width_ * peak.mean, bin_width_ * size_uncertainty(without(shift, background), counts),
-             bin_width_ * peak.width, signal};
+  // How the counts change with the mean and with the width.
+  const auto pull = [&](double x) { return (x - peak.mean) / peak.width; };
+  const Curve shift = curve_of(bins, [&](double x) { return signal * peak(x) * pull(x) / peak.width; });
+  const Curve spread = curve_of(bins, [&](double x) { return signal * peak(x) * (square(pull(x)) - 1) / peak.width; });
+  const auto uncertainty = [&](const Curve& change) {
+    return bin_width_ * size_uncertainty(without(without(change, background), {shape}), counts);
+  };
+  return Fit{lowest_ + bin_width_ * peak.mean, uncertainty(shift), bin_width_ * peak.width, uncertainty(spread),
+             signal};
 }
 
 }  // namespace blau

@@ -11,7 +11,7 @@ namespace blau {
 class MassPeak {
 public:
   struct Fit {
-    double mass, mass_uncertainty, width;
+    double mass, mass_uncertainty, width, width_uncertainty;
     /// The number of entries in the peak.
     double signal;
   };

@@ -4,7 +4,7 @@
 // from the noise. A cell between two seeds counts for both.
 //
 // A shower is narrower than a cell, so the centre of its cells' energy lies too close to the middle of the seed. An
-// S-shaped curve moves it back out.
+// S-shaped curve moves it back out. Its faint tail reaches beyond the cluster, whose energy is scaled up for that.
 
 #include "device/ecal/ecal_counts.hpp"
 #include "device/ecal/showers.hpp"
@@ -61,20 +61,49 @@ struct FindEcalClusters : Algorithm {
     return is_highest;
   }
 
-  /// From the offset of the centre of energy to that of the shower. The middle and the edges of the seed stay where
-  /// they are, and the slope in the middle is one more than the steepness. A lone shower would want a steeper curve,
-  /// but that also magnifies the pull of other particles' energy.
-  BLAU_DEVICE float unbend(float offset, uint32_t seed) const {
+  /// From simulated photons among the other particles of a crossing.
+  struct Calibration {
+    /// Of the S-curve. A lone shower would want more, but that also magnifies the pull of other particles' energy.
+    float steepness;
+    /// A photon's energy over that of its cluster's cells.
+    float energy_scale;
+  };
+
+  BLAU_DEVICE static Calibration calibration_at(uint32_t seed) {
     const bool is_outer = seed < EcalGeometry::area(1).first_cell, is_inner = seed >= EcalGeometry::area(2).first_cell;
-    const float steepness = is_outer ? 2 : (is_inner ? 1 : 1.5F);
+    if (is_outer) return {.steepness = 2, .energy_scale = 1.02F};
+    if (is_inner) return {.steepness = 1, .energy_scale = 1.05F};
+    return {.steepness = 1.5F, .energy_scale = 1.045F};
+  }
+
+  /// From the offset of the centre of energy to that of the shower. The middle and the edges of the seed stay where
+  /// they are, and the slope in the middle is one more than the steepness.
+  BLAU_DEVICE float unbend(float offset, uint32_t seed) const {
+    const float steepness = calibration_at(seed).steepness;
     const float half_side = geometry->side(seed) / 2;
     return offset * (1 + steepness) * half_side / fma(steepness, abs(offset), half_side);
   }
+
+  /// The neighbours' energy in each of the four blocks of 2 x 2 cells that hold the seed.
+  struct Blocks {
+    /// A neighbour that is offset by less than this is in the seed's row or column, even if it has another size.
+    float reach;
+    float upper_left = 0, upper_right = 0, lower_left = 0, lower_right = 0;
+
+    BLAU_DEVICE void add(float x_offset, float y_offset, float energy) {
+      const float left = x_offset < reach ? energy : 0, right = x_offset > -reach ? energy : 0;
+      if (y_offset > -reach) upper_left += left, upper_right += right;
+      if (y_offset < reach) lower_left += left, lower_right += right;
+    }
+
+    BLAU_DEVICE float best() const { return max(max(upper_left, upper_right), max(lower_left, lower_right)); }
+  };
 
   BLAU_DEVICE EcalCluster gather(Span<const int16_t> cells, uint32_t seed) const {
     const EcalCentre middle = geometry->centres[seed];
     const float seed_energy = geometry->energy(seed, cells[seed]);
     float energy = seed_energy, x_moment = 0, y_moment = 0;
+    Blocks blocks{.reach = 0.6F * geometry->side(seed)};
     BLAU_UNROLL
     for (uint32_t place = 0; place < EcalGeometry::max_neighbours; ++place) {
       const uint32_t other = geometry->neighbours[seed][place];
@@ -84,13 +113,19 @@ struct FindEcalClusters : Algorithm {
       energy += share;
       x_moment = fma(share, centre.x - middle.x, x_moment);
       y_moment = fma(share, centre.y - middle.y, y_moment);
+      blocks.add(centre.x - middle.x, centre.y - middle.y, share);
     }
     const float per_energy = 1 / energy;
     const float x = middle.x + unbend(x_moment * per_energy, seed), y = middle.y + unbend(y_moment * per_energy, seed);
     const EcalPlane& plane = geometry->shower_maximum;
     const Vector3 position{x, y, fma(plane.dzdx, x, fma(plane.dzdy, y, plane.z0))};
-    return {position, energy, energy * sqrt(fma(x, x, y * y) / dot(position, position)), seed_energy * per_energy,
-            seed};
+    const float whole = energy * calibration_at(seed).energy_scale;
+    return {.position = position,
+            .energy = whole,
+            .et = whole * sqrt(fma(x, x, y * y) / dot(position, position)),
+            .e19 = seed_energy * per_energy,
+            .e49 = (seed_energy + blocks.best()) * per_energy,
+            .seed = seed};
   }
 
   BLAU_DEVICE void run(auto& group) const {

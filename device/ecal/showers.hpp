@@ -11,12 +11,14 @@ namespace blau {
 struct EcalCluster {
   /// On the plane where showers are at their maximum.
   Vector3 position;
-  /// Above 0.
+  /// Above 0, and with what a photon would have lost beyond these cells.
   float energy;
   /// The transverse energy, as seen from the origin.
   float et;
-  /// The seed's share of the energy.
+  /// The seed's share of the cells' energy.
   float e19;
+  /// The share of the best block of 2 x 2 cells. Unlike e19, it is high for a photon wherever in the seed that lands.
+  float e49;
   uint32_t seed;
 
   /// Of length 1.

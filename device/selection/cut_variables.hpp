@@ -115,7 +115,8 @@
   X(phi, number, "azimuth, from -pi to pi", azimuth(photon.position)) \
   X(ecal_region, number, "0, 1 or 2 for the outer, middle or inner cells", \
     (photon.seed >= EcalGeometry::area(1).first_cell) + (photon.seed >= EcalGeometry::area(2).first_cell)) \
-  X(e19, number, "the share of its energy that is in its highest cell", photon.e19)
+  X(e19, number, "the share of its energy that is in its highest cell", photon.e19) \
+  X(e49, number, "the share that is in its best block of 2 x 2 cells", photon.e49)
 
 /// The value can use `pair`, a PhotonPair.
 #define BLAU_PHOTON_PAIR_VARIABLES(X) \

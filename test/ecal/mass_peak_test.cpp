@@ -22,7 +22,8 @@ TEST(MassPeak, FindsAKnownPeakWithinItsUncertainty) {
   for (int trial = 0; trial < trials; ++trial) {
     const double mass = 120 + 3 * trial;
     const MassPeak::Fit fit = histogram(trial, 1500, mass).fit().value_or(MassPeak::Fit{});
-    EXPECT_NEAR(fit.width, 10, 2);
+    EXPECT_NEAR(fit.width, 10, 3 * fit.width_uncertainty);
+    EXPECT_LT(fit.width_uncertainty, 1);
     EXPECT_NEAR(fit.signal, 1500, 350);
     squared_pulls += square((fit.mass - mass) / fit.mass_uncertainty);
   }

@@ -5,7 +5,7 @@
 #include "checker/mass_peak.hpp"
 #include "configuration/configuration.hpp"
 #include "device/ecal/ecal_counts.hpp"
-#include "device/ecal/showers.hpp"
+#include "device/ecal/find_ecal_clusters.hpp"
 #include "device/event/units.hpp"
 #include "ecal/given_lines.hpp"
 #include "input/simulation/ecal_banks.hpp"
@@ -116,8 +116,9 @@ TEST(EcalClusters, AreTheLocalMaximaWithTheirNeighbours) {
         energy += counts[other] > 10 ? ecal().gains[other] * (counts[other] - 0.4) : 0;
       const EcalCluster& cluster = found[event].clusters.at(row++);
       ASSERT_EQ(cluster.seed, seed);
-      ASSERT_NEAR(cluster.energy, energy, 1e-5 * energy);
       ASSERT_NEAR(cluster.e19, own / energy, 1e-5);
+      energy *= FindEcalClusters::calibration_at(seed).energy_scale;
+      ASSERT_NEAR(cluster.energy, energy, 1e-5 * energy);
       ASSERT_NEAR(cluster.et,
                   energy * std::sin(std::atan(std::hypot(cluster.position.x, cluster.position.y) / shower_z)),
                   1e-5 * energy);
@@ -125,6 +126,34 @@ TEST(EcalClusters, AreTheLocalMaximaWithTheirNeighbours) {
     EXPECT_EQ(row, found[event].clusters.size());
     EXPECT_GT(row, 200);
   }
+}
+
+TEST(EcalClusters, MeasureTheShareOfTheirBestBlockOfFourCells) {
+  // Away from the borders between areas, a block is the cells that meet in one of the seed's corners.
+  Random random(10, 1);
+  const Counts counts = random_counts(random, 0.5);
+  const Found found = reconstruct({counts})[0];
+  const auto energy = [&](uint32_t cell) { return counts[cell] > 10 ? ecal().gains[cell] * (counts[cell] - 0.4) : 0; };
+  size_t compared = 0;
+  for (const EcalCluster& cluster : found.clusters) {
+    const std::vector<uint32_t> touching = cells_touching(cluster.seed);
+    const double side = side_of(cluster.seed);
+    if (std::ranges::any_of(touching, [&](uint32_t other) { return side_of(other) != side; })) continue;
+    const EcalCentre seed = ecal().centres[cluster.seed];
+    double best = 0;
+    for (const auto& [across, up] : {std::pair{-0.5, -0.5}, {-0.5, 0.5}, {0.5, -0.5}, {0.5, 0.5}}) {
+      double block = energy(cluster.seed);
+      for (const uint32_t other : touching) {
+        const EcalCentre centre = ecal().centres[other];
+        const double distance = std::hypot(centre.x - seed.x - across * side, centre.y - seed.y - up * side);
+        if (distance < side) block += energy(other);
+      }
+      best = max(best, block);
+    }
+    ASSERT_NEAR(cluster.e49 / cluster.e19, best / energy(cluster.seed), 1e-4) << cluster.seed;
+    ++compared;
+  }
+  EXPECT_GT(compared, 200);
 }
 
 /// From the origin to a point of the calorimeter.
@@ -160,7 +189,8 @@ TEST(EcalClusters, MeasureAPhotonInEachArea) {
       squared_misses += square(cluster.position.x - lines[photon].x_at(shower_z)) +
                         square(cluster.position.y - lines[photon].y_at(shower_z));
     }
-    EXPECT_NEAR(sum / photons / energy, 1, 0.05) << x;
+    // The scale is for whole crossings, where other particles make up for part of the lost tail.
+    EXPECT_NEAR(sum / photons / energy, 0.97, 0.04) << x;
     // The middle of the seed would miss by 0.29 of its side.
     EXPECT_LT(std::sqrt(squared_misses / (2 * photons)), 0.2 * side) << x;
   }
@@ -247,6 +277,7 @@ TEST(PhotonPairs, OfHardPhotonsNeedNoNarrowClusters) {
   const Found found = reconstruct({counts})[0];
   ASSERT_EQ(found.pairs.size(), 1);
   EXPECT_LT(found.photons[0].e19, 0.4);
+  EXPECT_GT(found.photons[0].e49, 0.95);
   EXPECT_NEAR(found.pairs[0].mass, 60 * GeV * corner / std::hypot(corner, shower_z), 400 * MeV);
 }
 

@@ -135,7 +135,7 @@ void expect_all_hold(const Scene& scene, const std::string& on, const std::vecto
 }
 
 EcalCluster photon(const Vector3& momentum, float e19) {
-  return {12650 / momentum.z * momentum, sqrt(dot(momentum, momentum)), std::hypot(momentum.x, momentum.y), e19};
+  return {12650 / momentum.z * momentum, sqrt(dot(momentum, momentum)), std::hypot(momentum.x, momentum.y), e19, 1};
 }
 
 RawBank blank_bank(BankType type, uint16_t source, size_t bytes, uint8_t version) {

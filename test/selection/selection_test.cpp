@@ -122,11 +122,12 @@ TEST(Variables, OfPairs) {
 
 TEST(Variables, OfPhotons) {
   EcalCluster fast = photon({300, 400, 12000}, 0.75);
+  fast.e49 = 0.875;
   fast.seed = 2688;
   const EcalCluster slow = photon({90, 0, 400});
   expect_values({.photons = {fast}}, "photon", "photon",
                 {{"p", std::hypot(500, 12000)}, {"pt", 500}, {"eta", std::asinh(24)}, {"phi", std::atan2(4, 3)},
-                 {"e19", 0.75}, {"ecal_region", 1}});
+                 {"e19", 0.75}, {"e49", 0.875}, {"ecal_region", 1}});
   const Scene scene{.photons = {slow, fast}};
   const double pt = std::hypot(390, 400), p = std::hypot(pt, 12400);
   expect_values(scene, "photon_pair", "photon_pair",
