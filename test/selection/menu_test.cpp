@@ -42,7 +42,7 @@ Scene as_muons(const Scene& scene) {
 
 /// They keep their tags.
 Scene with_doubtful_leptons(const Scene& scene) {
-  return changed(scene, [](Particle& each) { each.ecal.electron_probability = 0.01F, each.is_muon = 0; });
+  return changed(scene, [](Particle& each) { each.ecal.electron_probability = each.muon_probability = 0.4F; });
 }
 
 Scene as_ghosts(const Scene& scene) {
@@ -52,6 +52,11 @@ Scene as_ghosts(const Scene& scene) {
 /// Bremsstrahlung adds a share to each momentum.
 Scene radiating(const Scene& scene, float share) {
   return changed(scene, [&](Particle& each) { each.ecal.brem_energy = share * each.p; });
+}
+
+Scene with_wide_showers(Scene scene) {
+  for (EcalCluster& photon : scene.photons) photon.e49 = 0.8F;
+  return scene;
 }
 
 Scene with_second_collision(Scene scene) {
@@ -142,7 +147,7 @@ Cases common_cases() {
       {"TrackMVA", hard, gas(hard)},
       {"TrackMuonMVA", track(muon(1), 3000, 0.5), hard},
       {"TrackElectronMVA", radiating(soft_electron, 3), soft_electron},
-      {"TwoTrackMVA", beauty, decay(two(pion, 1100, 1.5F), 1100)},
+      {"TwoTrackMVA", beauty, decay(two(pion, 1100, 0.5F), 1100)},
       {"TwoTrackMVA", beauty, gas(beauty)},
 
       {"D2KK", decay(two(kaon, 1865, 4), 3000), d0_to_k_pi},
@@ -152,7 +157,7 @@ Cases common_cases() {
       {"D2KPiAlignment", d0_to_k_pi, decay(parent(1865, 4, kaon(1), pion(1)), 3000)},
       {"KsToPiPi", decay(ks(), 1500), decay(two(pion, 700, 100), 1500)},
       {"KsToPiPiDoubleMuonMisID", as_muons(decay(ks(), 2200)), decay(ks(), 2200)},
-      {"TwoTrackKs", decay(ks(), 3000), decay(ks(), 2400)},
+      {"TwoTrackKs", decay(ks(), 4000), decay(ks(), 2400)},
       {"L02PPi", decay(lambda(), 1500), decay(ks(), 1500)},
 
       {"SingleHighPtMuon", w_muon, track(pion(1), 40000, 0)},
@@ -253,6 +258,7 @@ Cases lepton_and_photon_cases() {
       {"JpsiTagAndProbe", decay(parent(3097, 5, muon(1), unidentified), 3000), decay(two(pion, 3097, 5), 3000)},
       {"UpsilonAlignment", decay(two(muon, 9460, 0), 2000), decay(two(muon, 7000, 0), 2000)},
 
+      {"Bs2GammaGamma", diphoton(5367, 4000, 0.4F), with_wide_showers(diphoton(5367, 4000, 0.4F))},
       {"DiPhotonHighMass", diphoton(5367, 5000), diphoton(5367, 2000)},
       {"Pi02GammaGammaOuter", pi0_in_regions(0, 0), pi0_in_regions(0, 1)},
       {"Pi02GammaGammaMiddle", pi0_in_regions(1, 1), pi0_in_regions(2, 1)},
@@ -265,8 +271,8 @@ Cases lepton_and_photon_cases() {
 Cases downstream_cases() {
   const Body far_ks = ks(1000), far_lambda = lambda(1000);
   return {
-      {"DownstreamKsToPiPi", downstream(far_ks, 5000, 8), downstream(far_ks, 1000, 0)},
-      {"DownstreamLambdaToPPi", downstream(far_lambda, 5000, 8), downstream(far_lambda, 1000, 0)},
+      {"DownstreamKsToPiPi", downstream(far_ks, 5000, 10), downstream(far_ks, 5000, 1)},
+      {"DownstreamLambdaToPPi", downstream(far_lambda, 8000, 1), downstream(far_lambda, 2000, 10)},
       {"DownstreamPromptKsToPiPi", downstream(far_ks, 1000, 0), downstream(two(pion, 600, 1000), 1000, 0)},
       {"DownstreamPromptLambdaToPPi", downstream(far_lambda, 1000, 0), downstream(far_ks, 1000, 0)},
       {"DownstreamGammaToEE", downstream(two(electron, 5, 1000), 3000, 0), downstream(far_ks, 3000, 0)},

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "device/selection/report_candidates.hpp"
+#include "host/event/mdf_record.hpp"
 #include "selection/record_decoder.hpp"
 #include "selection/scenes.hpp"
 #include "support/pipeline.hpp"
@@ -20,6 +21,7 @@ constexpr uint32_t line_class = 1, vertex_class = 10030, track_class = 10010, cl
 DecodedRecord write_and_read(const RawEvent& raw, const Menu& menu, const EventReport& report) {
   std::vector<std::byte> bytes;
   append_kept_record(bytes, raw, compile_menu(menu), report);
+  add_checksums(bytes);
   DecodedRecord record = decode_record(bytes);
   EXPECT_EQ(record.bytes, bytes.size());
   return record;
