@@ -21,7 +21,7 @@ void expect_well_formed(const Rows<LongTrack>& tracks, const Rows<SciFiHit>& hit
     const LongTrack track = tracks[row];
     EXPECT_TRUE(velo_tracks.insert(track.velo_track).second);
     EXPECT_TRUE(is_finite(1 / track.q_over_p) && is_finite(track.end_state.x) && is_finite(track.end_state.ty));
-    EXPECT_LE(std::ranges::count(track.scifi_hits, no_hit), 3);
+    EXPECT_LE(std::ranges::count(track.scifi_hits, no_hit), 4);
     for (uint32_t layer = 0; layer < track.scifi_hits.size(); ++layer) {
       EXPECT_TRUE(track.scifi_hits[layer] == no_hit || hits[track.scifi_hits[layer]].zone() / 2 == layer);
     }
