@@ -35,7 +35,7 @@ struct MatchEcal : Algorithm {
   Parameter<float> min_e_over_p{"min_e_over_p", 0.4F, "", "of an electron, unless one of its cells saturates", 0};
   Parameter<float> max_e_over_p{"max_e_over_p", 2, "", "of an electron, and of any cell that a track takes", 0};
   Parameter<float> min_probability{
-      "min_probability", 0.2F, "", "the network's output must exceed it for an electron", 0, 1};
+      "min_probability", 0.5F, "", "the network's output must exceed it for an electron", 0, 1};
   Parameter<float> min_brem_et{"min_brem_et", 150 * MeV, "MeV", "the least transverse energy of bremsstrahlung", 0};
   Parameter<float> min_photon_et{"min_photon_et", 400 * MeV, "MeV", "the least transverse energy of a photon", 0};
 

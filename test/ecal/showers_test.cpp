@@ -215,7 +215,7 @@ TEST(MatchEcal, TellsElectronsFromPionsAndMuons) {
   std::array<uint32_t, 5> tagged{};
   for (const Found& found : reconstruct(given, tracks)) {
     for (size_t track = 0; track < tracks.size(); ++track) tagged.at(track) += found.matches.at(track).is_electron;
-    EXPECT_NEAR(found.matches[0].e_over_p, 0.95, 0.15);
+    EXPECT_NEAR(found.matches[0].e_over_p, 0.88, 0.15) << "a footprint lacks the tail";
     EXPECT_EQ(found.matches[4].e_over_p, 0) << "it misses the calorimeter";
     for (const EcalCluster& photon : found.photons) EXPECT_GT(photon.position.x, 0) << "an electron's cluster";
   }

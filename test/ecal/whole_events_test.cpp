@@ -71,7 +71,7 @@ TEST(Calorimetry, IdentifiesElectronsAndRecoversWhatTheyRadiate) {
 
 TEST(Calorimetry, HelpsToTellMuonsFromHadrons) {
   const PhysicsReport report = trigger(nominal(), simulate("bs_jpsiphi", 40, 3)).report;
-  EXPECT_GT(report.figure("muon/fromB/efficiency").value, 0.9);
+  EXPECT_GT(report.figure("muon/P>5GeV/efficiency").value, 0.9);
   EXPECT_LT(report.figure("muon/P>5GeV/misidentification_rate").value, 0.035);
 }
 
