@@ -24,7 +24,7 @@ struct IdentifyMuons : Algorithm {
   Output<MuonTags> muon_tags;
 
   Parameter<float> min_probability{
-      "min_probability", 0.32F, "", "the network's output must exceed it for a muon", 0, 1};
+      "min_probability", 0.26F, "", "the network's output must exceed it for a muon", 0, 1};
   Parameter<float> max_chi2{"max_chi2", 100, "", "of a muon's hits, per degree of freedom", 0};
 
   static constexpr uint32_t m2 = MuonHitFinder::m2, m3 = MuonHitFinder::m3, stations = MuonHitFinder::stations;
@@ -71,7 +71,7 @@ struct IdentifyMuons : Algorithm {
   BLAU_DEVICE MuonCandidate describe(auto& group, const Work& work, uint32_t index) const {
     const LongTrack track = finder.long_tracks.of(group)[index];
     const auto showers = ecal_matches.of(group);
-    MuonCandidate candidate{.track = index, .momentum = momentum_from(track.q_over_p)};
+    MuonCandidate candidate{.track = index, .momentum = momentum_from(track.q_over_p), .track_score = track.score};
     const MuonStationSearch& plane = finder.search->stations[m3];
     const MuonHalfSize hole = plane.regions[0].hole;
     const float x = abs(track.end_state.x_at(plane.z)), y = abs(track.end_state.y_at(plane.z));

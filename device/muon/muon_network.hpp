@@ -9,11 +9,11 @@
 
 namespace blau {
 
-struct MuonNetwork : FixedNetwork<Activation::relu, 14, 24, 8> {
+struct MuonNetwork : FixedNetwork<Activation::relu, 15, 24, 8> {
   static constexpr const char* name = "muon_network";
-  static constexpr std::array input_names{"log_p",       "log_radius",     "beyond_hole", "m2_miss",  "m3_miss",
-                                          "m4_miss",     "m5_miss",        "kinked_miss", "hits",     "uncrossed",
-                                          "m2_crowding", "later_crowding", "log_ecal",    "contested"};
+  static constexpr std::array input_names{"log_p",       "log_radius",     "beyond_hole", "m2_miss",   "m3_miss",
+                                          "m4_miss",     "m5_miss",        "kinked_miss", "hits",      "uncrossed",
+                                          "m2_crowding", "later_crowding", "log_ecal",    "contested", "track_score"};
 };
 
 /// A long track that has a hit behind the first iron filter.
@@ -34,6 +34,8 @@ struct MuonCandidate {
   /// Its hits from M3 on that another track fits better.
   uint32_t contested_hits;
   float ecal_energy;
+  /// A track with a low score has often scattered or decayed, and points less well at its hits.
+  float track_score;
 
   BLAU_DEVICE float chi2() const {
     return max(chi2s[0], 0.F) + max(chi2s[1], 0.F) + max(chi2s[2], 0.F) + max(chi2s[3], 0.F);
@@ -58,7 +60,8 @@ struct MuonCandidate {
             crowding(hits_near_in_m2),
             crowding(hits_near_later),
             log(clamp(ecal_energy, minimum_ionising, 20 * GeV)),
-            static_cast<float>(contested_hits)};
+            static_cast<float>(contested_hits),
+            track_score};
   }
 };
 

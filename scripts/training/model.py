@@ -72,6 +72,7 @@ def fit(
     steps: int = 20_000,
     hidden_widths: Sequence[int] = (),
     monotonic: Monotonic | None = None,
+    weight_decay: float = 0,
 ) -> Model:
     """Minimises the weighted cross-entropy of the rows that are not held out. The output is the probability that a row
     is wanted. A kernel's network has its own widths, and the others need `hidden_widths`."""
@@ -95,7 +96,7 @@ def fit(
     # Rows are drawn in proportion to their weights.
     batches = np.searchsorted(np.cumsum(shares) / shares.sum(), random.random(1 << 22)).clip(max=len(labels) - 1)
     batches = batches.reshape(-1, BATCH)
-    optimiser = optax.adam(optax.cosine_decay_schedule(0.02, steps))
+    optimiser = optax.adamw(optax.cosine_decay_schedule(0.02, steps), weight_decay=weight_decay)
 
     def loss(layers: Layers, scaled: Any, labels: Any) -> Any:
         odds = log_odds(constrain(layers), table.activation, residual, scaled)
@@ -106,13 +107,15 @@ def fit(
         def step(number: Any, carried: tuple[Layers, Any]) -> tuple[Layers, Any]:
             layers, state = carried
             rows = batches[number % len(batches)]
-            updates, state = optimiser.update(jax.grad(loss)(layers, scaled[rows], labels[rows]), state)
+            updates, state = optimiser.update(jax.grad(loss)(layers, scaled[rows], labels[rows]), state, layers)
             return optax.apply_updates(layers, updates), state
 
         return constrain(jax.lax.fori_loop(0, steps, step, (layers, optimiser.init(layers)))[0])
 
     fitted = descend(layers, (inputs - means) / scales, labels, batches)
     settings: dict[str, Any] = {"seed": SEED, "rows": len(labels), "optimiser": "adam", "steps": steps, "batch": BATCH}
+    if weight_decay:
+        settings["weight_decay"] = weight_decay
     if monotonic:
         settings["lipschitz_bound"] = monotonic.bound
     return Model(means, scales, residual, table.activation, jax.tree.map(np.asarray, fitted), settings)

@@ -30,7 +30,7 @@ void identify(const std::shared_ptr<const Geometry>& geometry, const std::vector
 
 LongTrack track_of(float signed_momentum, float tx, float ty) {
   constexpr float z = 9410;
-  return {.q_over_p = 1 / signed_momentum, .end_state = {tx * z, ty * z, z, tx, ty}};
+  return {.q_over_p = 1 / signed_momentum, .end_state = {tx * z, ty * z, z, tx, ty}, .score = 7};
 }
 
 RawEvent event_where(const MuonGeometry& muon, const std::function<bool(MuonTile)>& fires) {

@@ -10,4 +10,5 @@ SAMPLES = {"minbias": 19000, "b0_kstmumu": 500, "z_mumu": 500}
 
 
 def train(table: Table) -> tuple[Model, dict[str, Any]]:
-    return fit_identification(table, "is_muon")
+    # Muons that are hard to tell are few, and a longer or freer fit learns them by heart.
+    return fit_identification(table, "is_muon", steps=6000, weight_decay=0.1)
