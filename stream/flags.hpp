@@ -14,9 +14,7 @@ public:
   BLAU_DEVICE bool operator[](uint32_t item) const { return bit_field(words_[item / 32], item % 32, 1) != 0; }
 
   /// The flags of the 32 items from `first` on, lowest bit first. Those past the last item are clear.
-  BLAU_DEVICE uint32_t from(uint32_t first) const {
-    return static_cast<uint32_t>((uint64_t{words_[first / 32 + 1]} << 32 | words_[first / 32]) >> first % 32);
-  }
+  BLAU_DEVICE uint32_t from(uint32_t first) const { return bits_from(words_[first / 32], first); }
 
 private:
   Span<uint32_t> words_;

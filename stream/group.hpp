@@ -33,6 +33,7 @@
 // if it asks for more than max_scratch_bytes.
 
 #include "stream/launch.hpp"
+#include "stream/stages.hpp"
 
 namespace blau {
 
@@ -40,9 +41,6 @@ template <uint32_t width>
 struct Tiles {
   static_assert(width >= 2 && width <= 32 && (width & (width - 1)) == 0);
 };
-
-template <class T>
-struct Type {};
 
 /// Hands out arrays from one piece of scratch memory.
 class Scratch {

@@ -63,15 +63,23 @@ BLAU_DEVICE int32_t to_int(float value) {
 #ifdef __CUDA_ARCH__
   return __float2int_rz(value);
 #else
-  if (abs(value) < 2147483648.F) return static_cast<int32_t>(value);
-  if (value > 0) return std::numeric_limits<int32_t>::max();
-  return value < 0 ? std::numeric_limits<int32_t>::min() : 0;
+  // Without a branch, so that a loop around it can use vector instructions.
+  constexpr float limit = 0x1p31F;
+  const auto within = static_cast<int32_t>(abs(value) < limit ? value : 0.F);
+  const int32_t below = value <= -limit ? std::numeric_limits<int32_t>::min() : within;
+  return value >= limit ? std::numeric_limits<int32_t>::max() : below;
 #endif
 }
 
 /// The bin of a coordinate given in bins. What lies outside 0 to bins - 1 goes to the nearer end, and NaN to 0.
+/// There are at most 2^24 bins.
 BLAU_DEVICE uint32_t to_bin(float coordinate, uint32_t bins) {
-  return static_cast<uint32_t>(clamp<int32_t>(to_int(coordinate), 0, static_cast<int32_t>(bins) - 1));
+  const auto last = static_cast<int32_t>(bins) - 1;
+#ifdef __CUDA_ARCH__
+  return clamp(to_int(coordinate), 0, last);
+#else
+  return static_cast<int32_t>(clamp(coordinate, 0.F, static_cast<float>(last)));
+#endif
 }
 
 /// An integer that sorts as the float does, for the keys of sort and best_of.
@@ -121,6 +129,26 @@ BLAU_DEVICE void for_each_bit(uint32_t bits, auto&& visit) {
 /// `count` bits of a word, starting at bit `first`. The count is below 32.
 BLAU_DEVICE uint32_t bit_field(uint32_t word, uint32_t first, uint32_t count) {
   return (word >> first) & ((1U << count) - 1);
+}
+
+/// The 32 bits of two words that start at bit `first` % 32 of the lower.
+BLAU_DEVICE uint32_t bits_between(uint32_t low, uint32_t high, uint32_t first) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, first);
+#else
+  return low >> first % 32 | high << 1 << (31 - first % 32);
+#endif
+}
+
+/// The 32 bits of an array that start at bit `first` % 32 of this word, and go on in the next.
+BLAU_DEVICE uint32_t bits_from(const uint32_t& word, uint32_t first) {
+#ifdef __CUDA_ARCH__
+  return bits_between(word, (&word)[1], first);
+#else
+  uint64_t both = 0;
+  __builtin_memcpy(&both, &word, sizeof(both));
+  return static_cast<uint32_t>(both >> first % 32);
+#endif
 }
 
 /// c0 + c1 x + c2 x^2 + ..., by Horner's rule.

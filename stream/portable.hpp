@@ -7,19 +7,28 @@
 #ifdef __CUDACC__
 #define BLAU_DEVICE __device__ __forceinline__
 #else
-#define BLAU_DEVICE inline
+#define BLAU_DEVICE __attribute__((ms_abi)) inline
 #endif
 
-/// Unrolling the next loop keeps the small arrays that it indexes in a GPU's registers. Forbidding it makes a loop
-/// that usually turns once or twice much cheaper.
+/// Unrolling the next loop keeps the small arrays that it indexes in registers. Forbidding it on a GPU makes a loop
+/// that usually turns once or twice much cheaper. A long loop within a stage that is InLanes needs the third form.
 #ifdef __CUDACC__
 #define BLAU_UNROLL _Pragma("unroll")
 #define BLAU_NO_UNROLL _Pragma("unroll 1")
+#define BLAU_UNROLL_ON_CPU BLAU_NO_UNROLL
+#elif defined(BLAU_LANES)
+#define BLAU_UNROLL _Pragma("unroll")
+#define BLAU_NO_UNROLL
+#define BLAU_UNROLL_ON_CPU BLAU_UNROLL
 #else
 #define BLAU_UNROLL
 #define BLAU_NO_UNROLL
+#define BLAU_UNROLL_ON_CPU
 #endif
 
+#ifndef V_FEW
+#define V_FEW 2
+#endif
 #ifndef V_INC
 #define V_INC 1
 #endif

@@ -103,12 +103,21 @@ protected:
     Cell cells[columns];
   };
 
+  /// A GPU adds 32 bits faster. A CPU's compiler must know that the sum cannot wrap, to load neighbouring rows at once.
+  BLAU_DEVICE auto place(uint32_t column, uint32_t index) const {
+#ifdef __CUDA_ARCH__
+    return column * stride_ + index;
+#else
+    return size_t{column} * stride_ + index;
+#endif
+  }
+
   template <uint32_t... column>
   BLAU_DEVICE Row load(uint32_t index, std::integer_sequence<uint32_t, column...>) const {
     if constexpr (columns == 1) {
       return first_[index];
     } else {
-      return bit_cast<Row>(Cells{{first_[column * stride_ + index]...}});
+      return bit_cast<Row>(Cells{{first_[place(column, index)]...}});
     }
   }
 
@@ -118,7 +127,7 @@ protected:
       first_[index] = row;
     } else {
       const auto sliced = bit_cast<Cells>(row);
-      ((first_[column * stride_ + index] = sliced.cells[column]), ...);
+      ((first_[place(column, index)] = sliced.cells[column]), ...);
     }
   }
 

@@ -30,8 +30,8 @@ private:
   uint32_t& offered_;
 };
 
-/// Fills `room` through list(item, queue), and then calls drain(the number of tasks). If they do not fit, it takes
-/// fewer items at a time, so `list` may be called again for an item. The tasks of one item must fit.
+/// Fills `room` through list(first item, number of items, queue), and then calls drain(the number of tasks). If they do
+/// not fit, it takes fewer items at a time, so an item may be listed again. The tasks of one item must fit.
 template <class Task>
 BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& drain) {
   struct Offered {
@@ -41,7 +41,7 @@ BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, aut
   BLAU_NO_UNROLL
   for (uint32_t done = 0, step = items; done < items;) {
     group.once([&] { offered.tasks = 0; });
-    group.for_each(step, [&](uint32_t item) { list(done + item, TaskQueue<Task>(room, offered.tasks)); });
+    list(done, step, TaskQueue<Task>(room, offered.tasks));
     const uint32_t tasks = offered.tasks;
     if (tasks > room.size()) {
       check_bounds(1, step);
@@ -55,10 +55,17 @@ BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, aut
   }
 }
 
-/// The same, where work(task) runs with one task to a thread. It may not change what `list` reads.
+/// Makes a `list` for through_queue from list_one(item, queue).
+BLAU_DEVICE auto one_to_a_thread(auto& group, const auto& list_one) {
+  return [&](uint32_t first, uint32_t items, const auto& queue) {
+    group.for_each(items, [&](uint32_t item) { list_one(first + item, queue); });
+  };
+}
+
+/// Calls list(item, queue), and then work(task), with one to a thread. `work` may not change what `list` reads.
 template <class Task>
 BLAU_DEVICE void for_each_task(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& work) {
-  through_queue(group, room, items, list,
+  through_queue(group, room, items, one_to_a_thread(group, list),
                 [&](uint32_t tasks) { group.for_each(tasks, [&](uint32_t slot) { work(room[slot]); }); });
 }
 

@@ -38,7 +38,14 @@ void fill_forward(const TrainingEvent& event, TrainingRows& rows) {
   std::vector<Candidate> candidates;
   for (uint32_t seed = 0; seed < seeds.size(); ++seed) {
     const ForwardSearch search = searches[seeds[seed].search];
-    const SciFiFit fit = SciFiFitter(model, lookup, search, seeds[seed].shift, FitForwardSeeds{}.hit_window).fit();
+    SciFiFitter::Progress progress{};
+    SciFiFitter fitter(model, lookup, search, seeds[seed].shift, FitForwardSeeds{}.hit_window, progress);
+    fitter.start();
+    fitter.end_search<false>();
+    fitter.fit_x();
+    fitter.end_search<true>();
+    fitter.fit_y();
+    const SciFiFit& fit = progress.fit;
     if (fit.hit_count < ForwardScore::min_hits) continue;
     candidates.push_back({ForwardScore::inputs_of(model, upstream, lookup, search, fit),
                           make_long_track(model, {fit.hits, fit.q_over_p}, search, upstream.ut)});

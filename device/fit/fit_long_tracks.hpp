@@ -57,13 +57,20 @@ struct FitLongTracks : Algorithm {
     if (!fits) return;
     const LongTrackFitter::Settings settings{velo_scattering, scattering,  ut_error_scale,
                                              scifi_error,     max_ut_chi2, energy_loss};
-    group.for_each(tracks.size(), [&](uint32_t index) {
+    using Ends = LongTrackFitter::VeloEnds;
+    const auto fit_velo = [&](uint32_t index, Ends& ends) {
       const LongTrack track = tracks[index];
       const VeloTrackFit velo(in_velo, segment_hits, segments[track.velo_track], *beam_line, velo_error);
-      LongFit fit = LongTrackFitter(*model, settings, track).fit(velo, in_ut, in_scifi);
+      ends = LongTrackFitter(*model, settings, track).fit_velo(velo);
+    };
+    const auto fit_rest = [&](uint32_t index, Ends& ends) {
+      ends.at_beam = LongTrackFitter(*model, settings, tracks[index]).fit(ends, in_ut, in_scifi);
+    };
+    group.for_each_in_stages(Type<Ends>{}, tracks.size(), fit_velo, InLanes{fit_rest}, [&](uint32_t index, Ends& ends) {
+      LongFit& fit = ends.at_beam;
       if (!is_finite(fit.q_over_p + fit.q_over_p_error + fit.chi2()) || fit.q_over_p_error == 0) {
         failed.raise(group);
-        give_up(track, fit);
+        give_up(tracks[index], fit);
       }
       fits.set(index, fit);
     });

@@ -71,11 +71,23 @@ public:
   BLAU_DEVICE LongTrackFitter(const FitModel& model, const Settings& settings, const LongTrack& track)
       : model_(model), settings_(settings), track_(track), trial_(trial_for(track.q_over_p, settings.energy_loss)) {}
 
-  BLAU_DEVICE LongFit fit(const VeloTrackFit& velo, const Rows<UtHit>& ut_hits,
-                          const Rows<SciFiHit>& scifi_hits) const {
-    const float velo_kink = kink_variance(settings_.velo_scattering, square(track_.q_over_p), velo.slope_squared());
-    float radiation_lengths = fma(static_cast<float>(velo.hit_count()), velo_hit_thickness, foil_and_ut_thickness);
-    TrackFilter without_ut = leave_velo(velo, velo_kink, radiation_lengths), with_ut = without_ut;
+  /// What the VELO's hits say: at the beam, and where the track leaves them.
+  struct VeloEnds {
+    LongFit at_beam;
+    LineFilter at_exit;
+    uint32_t hit_count;
+  };
+
+  BLAU_DEVICE VeloEnds fit_velo(const VeloTrackFit& velo) const {
+    const VeloBend& bend = model_.velo_bend;
+    const float kink = kink_variance(settings_.velo_scattering, square(track_.q_over_p), velo.slope_squared());
+    return {fit_towards_beam(velo, bend, track_.q_over_p, kink),
+            velo.filter(true, kink, [&](float z) { return trial_ * bend.x_at(z); }), velo.hit_count()};
+  }
+
+  BLAU_DEVICE LongFit fit(const VeloEnds& velo, const Rows<UtHit>& ut_hits, const Rows<SciFiHit>& scifi_hits) const {
+    float radiation_lengths = fma(static_cast<float>(velo.hit_count), velo_hit_thickness, foil_and_ut_thickness);
+    TrackFilter without_ut = leave_velo(velo.at_exit, radiation_lengths), with_ut = without_ut;
     const uint32_t ut_hit_count = cross_ut(ut_hits, with_ut, without_ut);
     TrackFilter back = behind_scifi();
     const uint32_t scifi_hit_count = cross_scifi(scifi_hits, back);
@@ -92,7 +104,7 @@ public:
 
     const float in_magnet = trial_ + used.best_change(), p = momentum_from(in_magnet);
     const float inverse_p_at_origin = 1 / fma(settings_.energy_loss, radiation_lengths, p);
-    LongFit fit = fit_towards_beam(velo, model_.velo_bend, track_.q_over_p, velo_kink);
+    LongFit fit = velo.at_beam;
     fit.q_over_p = copy_sign(inverse_p_at_origin, in_magnet);
     fit.q_over_p_error = square(p * inverse_p_at_origin) / sqrt(used.weight);
     fit.scifi_chi2 = back.chi2().at(change_without_ut);
@@ -126,13 +138,11 @@ private:
   }
 
   /// Goes through the planes before the UT, and adds up their material.
-  BLAU_DEVICE TrackFilter leave_velo(const VeloTrackFit& velo, float kink_variance, float& radiation_lengths) const {
-    const VeloBend& bend = model_.velo_bend;
-    LineFilter line = velo.filter(true, kink_variance, [&](float z) { return trial_ * bend.x_at(z); });
+  BLAU_DEVICE TrackFilter leave_velo(LineFilter line, float& radiation_lengths) const {
     // The first plane may lie before the last hit. Its material is then further from the beam than the track.
     line.move_to(model_.planes[0].z);
-    TrackFilter filter(bend.added_to(line.state, trial_), line.covariance, line.covariance, trial_);
-    BLAU_NO_UNROLL
+    TrackFilter filter(model_.velo_bend.added_to(line.state, trial_), line.covariance, line.covariance, trial_);
+    BLAU_UNROLL_ON_CPU
     for (uint32_t place = 0; place < FitModel::first_ut; ++place) {
       const FitPlane& plane = model_.planes[place];
       filter.move_to(plane.z);
@@ -146,7 +156,7 @@ private:
   BLAU_DEVICE uint32_t cross_ut(const Rows<UtHit>& hits, TrackFilter& with_hits, TrackFilter& without_hits) const {
     uint32_t count = 0;
     HitQueue<UtHit, 4, false> queue(hits, track_.ut_hits);
-    BLAU_NO_UNROLL
+    BLAU_UNROLL_ON_CPU
     for (uint32_t place = FitModel::first_ut; place < FitModel::first_magnet; ++place) {
       const FitPlane& plane = model_.planes[place];
       with_hits.move_to(plane.z);
@@ -174,7 +184,7 @@ private:
   BLAU_DEVICE uint32_t cross_scifi(const Rows<SciFiHit>& hits, TrackFilter& filter) const {
     uint32_t count = 0;
     HitQueue<SciFiHit, 12, true> queue(hits, track_.scifi_hits);
-    BLAU_NO_UNROLL
+    BLAU_UNROLL_ON_CPU
     for (uint32_t place = FitModel::plane_count - 1; place >= FitModel::first_scifi; --place) {
       const FitPlane& plane = model_.planes[place];
       filter.move_to(plane.z);
@@ -193,7 +203,7 @@ private:
   BLAU_DEVICE float cross_magnet(TrackFilter& filter) const {
     constexpr uint32_t middle = (FitModel::first_magnet + FitModel::first_scifi) / 2;
     float radiation_lengths = 0;
-    BLAU_NO_UNROLL
+    BLAU_UNROLL_ON_CPU
     for (uint32_t place = FitModel::first_scifi - 1; place >= FitModel::first_magnet; --place) {
       const FitPlane& plane = model_.planes[place];
       filter.move_to(plane.z);

@@ -43,10 +43,11 @@ public:
 
   BLAU_DEVICE void move_to(float z) {
     const float step = z - z_;
-    const auto drift = [step](const Vector& a) {
-      return Vector{fma(step, a[tx], a[x]), fma(step, a[ty], a[y]), a[tx], a[ty]};
+    const auto drift = [step](Vector& a) {
+      a[x] = fma(step, a[tx], a[x]);
+      a[y] = fma(step, a[ty], a[y]);
     };
-    state_ = drift(state_);
+    drift(state_);
     transform_errors(drift);
     z_ = z;
   }
@@ -79,10 +80,10 @@ public:
     const Slopes per_x = strength * midway.lorentz(kick.per_x), per_y = strength * midway.lorentz(kick.per_y);
     const Slopes per_tx = midway.lorentz_per_tx(field) + midway.x * by_stretch;
     const Slopes per_ty = midway.lorentz_per_ty(field) + midway.y * by_stretch;
-    transform_errors([&](const Vector& a) {
-      return Vector{a[x], a[y],
-                    fma(per_x.x, a[x], fma(per_y.x, a[y], fma(per_tx.x, a[tx], fma(per_ty.x, a[ty], a[tx])))),
-                    fma(per_x.y, a[x], fma(per_y.y, a[y], fma(per_tx.y, a[tx], fma(per_ty.y, a[ty], a[ty]))))};
+    transform_errors([&](Vector& a) {
+      const float new_tx = fma(per_x.x, a[x], fma(per_y.x, a[y], fma(per_tx.x, a[tx], fma(per_ty.x, a[ty], a[tx]))));
+      a[ty] = fma(per_x.y, a[x], fma(per_y.y, a[y], fma(per_tx.y, a[tx], fma(per_ty.y, a[ty], a[ty]))));
+      a[tx] = new_tx;
     });
     add_turn(per_q_over_p);
   }
@@ -147,13 +148,16 @@ private:
     return {at(x), at(y), at(tx), at(ty)};
   }
 
-  /// `map` is the linear function that takes a small change of the state to what becomes of it.
+  /// `map` is the linear function that turns a small change of the state into what becomes of it.
   BLAU_DEVICE void transform_errors(const auto& map) {
-    per_q_over_p_ = map(per_q_over_p_);
-    const std::array<Vector, size> half{map(column(x)), map(column(y)), map(column(tx)), map(column(ty))};
+    map(per_q_over_p_);
+    std::array<Vector, size> half{column(x), column(y), column(tx), column(ty)};
+    BLAU_UNROLL
+    for (Vector& one_column : half) map(one_column);
     BLAU_UNROLL
     for (uint32_t row = 0; row < size; ++row) {
-      covariance_[row] = map(Vector{half[x][row], half[y][row], half[tx][row], half[ty][row]});
+      covariance_[row] = {half[x][row], half[y][row], half[tx][row], half[ty][row]};
+      map(covariance_[row]);
     }
   }
 

@@ -82,15 +82,14 @@ struct FindSciFiHeights : Algorithm {
     for (uint32_t anchor = first_anchor; anchor <= last_anchor; ++anchor) {
       const Crossing own = crossings[anchor];
       const HitRange window = lookup.around(2 * Fit::layer_of(anchor) + half, fma(middle_y, own.per_y, own.x),
-                                             abs(own.per_y) * (forward_model->half_height + overlap) / 2);
+                                            abs(own.per_y) * (forward_model->half_height + overlap) / 2);
       if (window.size() > max_window_hits) {
         crowded.raise(group);
         continue;
       }
-      BLAU_NO_UNROLL
-      for (uint32_t hit = window.begin; hit < window.end; ++hit) {
+      const auto try_hit = [&](uint32_t hit, uint32_t& penalty) {
         const float y = own.y_of(lookup.hits[hit].x0);
-        uint32_t penalty = y * track.path.y < -overlap ? 2 * miss_penalty : 0;
+        penalty = y * track.path.y < -overlap ? 2 * miss_penalty : 0;
         BLAU_UNROLL
         for (uint32_t place = 0; place < Fit::size; ++place) {
           if (place == anchor) continue;
@@ -103,8 +102,10 @@ struct FindSciFiHeights : Algorithm {
           // The first anchor has found this one already.
           if (place == first_anchor && !is_missed) penalty += 2 * miss_penalty;
         }
+      };
+      in_stages(Type<uint32_t>{}, window.begin, window.end, InLanes{try_hit}, [&](uint32_t hit, uint32_t penalty) {
         if (penalty < 2 * miss_penalty) best.offer(penalty << 16 | hit);
-      }
+      });
     }
     return best;
   }

@@ -75,7 +75,7 @@ struct FindSciFiPairs : Algorithm {
     const float high = min(straight + max_kick, (first.x0 + opening) * per_lever);
     const float half_distance = 0.5F * fast_reciprocal(pairing.per_distance);
     return lookup.around(2 * pairing.last_layer + first.zone() % 2, fma(low + high, half_distance, first.x0),
-                          max(0.F, high - low) * half_distance);
+                         max(0.F, high - low) * half_distance);
   }
 
   /// The bits that are near enough to a path, in the outer stations and in the middle one.
@@ -102,8 +102,7 @@ struct FindSciFiPairs : Algorithm {
     const auto course_of = [&](float step) {
       return model->course_of(fma(0.5F, step, first.x0), step * pairing.per_distance);
     };
-    Best best;
-    const auto try_pair = [&](uint32_t last, const Masks& masks) {
+    const auto rank_of = [&](uint32_t last, const Masks& masks) {
       const float step = step_to(last);
       const SeedCourse course = course_of(step);
       const float bend = course.kick * x_square.at(course);
@@ -117,17 +116,19 @@ struct FindSciFiPairs : Algorithm {
       }
       const uint32_t misses = 4 - masks.count_layers(bits);
       // The first pairing finds the tracks that miss no layer. Full and stiff tracks rank first.
-      if (misses > 1 || misses < pairing_number) return;
-      best.offer(misses << 28 | bit_cast<uint32_t>(abs(course.kick)) >> 20 << 16 | last);
+      const uint32_t rank = misses << 28 | bit_cast<uint32_t>(abs(course.kick)) >> 20 << 16 | last;
+      return misses > 1 || misses < pairing_number ? Best::none : rank;
     };
+    Best best;
+    const auto offer = [&](uint32_t /*last*/, uint32_t rank) { best.offer(rank); };
     BLAU_NO_UNROLL
     for (uint32_t begin = window.begin; begin < window.end; begin += hits_per_mask) {
       const uint32_t end = min(begin + hits_per_mask, window.end);
       const float kick = max(abs(course_of(step_to(begin)).kick), abs(course_of(step_to(end - 1)).kick));
       const float reach = fma(kick, reach_per_kick, least_reach);
       const Masks masks{HitBitmaps::mask(outer_share * reach), HitBitmaps::mask(reach)};
-      BLAU_NO_UNROLL
-      for (uint32_t last = begin; last < end; ++last) try_pair(last, masks);
+      const auto try_pair = [&](uint32_t last, uint32_t& rank) { rank = rank_of(last, masks); };
+      in_stages(Type<uint32_t>{}, begin, end, InLanes{try_pair}, offer);
     }
     return best;
   }
@@ -149,10 +150,8 @@ struct FindSciFiPairs : Algorithm {
     if (forward_model->has_field == 0 || lookup.hits.size() == 0) return;
     group.prefetch(lookup.index, lookup.hits);
     const auto& pairings = model->pairings;
-    const LayerHits firsts{lookup.of_layer(pairings[0].first_layer),
-                           lookup.of_layer(pairings[1].first_layer)};
-    const LayerHits lasts{lookup.of_layer(pairings[0].last_layer),
-                          lookup.of_layer(pairings[1].last_layer)};
+    const LayerHits firsts{lookup.of_layer(pairings[0].first_layer), lookup.of_layer(pairings[1].first_layer)};
+    const LayerHits lasts{lookup.of_layer(pairings[0].last_layer), lookup.of_layer(pairings[1].last_layer)};
     const auto layout = [&](Scratch& scratch) {
       return Work{HitBitmaps(scratch), scratch.take<Best>(firsts.size()), scratch.take<float>(lasts.size())};
     };

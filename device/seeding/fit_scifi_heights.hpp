@@ -17,15 +17,22 @@ struct SciFiHeightFitter {
   const SciFiLookup& lookup;
   float hit_window;
 
-  /// Completes a track in x that has a height.
-  BLAU_DEVICE SeedEvidence fit(SciFiTrack& track, float y) const {
-    const uint32_t half = track.path.y > 0 ? 1 : 0;
+  /// Gives a track in x its height.
+  BLAU_DEVICE Fit::Start start(SciFiTrack track, float y) const {
+    const uint32_t half = half_of(track);
     const SeedCourse course = model.course_of(track.path);
     const float y_per_z = y * model.per_z;
     track.path.y = y;
     track.path.ty = y * model.ty.at(course, y_per_z);
     track.path.y_square = y * model.y_square.at(course, y_per_z);
+    return Fit::start(forward_model, lookup, half, track);
+  }
 
+  BLAU_DEVICE static uint32_t half_of(const SciFiTrack& projection) { return projection.path.y > 0 ? 1 : 0; }
+
+  BLAU_DEVICE SeedEvidence fit(SciFiTrack& track, const SixLayers<NearHits>& near, uint32_t half) const {
+    const SeedCourse course = model.course_of(track.path);
+    const float y = track.path.y, y_per_z = y * model.per_z;
     Fit::Residuals tilt{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < Fit::size; ++place) {
@@ -37,7 +44,7 @@ struct SciFiHeightFitter {
     filter.covariance = {{{square(30 * mm)}, {0, ty_variance}}};
     // The error of the path in x adds to the hit's.
     const float hit_variance = 1.5F * forward_model.hit.at(track.q_over_p);
-    Fit(forward_model, lookup, half, track)
+    Fit(forward_model, lookup, near, track)
         .take_hits<0, 1>(tilt, ty_variance, hit_window * sqrt(2 * hit_variance), filter, hit_variance);
 
     const auto [dy, dty] = filter.correction;
@@ -85,14 +92,20 @@ struct FitSciFiHeights : Algorithm {
     const auto found = heights.of(group);
     const auto fitted = candidates.claim(group, found.size());
     if (!fitted) return;
-    group.for_each(found.size(), [&](uint32_t row) {
-      const SciFiHeight height = found[row];
-      SciFiTrack track = tracks[height.projection];
-      const SeedEvidence evidence = SciFiHeightFitter{*forward_model, *model, lookup, hit_window}.fit(track, height.y);
+    const SciFiHeightFitter fitter{*forward_model, *model, lookup, hit_window};
+    using Start = SciFiHeightFitter::Fit::Start;
+    const auto start = [&](uint32_t row, Start& started) {
+      started = fitter.start(tracks[found[row].projection], found[row].y);
+    };
+    const auto end_search = [&](uint32_t /*row*/, Start& started) { lookup.end_search(started.near); };
+    const auto finish = [&](uint32_t row, Start& started) {
+      const uint32_t half = SciFiHeightFitter::half_of(tracks[found[row].projection]);
+      const SeedEvidence evidence = fitter.fit(started.track, started.near.found, half);
       const bool has_enough_hits = evidence.missing_hits <= SciFiHeightFitter::max_missing_hits;
-      track.score = has_enough_hits ? network->evaluate(SeedScore::inputs_of(evidence)) : -infinity;
-      fitted.set(row, track);
-    });
+      started.track.score = has_enough_hits ? network->evaluate(SeedScore::inputs_of(evidence)) : -infinity;
+    };
+    group.for_each_in_stages(Type<Start>{}, found.size(), InLanes{start}, end_search, InLanes{finish},
+                             [&](uint32_t row, const Start& started) { fitted.set(row, started.track); });
   }
 };
 

@@ -43,8 +43,9 @@ struct FitSciFiPairs : Algorithm {
     return track;
   }
 
-  BLAU_DEVICE SciFiTrack fit(const SciFiLookup& lookup, const SciFiHit& first, const SciFiHit& last) const {
-    SciFiTrack track = first_guess(first, last);
+  BLAU_DEVICE SciFiTrack fit(const SciFiLookup& lookup, const SciFiHit& first, const SciFiHit& last,
+                             const Fit::Start& start) const {
+    SciFiTrack track = start.track;
     Fit::Residuals bow{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < Fit::size; ++place) {
@@ -56,7 +57,7 @@ struct FitSciFiPairs : Algorithm {
     PathFilter<3> filter;
     filter.covariance = {{{square(10 * mm)}, {0, square(0.01F)}, {0, 0, bow_variance}}};
     const float hit_variance = forward_model->hit.at(track.q_over_p);
-    Fit(*forward_model, lookup, first.zone() % 2, track)
+    Fit(*forward_model, lookup, start.near.found, track)
         .take_hits<2, 3>(bow, bow_variance, hit_window * sqrt(2 * hit_variance), filter, hit_variance);
 
     const auto [dx, dtx, dx_square] = filter.correction;
@@ -79,10 +80,18 @@ struct FitSciFiPairs : Algorithm {
     const auto found = pairs.of(group);
     const auto fitted = projections.claim(group, found.size());
     if (!fitted) return;
-    group.for_each(found.size(), [&](uint32_t row) {
-      const SciFiPair pair = found[row];
-      fitted.set(row, fit(lookup, lookup.hits[pair.first], lookup.hits[pair.last]));
-    });
+    const auto first = [&](uint32_t row) { return found[row].first; };
+    const auto last = [&](uint32_t row) { return found[row].last; };
+    const auto start = [&](uint32_t row, Fit::Start& started) {
+      const SciFiHit hit = lookup.hits[first(row)];
+      started = Fit::start(*forward_model, lookup, hit.zone() % 2, first_guess(hit, lookup.hits[last(row)]));
+    };
+    const auto end_search = [&](uint32_t /*row*/, Fit::Start& started) { lookup.end_search(started.near); };
+    const auto finish = [&](uint32_t row, Fit::Start& started) {
+      started.track = fit(lookup, lookup.hits[first(row)], lookup.hits[last(row)], started);
+    };
+    group.for_each_in_stages(Type<Fit::Start>{}, found.size(), InLanes{start}, end_search, InLanes{finish},
+                             [&](uint32_t row, const Fit::Start& started) { fitted.set(row, started.track); });
   }
 };
 

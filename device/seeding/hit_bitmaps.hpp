@@ -1,8 +1,7 @@
 #pragma once
 
-#include "device/event/units.hpp"
-#include "device/tracking/path_bits.hpp"
-#include "device/tracking/scifi_fit.hpp"
+#include "device/scifi/scifi_lookup.hpp"
+#include "device/tracking/forward_model.hpp"
 #include "stream/group.hpp"
 
 namespace blau {
@@ -37,7 +36,7 @@ public:
 
   BLAU_DEVICE uint32_t around(uint32_t zone, float place) const {
     const uint32_t bit = bit_of(place), word = first_word(zone) + bit / 32;
-    return PathBits::between(words_[word], words_[word + 1], bit);
+    return bits_from(words_[word], bit);
   }
 
 private:

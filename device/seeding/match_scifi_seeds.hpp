@@ -52,8 +52,13 @@ struct MatchSciFiSeeds : Algorithm {
     Span<uint32_t> trials_before;
   };
 
-  BLAU_DEVICE UpstreamTracks upstream_of(const auto& group) const {
-    return {velo_tracks.of(group), beam_states.of(group), end_states.of(group), ut_tracks.of(group)};
+  struct Upstream : UpstreamTracks {
+    bool has_long_tracks;
+  };
+
+  BLAU_DEVICE Upstream upstream_of(const auto& group) const {
+    return {{velo_tracks.of(group), beam_states.of(group), end_states.of(group), ut_tracks.of(group)},
+            earlier_tracks.of(group).size() > 0};
   }
 
   struct ScoredMatch {
@@ -61,12 +66,12 @@ struct MatchSciFiSeeds : Algorithm {
     float score;
   };
 
-  BLAU_DEVICE ScoredMatch match(const auto& group, const SciFiTrack& seed, const Partner& partner, bool with_ut) const {
-    const UpstreamTracks upstream = upstream_of(group);
+  BLAU_DEVICE ScoredMatch match(const Upstream& upstream, const SciFiTrack& seed, const Partner& partner,
+                                bool with_ut) const {
     const SeedMatch made = match_seed(*model, upstream, seed.path, partner, with_ut);
     if (!made.is_sound()) return {made, -infinity};
-    return {made, network->evaluate(MatchScore::inputs_of(*model, upstream, made, partner, seed.score,
-                                                          earlier_tracks.of(group).size() > 0))};
+    return {made, network->evaluate(
+                      MatchScore::inputs_of(*model, upstream, made, partner, seed.score, upstream.has_long_tracks))};
   }
 
   BLAU_DEVICE uint32_t list_partners(auto& group, const Work& work) const {
@@ -102,16 +107,30 @@ struct MatchSciFiSeeds : Algorithm {
   }
 
   /// Trials are numbered through all seeds, so that each thread gets one.
-  BLAU_DEVICE void try_match(const auto& group, const Work& work, uint32_t number) const {
-    uint32_t seed = 0;
-    for (uint32_t step = 1U << highest_bit(work.trials_before.size()); step > 0; step /= 2) {
-      if (seed + step < work.trials_before.size() && work.trials_before[seed + step] <= number) seed += step;
-    }
-    const uint32_t trial = work.trials[seed * max_trials + number - work.trials_before[seed]];
-    const auto [made, score] = match(group, seeds.of(group)[seed], work.partners[trial / 2], trial % 2 != 0);
-    if (!score_cut.passes(score, made.search.line, made.join.q_over_p)) return;
-    atomic_min(work.best_of_seed[seed], rank_by_score(score, trial));
-    atomic_min(work.best_of_partner[trial / 2], rank_by_score(score, seed));
+  BLAU_DEVICE void try_matches(auto& group, const Work& work) const {
+    struct Tried {
+      uint32_t seed, trial;
+      float score;
+    };
+    const auto before = work.trials_before;
+    const auto locate = [&](uint32_t number, Tried& tried) {
+      for (uint32_t step = 1U << highest_bit(before.size()); step > 0; step /= 2) {
+        tried.seed += tried.seed + step < before.size() && before[tried.seed + step] <= number ? step : 0;
+      }
+      tried.trial = work.trials[tried.seed * max_trials + number - before[tried.seed]];
+    };
+    const auto found = seeds.of(group);
+    const Upstream upstream = upstream_of(group);
+    const auto score = [&](uint32_t /*number*/, Tried& tried) {
+      const ScoredMatch made = match(upstream, found[tried.seed], work.partners[tried.trial / 2], tried.trial % 2 != 0);
+      tried.score = score_cut.passes(made.score, made.match.search.line, made.match.join.q_over_p) ? made.score : -infinity;
+    };
+    const auto keep_best = [&](uint32_t /*number*/, const Tried& tried) {
+      if (tried.score == -infinity) return;
+      atomic_min(work.best_of_seed[tried.seed], rank_by_score(tried.score, tried.trial));
+      atomic_min(work.best_of_partner[tried.trial / 2], rank_by_score(tried.score, tried.seed));
+    };
+    group.for_each_in_stages(Type<Tried>{}, group.prefix_sums(before), locate, InLanes{score}, keep_best);
   }
 
   BLAU_DEVICE void store(auto& group, const Work& work) const {
@@ -135,7 +154,7 @@ struct MatchSciFiSeeds : Algorithm {
     group.append(found.size(), is_matched, [&](uint32_t number, uint32_t row) {
       const SciFiTrack seed = found[number];
       const uint32_t trial = work.best_of_seed[number] & 0xFFFF;
-      const ScoredMatch best = match(group, seed, work.partners[trial / 2], trial % 2 != 0);
+      const ScoredMatch best = match(upstream_of(group), seed, work.partners[trial / 2], trial % 2 != 0);
       tracks.set(earlier.size() + row, best.match.long_track(*model, ut_tracks.of(group), seed, best.score));
     });
   }
@@ -158,7 +177,7 @@ struct MatchSciFiSeeds : Algorithm {
         work.trials_before[seed] = min(count, *max_trials);
         work.best_of_seed[seed] = none;
       });
-      group.for_each(group.prefix_sums(work.trials_before), [&](uint32_t number) { try_match(group, work, number); });
+      try_matches(group, work);
       store(group, work);
     });
   }

@@ -3,8 +3,9 @@
 // Collects and fits the hits of a seed in one projection. As in the forward tracking, each layer offers its two nearest
 // hits, a few of those propose a correction to the path, and the one that passes the most hits closely chooses them.
 
+#include "device/scifi/scifi_lookup.hpp"
 #include "device/seeding/scifi_tracks.hpp"
-#include "device/tracking/scifi_fit.hpp"
+#include "device/tracking/path_filter.hpp"
 
 namespace blau {
 
@@ -17,13 +18,24 @@ public:
 
   BLAU_DEVICE static constexpr uint32_t layer_of(uint32_t place) { return scifi_layer_of<stereo>(place); }
 
-  BLAU_DEVICE SeedProjectionFit(const ForwardModel& model, const SciFiLookup& lookup, uint32_t half, SciFiTrack& track)
-      : model_(model), lookup_(lookup), track_(track) {
-    SixLayers<float> x0{};
+  /// A track, and the search for the hits near it, which the caller ends.
+  struct Start {
+    SciFiTrack track;
+    NearSearch near;
+  };
+
+  BLAU_DEVICE static Start start(const ForwardModel& model, const SciFiLookup& lookup, uint32_t half,
+                                 const SciFiTrack& track) {
+    Start started{track, {}};
     BLAU_UNROLL
-    for (uint32_t place = 0; place < size; ++place) x0[place] = x0_in(place);
-    near_ = lookup.near<stereo>(half, half, x0, look_up_reach);
+    for (uint32_t place = 0; place < size; ++place) started.near.x0[place] = x0_in(model, track.path, place);
+    lookup.begin_search<stereo>(started.near, half, look_up_reach);
+    return started;
   }
+
+  BLAU_DEVICE SeedProjectionFit(const ForwardModel& model, const SciFiLookup& lookup, const SixLayers<NearHits>& near,
+                                SciFiTrack& track)
+      : model_(model), lookup_(lookup), track_(track), near_(near) {}
 
   /// Tries the corrections that are a multiple of `shape` and run through a hit of the places `first` to `last`. The
   /// multiple is expected to be 0 with the given variance. Gives the filter the hits within `reach` of the best.
@@ -56,9 +68,9 @@ public:
 private:
   static constexpr float look_up_reach = 3 * mm;
 
-  BLAU_DEVICE float x0_in(uint32_t place) const {
-    const ForwardLayer layer = model_.layers[layer_of(place)];
-    return stereo ? track_.path.stereo_at(layer) : track_.path.x_at(layer.dz);
+  BLAU_DEVICE static float x0_in(const ForwardModel& model, const SciFiPath& path, uint32_t place) {
+    const ForwardLayer layer = model.layers[layer_of(place)];
+    return stereo ? path.stereo_at(layer) : path.x_at(layer.dz);
   }
 
   BLAU_DEVICE float cost_of(const Residuals& shape, float multiple, float reach) const {
@@ -73,13 +85,14 @@ private:
     const ForwardLayer layer = model_.layers[layer_of(place)];
     const auto prediction = filter.predict(layer.dz, stereo ? -layer.dxdy : 1, variance);
     const float off_plane = hit.z0 - model_.scifi_z - layer.dz;
-    track_.chi2 += filter.update(prediction, hit.x0 - fma(track_.path.tx, off_plane, x0_in(place)) - prediction.value);
+    const float x0 = fma(track_.path.tx, off_plane, x0_in(model_, track_.path, place));
+    track_.chi2 += filter.update(prediction, hit.x0 - x0 - prediction.value);
   }
 
   const ForwardModel& model_;
   const SciFiLookup& lookup_;
   SciFiTrack& track_;
-  SixLayers<NearHits> near_;
+  const SixLayers<NearHits>& near_;
 };
 
 }  // namespace blau

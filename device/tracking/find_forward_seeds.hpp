@@ -120,7 +120,7 @@ struct FindForwardSeeds : Algorithm {
   BLAU_DEVICE Reaches reaches_of(const ForwardSearch& search, float shift) const {
     const MagnetCrossing& crossing = model->crossings[search.has_ut() ? 1 : 0];
     const float q_over_p = search.q_over_p(shift);
-    const auto reach = [&](Spread spread, float lever, uint32_t most) {
+    const auto reach = [&](const Spread& spread, float lever, uint32_t most) {
       const float wanted = spread.at(q_over_p) * square(lever * tolerance * (1 / shift_step));
       uint32_t paths = 0;
       BLAU_UNROLL
@@ -176,16 +176,25 @@ struct FindForwardSeeds : Algorithm {
     for (uint32_t place = 0; place <= max_seeds; ++place) rank = max(rank, atomic_min(best[place], rank));
   }
 
-  BLAU_DEVICE static void offer_peaks(Span<uint32_t> best, const PathMisses& misses, int32_t first_path) {
-    PathBits peaks = misses.peaks();
-    peaks.words.back() &= (1U << paths_per_stretch % 32) - 1;
+  /// The paths that are seeds, and which of them miss an odd number of layers, and two or more.
+  struct Peaks {
+    PathBits paths, odd, many;
+  };
+
+  BLAU_DEVICE static Peaks peaks_of(const PathMisses& misses) {
+    Peaks peaks{misses.peaks(), (misses.one & ~misses.none) | ~misses.two, ~misses.one};
+    peaks.paths.words.back() &= (1U << paths_per_stretch % 32) - 1;
+    return peaks;
+  }
+
+  BLAU_DEVICE static void offer_peaks(Span<uint32_t> best, const Peaks& peaks, int32_t first_path) {
     BLAU_UNROLL
     for (uint32_t word = 0; word < PathBits::word_count; ++word) {
       BLAU_NO_UNROLL
-      for (uint32_t left = peaks.words[word]; left != 0; left &= left - 1) {
+      for (uint32_t left = peaks.paths.words[word]; left != 0; left &= left - 1) {
         const uint32_t bit = lowest_bit(left);
         const auto is_in = [&](const PathBits& paths) { return bit_field(paths.words[word], bit, 1); };
-        const uint32_t count = 3 - is_in(misses.none) - is_in(misses.one) - is_in(misses.two);
+        const uint32_t count = is_in(peaks.odd) + 2 * is_in(peaks.many);
         offer(best, Rank::of(count, first_path + static_cast<int32_t>(32 * word + bit)).bits);
       }
     }
@@ -195,12 +204,24 @@ struct FindForwardSeeds : Algorithm {
     return work.best.part(search * (max_seeds + 1), max_seeds + 1);
   }
 
-  BLAU_DEVICE void search_stretch(const Work& work, const Rows<ForwardSearch>& planned, uint32_t stretch) const {
-    const uint32_t index = work.search_of_stretch[stretch];
-    const ForwardSearch search = planned[index];
-    const auto halves = static_cast<int32_t>(2 * (stretch - work.first_stretch[index]) - stretches_of(search));
-    const int32_t first_path = halves * int32_t{paths_per_stretch / 2};
-    offer_peaks(best_of(work, index), try_stretch(work, search, first_path), first_path);
+  BLAU_DEVICE void search_stretches(auto& group, const Work& work, const Rows<ForwardSearch>& planned, uint32_t begin,
+                                    uint32_t end) const {
+    struct Stretch {
+      uint32_t search;
+      int32_t first_path;
+      Peaks peaks;
+    };
+    const auto try_paths = [&](uint32_t item, Stretch& stretch) {
+      stretch.search = work.search_of_stretch[begin + item];
+      const ForwardSearch search = planned[stretch.search];
+      const uint32_t within = begin + item - work.first_stretch[stretch.search];
+      stretch.first_path = static_cast<int32_t>(2 * within - stretches_of(search)) * int32_t{paths_per_stretch / 2};
+      stretch.peaks = peaks_of(try_stretch(work, search, stretch.first_path));
+    };
+    const auto keep_best = [&](uint32_t /*item*/, const Stretch& stretch) {
+      offer_peaks(best_of(work, stretch.search), stretch.peaks, stretch.first_path);
+    };
+    group.for_each_in_stages(Type<Stretch>{}, end - begin, InLanes{try_paths}, keep_best);
   }
 
   /// A seed that misses two layers more than its search's best is hardly ever the right one. Nor is one that misses
@@ -256,7 +277,7 @@ struct FindForwardSeeds : Algorithm {
       for (uint32_t first = 0; first < stretches;) {
         if (first == in_one_half) merge_halves(group, work);
         const uint32_t end = first < in_one_half ? in_one_half : stretches;
-        group.for_each(end - first, [&](uint32_t item) { search_stretch(work, planned, first + item); });
+        search_stretches(group, work, planned, first, end);
         first = end;
       }
       store_seeds(group, work, planned);

@@ -106,7 +106,7 @@ struct FindUtTracks : Algorithm {
       };
       note_if_crowded(search.complete(work.targets[target], seed & 0xFFFF, pair & 0xFFFF, keep));
     };
-    through_queue(group, work.words, work.targets.size(), list_seeds,
+    through_queue(group, work.words, work.targets.size(), one_to_a_thread(group, list_seeds),
                   [&](uint32_t seeds) { for_each_task(group, work.pairs, seeds, list_pairs, complete); });
   }
 

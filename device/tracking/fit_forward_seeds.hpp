@@ -36,15 +36,29 @@ struct FitForwardSeeds : Algorithm {
     const auto found = seeds.of(group);
     const auto fitted = candidates.claim(group, found.size());
     if (!fitted) return;
-    group.for_each(found.size(), [&](uint32_t row) {
-      const ForwardSeed seed = found[row];
-      const ForwardSearch search = planned[seed.search];
-      const SciFiFit fit = SciFiFitter(*model, lookup, search, seed.shift, hit_window).fit();
-      const float score = fit.hit_count < ForwardScore::min_hits
-                              ? -infinity
-                              : network->evaluate(ForwardScore::inputs_of(*model, upstream, lookup, search, fit));
-      fitted.set(row, {fit.hits, fit.q_over_p, end_state(*model, fit.path), score});
-    });
+    struct State : SciFiFitter::Progress {
+      float score;
+    };
+    const auto step = [&](auto take) {
+      return [&, take](uint32_t row, State& state) {
+        const ForwardSearch search = planned[found[row].search];
+        SciFiFitter fitter(*model, lookup, search, found[row].shift, hit_window, state);
+        take(fitter);
+      };
+    };
+    const auto score = [&](uint32_t row, State& state) {
+      const auto inputs = ForwardScore::inputs_of(*model, upstream, lookup, planned[found[row].search], state.fit);
+      state.score = state.fit.hit_count < ForwardScore::min_hits ? -infinity : network->evaluate(inputs);
+    };
+    const auto store = [&](uint32_t row, const State& state) {
+      fitted.set(row, {state.fit.hits, state.fit.q_over_p, end_state(*model, state.fit.path), state.score});
+    };
+    group.for_each_in_stages(Type<State>{}, found.size(),  //
+                             InLanes{step([](SciFiFitter& fitter) { fitter.start(); })},
+                             step([](SciFiFitter& fitter) { fitter.end_search<false>(); }),
+                             InLanes{step([](SciFiFitter& fitter) { fitter.fit_x(); })},
+                             step([](SciFiFitter& fitter) { fitter.end_search<true>(); }),
+                             InLanes{step([](SciFiFitter& fitter) { fitter.fit_y(); })}, InLanes{score}, store);
   }
 };
 

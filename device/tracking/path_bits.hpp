@@ -22,15 +22,10 @@ struct PathBits {
     return bits;
   }
 
-  /// The 32 bits of two words that start at bit `first` % 32 of the lower.
-  BLAU_DEVICE static uint32_t between(uint32_t low, uint32_t high, uint32_t first) {
-    return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> first % 32);
-  }
-
   /// The bitmap must go on for a word after the last bit.
   BLAU_DEVICE static PathBits cut_from(Span<uint32_t> bitmap, uint32_t first_word, uint32_t first_bit) {
     const auto part = bitmap.part(first_word + first_bit / 32, word_count + 1);
-    return made_by([&](uint32_t word) { return between(part[word], part[word + 1], first_bit); });
+    return made_by([&](uint32_t word) { return bits_between(part[word], part[word + 1], first_bit); });
   }
 
   BLAU_DEVICE PathBits operator&(const PathBits& other) const {
@@ -45,10 +40,10 @@ struct PathBits {
   /// Both move by less than 32.
   BLAU_DEVICE PathBits operator>>(uint32_t count) const {
     return made_by(
-        [&](uint32_t word) { return between(words[word], word + 1 < word_count ? words[word + 1] : 0, count); });
+        [&](uint32_t word) { return bits_between(words[word], word + 1 < word_count ? words[word + 1] : 0, count); });
   }
   BLAU_DEVICE PathBits moved_up() const {
-    return made_by([&](uint32_t word) { return between(word > 0 ? words[word - 1] : 0, words[word], 31); });
+    return made_by([&](uint32_t word) { return bits_between(word > 0 ? words[word - 1] : 0, words[word], 31); });
   }
 
   /// Bit i is set if bit i + reach was, or one that is `reach` to either side of that.

@@ -5,139 +5,11 @@
 // Near the beam, the hit nearest to the seed's path is often another track's. So each layer offers its two nearest, and
 // a few of those propose a line. The line that passes the most hits closely chooses them, and they correct the path.
 
-#include "device/scifi/scifi_hits.hpp"
+#include "device/scifi/scifi_lookup.hpp"
 #include "device/tracking/forward_search.hpp"
 #include "device/tracking/path_filter.hpp"
 
 namespace blau {
-
-/// A hit's distance from a path, with the hit's index in place of its last digits, so that one register holds both.
-struct NearHit {
-  float residual;
-
-  BLAU_DEVICE static NearHit of(float residual, uint32_t hit) {
-    return {bit_cast<float>((bit_cast<uint32_t>(residual) & 0xFFFF0000U) | hit)};
-  }
-  BLAU_DEVICE static NearHit none() { return of(1000 * mm, no_hit); }
-  BLAU_DEVICE uint16_t hit() const { return static_cast<uint16_t>(bit_cast<uint32_t>(residual)); }
-};
-
-/// Those of one layer, the nearest first.
-struct NearHits {
-  std::array<NearHit, 2> hits{NearHit::none(), NearHit::none()};
-
-  BLAU_DEVICE void add(NearHit other) {
-    BLAU_UNROLL
-    for (NearHit& hit : hits) {
-      const NearHit held = hit;
-      const bool is_nearer = abs(other.residual) < abs(held.residual);
-      hit = is_nearer ? other : held;
-      other = is_nearer ? held : other;
-    }
-  }
-
-  BLAU_DEVICE float distance_from(float residual) const {
-    float distance = abs(hits[0].residual - residual);
-    BLAU_UNROLL
-    for (uint32_t place = 1; place < hits.size(); ++place)
-      distance = min(distance, abs(hits[place].residual - residual));
-    return distance;
-  }
-
-  /// no_hit if there is none within `reach`.
-  BLAU_DEVICE uint16_t nearest_to(float residual, float reach) const {
-    uint16_t nearest = no_hit;
-    BLAU_UNROLL
-    for (const NearHit hit : hits) {
-      if (abs(hit.residual - residual) < reach) nearest = hit.hit();
-      reach = min(reach, abs(hit.residual - residual));
-    }
-    return nearest;
-  }
-};
-
-/// Counts through the six x layers, or the six stereo layers.
-template <bool stereo>
-BLAU_DEVICE constexpr uint32_t scifi_layer_of(uint32_t place) {
-  return place / 2 * 4 + (stereo ? 1 + place % 2 : 3 * (place % 2));
-}
-
-/// One value for each of those.
-template <class T>
-using SixLayers = std::array<T, 6>;
-
-/// The hits from `begin` to before `end`.
-struct HitRange {
-  uint32_t begin, end;
-
-  BLAU_DEVICE uint32_t size() const { return end - begin; }
-};
-
-struct SciFiLookup {
-  const SciFiBins& bins;
-  Rows<SciFiHit> hits;
-  Rows<uint16_t> index;
-
-  BLAU_DEVICE HitRange of_layer(uint32_t layer) const {
-    return {index[2 * layer * SciFiBins::per_zone], index[2 * (layer + 1) * SciFiBins::per_zone]};
-  }
-
-  /// It has all hits of a zone within `reach` of x0, and some more.
-  BLAU_DEVICE HitRange around(uint32_t zone, float x0, float reach) const {
-    const SciFiBins::Window window = bins.window(zone / 2, x0, reach);
-    const uint32_t first_bin = zone * SciFiBins::per_zone;
-    return {index[first_bin + window.begin], index[first_bin + window.end]};
-  }
-
-  /// Looks at least as far as `reach`, in one half of the layers or in both. Each step is taken for all six layers
-  /// before the next, so that a GPU waits for its memory twice and not twelve times.
-  template <bool stereo>
-  BLAU_DEVICE SixLayers<NearHits> near(uint32_t first_half, uint32_t last_half, const SixLayers<float>& x0,
-                                       float reach) const {
-    SixLayers<NearHits> found;
-    BLAU_NO_UNROLL
-    for (uint32_t half = first_half; half <= last_half; ++half) {
-      SixLayers<HitRange> ranges{};
-      SixLayers<float> first_x0{};
-      BLAU_UNROLL
-      for (uint32_t place = 0; place < x0.size(); ++place) {
-        ranges[place] = around(2 * scifi_layer_of<stereo>(place) + half, x0[place], reach);
-      }
-      BLAU_UNROLL
-      for (uint32_t place = 0; place < x0.size(); ++place) {
-        if (ranges[place].size() != 0) first_x0[place] = hits[ranges[place].begin].x0;
-      }
-      BLAU_UNROLL
-      for (uint32_t place = 0; place < x0.size(); ++place) {
-        if (ranges[place].size() == 0) continue;
-        found[place].add(NearHit::of(first_x0[place] - x0[place], ranges[place].begin));
-        BLAU_NO_UNROLL
-        for (uint32_t hit = ranges[place].begin + 1; hit < ranges[place].end; ++hit) {
-          found[place].add(NearHit::of(hits[hit].x0 - x0[place], hit));
-        }
-      }
-    }
-    return found;
-  }
-
-  /// Reads a track's hits in six layers together, for the same reason.
-  template <bool stereo>
-  BLAU_DEVICE SixLayers<SciFiHit> read(const SciFiLayerHits& rows) const {
-    SixLayers<SciFiHit> read_hits{};
-    BLAU_UNROLL
-    for (uint32_t place = 0; place < read_hits.size(); ++place) {
-      const uint16_t row = rows[scifi_layer_of<stereo>(place)];
-      if (row != no_hit) read_hits[place] = hits[row];
-    }
-    return read_hits;
-  }
-
-  /// Hits per mm around x0.
-  BLAU_DEVICE float density(uint32_t layer, uint32_t half, float x0) const {
-    constexpr float reach = 120 * mm;
-    return static_cast<float>(around(2 * layer + half, x0, reach).size()) * (0.5F / reach);
-  }
-};
 
 struct SciFiFit {
   SciFiPath path;
@@ -151,11 +23,17 @@ struct SciFiFit {
   float q_over_p;
 };
 
+/// Its steps are start, end_search<false>, fit_x, end_search<true> and fit_y. They keep all they know in a Progress.
 class SciFiFitter {
 public:
+  struct Progress {
+    SciFiFit fit;
+    NearSearch near;
+  };
+
   /// A hit is taken if it is within `hit_window` standard deviations of the best line.
   BLAU_DEVICE SciFiFitter(const ForwardModel& model, const SciFiLookup& lookup, const ForwardSearch& search,
-                          float shift, float hit_window)
+                          float shift, float hit_window, Progress& progress)
       : model_(model),
         crossing_(model.crossings[search.has_ut() ? 1 : 0]),
         lookup_(lookup),
@@ -164,12 +42,57 @@ public:
         q_over_p_(search.q_over_p(shift)),
         line_variance_(model.hit_about_line.at(q_over_p_)),
         hit_reach_(hit_window * sqrt(line_variance_)),
-        fit_{.path = search.path(shift, model.dzdy)} {}
+        fit_(progress.fit),
+        near_(progress.near) {}
 
-  BLAU_DEVICE SciFiFit fit() {
-    fit_x();
-    fit_y();
-    return fit_;
+  BLAU_DEVICE void start() {
+    fit_ = {.path = search_.path(shift_, model_.dzdy)};
+    begin_search<false>();
+  }
+
+  template <bool stereo>
+  BLAU_DEVICE void end_search() {
+    BLAU_NO_UNROLL
+    for (uint32_t half = search_.first_half; half <= search_.last_half; ++half) {
+      if (half != search_.first_half) lookup_.begin_search<stereo>(near_, half, look_up_reach);
+      lookup_.end_search(near_);
+    }
+  }
+
+  BLAU_DEVICE void fit_x() {
+    const float tx_variance = crossing_.tx.at(q_over_p_), square_variance = crossing_.x_square.at(q_over_p_);
+    const Projection& near = near_.found;
+    PathFilter<3> filter;
+    filter.covariance = {{{seed_variance}, {0, tail_factor * tx_variance}, {0, 0, tail_factor * square_variance}}};
+    take_hits<false>(best_line_in_x(near, tx_variance), near, filter, model_.hit.at(q_over_p_));
+
+    const auto [dx, dtx, dx_square] = filter.correction;
+    // The magnet would have given a track with this x a slightly different slope.
+    const float mismatch = fma(-dx, search_.bend.tx.per_shift(shift_), dtx);
+    fit_.x_match_chi2 = square(mismatch) * fast_reciprocal(tx_variance);
+    fit_.q_over_p = search_.q_over_p(fma(mismatch, crossing_.shift_per_slope, shift_ + dx));
+    // The filter's chi2 holds the pull of its starting point too.
+    fit_.hit_chi2 -= fma(dx * dx, 1 / seed_variance, dtx * dtx * fast_reciprocal(tail_factor * tx_variance));
+    fit_.path.x += dx;
+    fit_.path.tx += dtx;
+    fit_.path.x_square += dx_square;
+    begin_search<true>();
+  }
+
+  BLAU_DEVICE void fit_y() {
+    const float yy = crossing_.y.at(q_over_p_), y_ty = crossing_.y_ty.at(q_over_p_), ty_ty = crossing_.ty.at(q_over_p_);
+    const Projection& near = near_.found;
+    PathFilter<2> filter;
+    filter.covariance = {{{tail_factor * yy}, {tail_factor * y_ty, tail_factor * ty_ty}}};
+    // The error of the path in x adds to the hit's.
+    const float variance = 1.5F * model_.hit.at(q_over_p_);
+    take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
+
+    const auto [dy, dty] = filter.correction;
+    fit_.y_match_chi2 = crossing_.y_chi2(dy, dty, q_over_p_);
+    fit_.hit_chi2 -= fit_.y_match_chi2 * (1 / tail_factor);
+    fit_.path.y += dy;
+    fit_.path.ty += dty;
   }
 
 private:
@@ -198,13 +121,13 @@ private:
   }
 
   template <bool stereo>
-  BLAU_DEVICE Projection look_up() const {
-    SixLayers<float> x0{};
+  BLAU_DEVICE void begin_search() {
+    near_ = {};
     BLAU_UNROLL
-    for (uint32_t place = 0; place < x0.size(); ++place) {
-      x0[place] = x0_in<stereo>(model_.layers[scifi_layer_of<stereo>(place)]);
+    for (uint32_t place = 0; place < near_.x0.size(); ++place) {
+      near_.x0[place] = x0_in<stereo>(model_.layers[scifi_layer_of<stereo>(place)]);
     }
-    return lookup_.near<stereo>(search_.first_half, search_.last_half, x0, look_up_reach);
+    lookup_.begin_search<stereo>(near_, search_.first_half, look_up_reach);
   }
 
   /// The line comes with the cost of its distance from the path, and a bit for each place where it runs through a hit.
@@ -283,47 +206,13 @@ private:
     }
   }
 
-  BLAU_DEVICE void fit_x() {
-    const float tx_variance = crossing_.tx.at(q_over_p_), square_variance = crossing_.x_square.at(q_over_p_);
-    const Projection near = look_up<false>();
-    PathFilter<3> filter;
-    filter.covariance = {{{seed_variance}, {0, tail_factor * tx_variance}, {0, 0, tail_factor * square_variance}}};
-    take_hits<false>(best_line_in_x(near, tx_variance), near, filter, model_.hit.at(q_over_p_));
-
-    const auto [dx, dtx, dx_square] = filter.correction;
-    // The magnet would have given a track with this x a slightly different slope.
-    const float mismatch = fma(-dx, search_.bend.tx.per_shift(shift_), dtx);
-    fit_.x_match_chi2 = square(mismatch) * fast_reciprocal(tx_variance);
-    fit_.q_over_p = search_.q_over_p(fma(mismatch, crossing_.shift_per_slope, shift_ + dx));
-    // The filter's chi2 holds the pull of its starting point too.
-    fit_.hit_chi2 -= fma(dx * dx, 1 / seed_variance, dtx * dtx * fast_reciprocal(tail_factor * tx_variance));
-    fit_.path.x += dx;
-    fit_.path.tx += dtx;
-    fit_.path.x_square += dx_square;
-  }
-
-  BLAU_DEVICE void fit_y() {
-    const float yy = crossing_.y.at(q_over_p_), y_ty = crossing_.y_ty.at(q_over_p_), ty_ty = crossing_.ty.at(q_over_p_);
-    const Projection near = look_up<true>();
-    PathFilter<2> filter;
-    filter.covariance = {{{tail_factor * yy}, {tail_factor * y_ty, tail_factor * ty_ty}}};
-    // The error of the path in x adds to the hit's.
-    const float variance = 1.5F * model_.hit.at(q_over_p_);
-    take_hits<true>(best_line_in_y(near, yy, y_ty), near, filter, variance);
-
-    const auto [dy, dty] = filter.correction;
-    fit_.y_match_chi2 = crossing_.y_chi2(dy, dty, q_over_p_);
-    fit_.hit_chi2 -= fit_.y_match_chi2 * (1 / tail_factor);
-    fit_.path.y += dy;
-    fit_.path.ty += dty;
-  }
-
   const ForwardModel& model_;
   const MagnetCrossing& crossing_;
   const SciFiLookup& lookup_;
   const ForwardSearch& search_;
   float shift_, q_over_p_, line_variance_, hit_reach_;
-  SciFiFit fit_;
+  SciFiFit& fit_;
+  NearSearch& near_;
 };
 
 }  // namespace blau

@@ -113,6 +113,7 @@ struct FindVeloTracks : Algorithm {
 
     uint32_t best = miss_key(limit, no_hit), second_best = best;
     const auto window = has_ended ? VeloLayer::Window{} : layer.around(line, widest);
+    event.layers.note(window);
     BLAU_NO_UNROLL
     for (uint32_t next = window.begin; next < window.end; ++next) {
       const uint32_t key = miss_key(squared_distance(line, event.hits[layer.hit(next)]), layer.hit(next));

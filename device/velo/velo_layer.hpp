@@ -27,6 +27,8 @@ public:
   /// A run of hits that may wrap around from the layer's last to its first.
   struct Window {
     uint32_t begin, end;
+    /// 1 if it would have had more than `max_hits`.
+    uint32_t is_narrowed;
   };
 
   /// What the searches ask of a layer again and again.
@@ -37,10 +39,9 @@ public:
     float slope_per_radius;
   };
 
-  /// A window is narrowed to `max_hits`, of at most 32, and `was_narrowed` is then set.
-  BLAU_DEVICE VeloLayer(Span<const uint16_t> first_of_bin, const Outline& outline, uint32_t max_hits,
-                        uint32_t& was_narrowed)
-      : first_(first_of_bin), outline_(outline), max_hits_(max_hits), was_narrowed_(was_narrowed) {}
+  /// A window is narrowed to `max_hits`, of at most 32.
+  BLAU_DEVICE VeloLayer(Span<const uint16_t> first_of_bin, const Outline& outline, uint32_t max_hits)
+      : first_(first_of_bin), outline_(outline), max_hits_(max_hits) {}
 
   BLAU_DEVICE uint32_t begin() const { return outline_.begin; }
   BLAU_DEVICE uint32_t end() const { return outline_.end; }
@@ -63,12 +64,12 @@ public:
   };
 
   BLAU_DEVICE FreeHits free_hits(Window window, const Flags& used) const {
-    if (window.begin == window.end) return {};
-    const uint32_t first = hit(window.begin);
+    const uint32_t first = hit(window.begin), count = window.end - window.begin;
     const uint32_t before_wrap = end() - first;
-    uint32_t taken = used.from(first);
-    if (before_wrap < 32) taken = bit_field(taken, 0, before_wrap) | used.from(begin()) << before_wrap;
-    return {~taken & ~0U >> (32 - (window.end - window.begin)), first, before_wrap, size()};
+    const uint32_t unwrapped = used.from(first);
+    const uint32_t wrapped = bit_field(unwrapped, 0, before_wrap % 32) | used.from(begin()) << before_wrap % 32;
+    const uint32_t all = count < 32 ? (1U << count) - 1 : ~0U;
+    return {~(before_wrap < 32 ? wrapped : unwrapped) & all, first, before_wrap, size()};
   }
 
   /// Holds the hits that a step of `sideways` mm around the beam could reach from (x, y).
@@ -94,17 +95,14 @@ private:
     constexpr float bins = velo_azimuth_bins;
     const uint32_t low = static_cast<uint32_t>(to_int(fma(azimuth - half_width, bins, bins))) % velo_azimuth_bins;
     const uint32_t high = static_cast<uint32_t>(to_int((azimuth + half_width) * bins)) % velo_azimuth_bins;
-    const Window whole{first_[low], first_[high + 1] + (high < low ? size() : 0)};
-    if (whole.end - whole.begin <= max_hits_) return whole;
-    atomic_or(was_narrowed_, 1);
-    const uint32_t begin = (whole.begin + whole.end - max_hits_) / 2;
-    return {begin, begin + max_hits_};
+    const uint32_t begin = first_[low], end = first_[high + 1] + (high < low ? size() : 0);
+    const uint32_t narrow_begin = (begin + end - max_hits_) / 2;
+    return end - begin <= max_hits_ ? Window{begin, end, 0} : Window{narrow_begin, narrow_begin + max_hits_, 1};
   }
 
   Span<const uint16_t> first_;
   Outline outline_;
   uint32_t max_hits_;
-  uint32_t& was_narrowed_;
 };
 
 /// All the layers of an event.
@@ -122,8 +120,11 @@ public:
   }
 
   BLAU_DEVICE VeloLayer operator[](uint32_t layer) const {
-    return {index_.part(layer * velo_azimuth_bins, velo_azimuth_bins + 1), shared_.outlines[layer], max_window_hits_,
-            shared_.was_narrowed};
+    return {index_.part(layer * velo_azimuth_bins, velo_azimuth_bins + 1), shared_.outlines[layer], max_window_hits_};
+  }
+
+  BLAU_DEVICE void note(const VeloLayer::Window& window) const {
+    if (window.is_narrowed != 0) atomic_or(shared_.was_narrowed, 1);
   }
 
   BLAU_DEVICE bool has_narrowed_window() const { return shared_.was_narrowed != 0; }

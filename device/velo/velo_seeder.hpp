@@ -46,12 +46,16 @@ public:
           work_.best[place] = no_triplet;
         });
     const bool can_skip_layer = inner_ + 3 < velo_layers && cuts_.gap_tolerance > 0;
-    for_each_task(
-        group, work_.pairs, can_skip_layer ? 2 * free_hits : free_hits,
-        [&](uint32_t item, const TaskQueue<Pair>& queue) {
-          list_pairs(item < free_hits ? item : item - free_hits, item >= free_hits, queue);
-        },
-        [&](Pair pair) { complete(pair); });
+    const auto list = [&](uint32_t items_done, uint32_t items, const TaskQueue<Pair>& queue) {
+      const auto look = [&](uint32_t item, Outer& outer) { outer = outer_hits(items_done + item, free_hits); };
+      group.for_each_in_stages(Type<Outer>{}, items, InLanes{look},
+                               [&](uint32_t /*item*/, const Outer& outer) { list_pairs(outer, queue); });
+    };
+    through_queue(group, work_.pairs, can_skip_layer ? 2 * free_hits : free_hits, list, [&](uint32_t pairs) {
+      const auto take_aim = [&](uint32_t slot, Aim& aimed) { aimed = aim(work_.pairs[slot]); };
+      group.for_each_in_stages(Type<Aim>{}, pairs, InLanes{take_aim},
+                               [&](uint32_t slot, const Aim& aimed) { complete(work_.pairs[slot], aimed); });
+    });
     return group.append(
         free_hits, [&](uint32_t place) { return work_.best[place] != no_triplet; },
         [&](uint32_t place, uint32_t number) { store(number, seed_at(place)); });
@@ -77,12 +81,27 @@ private:
     return fma(has_gap ? cuts_.gap_azimuth : cuts_.azimuth, abs(middle.x) + abs(middle.y), cuts_.offset);
   }
 
-  BLAU_DEVICE void list_pairs(uint32_t place, bool has_gap, const TaskQueue<Pair>& queue) const {
+  /// The hits that may go with a middle one.
+  struct Outer {
+    uint32_t place;
+    VeloLayer::Window window;
+    VeloLayer::FreeHits free;
+  };
+
+  /// The items go through the free middle hits, and then through them again for the layer after a gap.
+  BLAU_DEVICE Outer outer_hits(uint32_t item, uint32_t free_hits) const {
+    const bool has_gap = item >= free_hits;
+    const uint32_t place = has_gap ? item - free_hits : item;
     const VeloHit middle = hits_[work_.free_hits[place]];
     const VeloLayer layer = layers_[inner_ + (has_gap ? 3 : 2)];
-    const auto outer = layer.free_hits(layer.around(middle.x, middle.y, sideways(middle, has_gap)), used_);
-    queue.add_each(outer.bits, [&](uint32_t bit) {
-      return Pair{static_cast<uint16_t>(place), static_cast<uint16_t>(outer.hit(bit))};
+    const VeloLayer::Window window = layer.around(middle.x, middle.y, sideways(middle, has_gap));
+    return {place, window, layer.free_hits(window, used_)};
+  }
+
+  BLAU_DEVICE void list_pairs(const Outer& outer, const TaskQueue<Pair>& queue) const {
+    layers_.note(outer.window);
+    queue.add_each(outer.free.bits, [&](uint32_t bit) {
+      return Pair{static_cast<uint16_t>(outer.place), static_cast<uint16_t>(outer.free.hit(bit))};
     });
   }
 
@@ -92,32 +111,46 @@ private:
     return fma(run_x, run_x, run_y * run_y) >= square(cuts_.max_slope * (outer.z - middle.z));
   }
 
-  BLAU_DEVICE void complete(Pair pair) const {
+  BLAU_DEVICE bool has_gap(Pair pair) const { return pair.outer >= layers_[inner_ + 2].end(); }
+
+  /// Where a pair's third hit may be.
+  struct Aim {
+    TrackState line;
+    float widest, reach;
+    VeloLayer::Window window;
+    VeloLayer::FreeHits free;
+  };
+
+  BLAU_DEVICE Aim aim(Pair pair) const {
     const VeloLayer layer = layers_[inner_];
     const VeloHit outer = hits_[pair.outer];
     const VeloHit middle = hits_[work_.free_hits[pair.place]];
     const TrackState line = line_through(outer, middle);
-    if (is_too_steep(middle, outer) || tolerance_.meets_beam(layer, line)) return;
 
     // Most particles come from the beam, so a line that passes beside it is more likely an accident.
-    const bool has_gap = pair.outer >= layers_[inner_ + 2].end();
     const float offset = abs(fma(outer.x, middle.y, -outer.y * middle.x));
     const float widest_offset = (abs(outer.x) + abs(outer.y)) * sideways(middle, false);
     const float widest =
         tolerance_.at(layer, line) * widest_offset * fast_reciprocal(fma(cuts_.offset_penalty, offset, widest_offset));
-    const float reach = has_gap ? widest * cuts_.gap_tolerance : widest;
+    const float reach = has_gap(pair) ? widest * cuts_.gap_tolerance : widest;
+    VeloLayer::Window window = layer.around(line, reach);
+    if (is_too_steep(middle, outer) || tolerance_.meets_beam(layer, line)) window = {window.begin, window.begin, 0};
+    return {line, widest, reach, window, layer.free_hits(window, used_)};
+  }
 
-    float nearest = square(reach);
+  BLAU_DEVICE void complete(Pair pair, const Aim& aimed) const {
+    layers_.note(aimed.window);
+    float nearest = square(aimed.reach);
     uint32_t inner = no_hit;
-    const auto free = layer.free_hits(layer.around(line, reach), used_);
-    for_each_bit(free.bits, [&](uint32_t bit) {
-      const uint32_t hit = free.hit(bit);
-      const float squared_miss = squared_distance(line, hits_[hit]);
+    for_each_bit(aimed.free.bits, [&](uint32_t bit) {
+      const uint32_t hit = aimed.free.hit(bit);
+      const float squared_miss = squared_distance(aimed.line, hits_[hit]);
       inner = squared_miss < nearest ? hit : inner;
       nearest = min(nearest, squared_miss);
     });
     if (inner == no_hit) return;
-    atomic_min(work_.best[pair.place], key_of(has_gap, nearest * fast_reciprocal(square(widest)), pair.outer, inner));
+    atomic_min(work_.best[pair.place],
+               key_of(has_gap(pair), nearest * fast_reciprocal(square(aimed.widest)), pair.outer, inner));
   }
 
   VeloLayers layers_;

@@ -122,6 +122,14 @@ public:
     });
   }
 
+  void for_each_in_stages(auto type, uint32_t items, const auto&... stages) {
+#ifdef BLAU_LANES
+    in_stages(type, 0, items, stages...);
+#else
+    for_each(items, [&](uint32_t item) { run_stages(type, item, stages...); });
+#endif
+  }
+
   void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
     for_each(items, [&](uint32_t item) { work(item, load(item)); });
   }

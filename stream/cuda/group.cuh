@@ -152,6 +152,10 @@ public:
     __syncthreads();
   }
 
+  BLAU_DEVICE void for_each_in_stages(auto type, uint32_t items, const auto&... stages) {
+    for_each(items, [&](uint32_t item) { run_stages(type, item, stages...); });
+  }
+
   BLAU_DEVICE void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
     constexpr uint32_t at_once = V_LOADS;
     __syncthreads();

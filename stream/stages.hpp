@@ -1,0 +1,111 @@
+#pragma once
+
+// A loop whose body comes in stages. Each is called as stage(item, state), with a state of the item's own, which starts
+// as State{}. A stage may not read memory that a later one writes.
+//
+// A GPU's thread takes an item through all the stages. A CPU takes several items through one before the next, and so
+// can use vector instructions for the stages that are marked InLanes, while the others loop and write memory.
+
+#include <utility>
+
+#include "stream/math.hpp"
+
+namespace blau {
+
+template <class T>
+struct Type {};
+
+/// A stage that writes only its state, and whose loops are all unrolled. It may be called twice for an item. Clang
+/// warns if it cannot be vectorised. The usual cause is a lambda that takes or returns a small struct of floats by
+/// value.
+template <class Stage>
+struct InLanes : Stage {};
+
+template <class Stage>
+InLanes(Stage) -> InLanes<Stage>;
+
+template <class State>
+BLAU_DEVICE void run_stages(Type<State> /*type*/, uint32_t item, auto&&... stages) {
+  State state{};
+  (stages(item, state), ...);
+}
+
+#ifdef BLAU_LANES
+
+/// The states of several items, word by word.
+template <class State>
+class Lanes {
+public:
+  static constexpr uint32_t vector_width = 8, size = 4 * vector_width;
+
+  using Storage = uint32_t[sizeof(State) / 4][size];
+
+  Lanes(Storage& words, uint32_t first_item, uint32_t count) : words_(words), first_item_(first_item), count_(count) {}
+
+  void run_all(const auto& first_stage, const auto&... later_stages) {
+    run(first_stage, [](size_t /*lane*/) { return State{}; });
+    (run(later_stages, [this](size_t lane) { return get(lane, Words{}); }), ...);
+  }
+
+private:
+  static_assert(sizeof(State) % 4 == 0, "the state of a loop's stages must be made of 32-bit words");
+  static constexpr uint32_t word_count = sizeof(State) / 4;
+  using Words = std::make_integer_sequence<uint32_t, word_count>;
+
+  struct Copy {
+    uint32_t words[word_count];
+  };
+
+  void run(const auto& stage, const auto& state_of) {
+    for (uint32_t lane = 0; lane < count_; ++lane) step(stage, lane, state_of(lane));
+    is_padded_ = false;
+  }
+
+  /// The lanes up to a whole vector repeat the last item.
+  template <class Stage>
+  void run(const InLanes<Stage>& stage, const auto& state_of) {
+    const uint32_t padded_count = (count_ + vector_width - 1) / vector_width * vector_width;
+    for (uint32_t lane = count_; lane < padded_count && !is_padded_; ++lane) set(lane, state_of(count_ - 1), Words{});
+#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
+    for (size_t lane = 0; lane < padded_count; ++lane) step(stage, lane, state_of(lane));
+    is_padded_ = true;
+  }
+
+  BLAU_DEVICE void step(const auto& stage, size_t lane, State state) {
+    stage(first_item_ + min<uint32_t>(lane, count_ - 1), state);
+    set(lane, state, Words{});
+  }
+
+  template <uint32_t... word>
+  BLAU_DEVICE State get(size_t lane, std::integer_sequence<uint32_t, word...>) const {
+    return bit_cast<State>(Copy{{words_[word][lane]...}});
+  }
+
+  template <uint32_t... word>
+  BLAU_DEVICE void set(size_t lane, const State& state, std::integer_sequence<uint32_t, word...>) {
+    const auto copy = bit_cast<Copy>(state);
+    ((words_[word][lane] = copy.words[word]), ...);
+  }
+
+  Storage& words_;
+  uint32_t first_item_, count_;
+  bool is_padded_ = true;
+};
+
+#endif
+
+/// For one thread: takes the items from `begin` to before `end` through the stages, each of which sees them in order.
+template <class State>
+BLAU_DEVICE void in_stages([[maybe_unused]] Type<State> type, uint32_t begin, uint32_t end, const auto&... stages) {
+#ifdef BLAU_LANES
+  for (; begin < end; begin += Lanes<State>::size) {
+    alignas(32) typename Lanes<State>::Storage words;
+    Lanes<State>(words, begin, min(end - begin, Lanes<State>::size)).run_all(stages...);
+  }
+#else
+  BLAU_NO_UNROLL
+  for (uint32_t item = begin; item < end; ++item) run_stages(type, item, stages...);
+#endif
+}
+
+}  // namespace blau
