@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Clang builds sooner than GCC, and only it vectorises the kernels' loops. CXX names another compiler.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(BLAU_CLANG clang++-22)
+  if(BLAU_CLANG)
+    set(CMAKE_CXX_COMPILER ${BLAU_CLANG})
+  endif()
+endif()
 project(Blau VERSION 0.1.0 LANGUAGES CXX)
 
 option(BLAU_CUDA "Build the CUDA back end, if there is a CUDA compiler" ON)

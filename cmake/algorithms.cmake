@@ -23,7 +23,7 @@ template void blau::run_on_cpu<blau::${name}>(const void*, const blau::Launch&);
 ]])
       target_sources(${target} PRIVATE ${stem}.cpp)
       set_source_files_properties(${stem}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-        COMPILE_OPTIONS $<IF:$<BOOL:${BLAU_CHECKED}>,-O1,-O3>)
+        COMPILE_OPTIONS "${BLAU_KERNEL_OPTIONS}")
 
       if(BLAU_CUDA)
         file(CONFIGURE OUTPUT ${stem}.cu CONTENT [[

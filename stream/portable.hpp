@@ -6,8 +6,11 @@
 /// Marks a function that kernels call. The CUDA compiler builds it for the GPU, and the C++ compiler for the CPU.
 #ifdef __CUDACC__
 #define BLAU_DEVICE __device__ __forceinline__
+#elif defined(BLAU_LANES) && defined(__x86_64__)
+// The usual calling convention packs pairs of floats into vectors, and a loop that has those cannot be vectorised.
+#define BLAU_DEVICE __attribute__((always_inline, ms_abi)) inline
 #else
-#define BLAU_DEVICE __attribute__((ms_abi)) inline
+#define BLAU_DEVICE inline
 #endif
 
 /// Unrolling the next loop keeps the small arrays that it indexes in registers. Forbidding it on a GPU makes a loop
