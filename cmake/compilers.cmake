@@ -19,6 +19,10 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 string(APPEND CMAKE_CXX_FLAGS " -march=${BLAU_CPU_ARCHITECTURE} -ffp-contract=off -fno-math-errno -Wall -Wextra")
 string(APPEND CMAKE_CXX_FLAGS " -Wno-missing-field-initializers")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # It finds fault with the insides of std::stable_sort in libstdc++ 12.
+  string(APPEND CMAKE_CXX_FLAGS " -Wno-deprecated-declarations")
+endif()
 
 if(BLAU_CHECKED)
   set(BLAU_KERNEL_OPTIONS -O1)

@@ -48,19 +48,6 @@ BLAU_DEVICE T atomic_or(T& place, std::type_identity_t<T> value) {
 
 #undef BLAU_ATOMIC_UPDATE
 
-/// For a counter that all threads share. nvcc would turn an atomic_add of 1 into twenty instructions.
-BLAU_DEVICE uint32_t atomic_increment(uint32_t& place) {
-#ifdef __CUDA_ARCH__
-#if V_INC
-  return atomicInc(&place, ~0U);
-#else
-  return atomicAdd(&place, 1);
-#endif
-#else
-  return place++;
-#endif
-}
-
 /// For counters of 16 bits, which must not overflow. Their array must start at a whole word, as scratch does.
 BLAU_DEVICE uint32_t atomic_increment(Span<uint16_t> counters, uint32_t index) {
 #ifdef __CUDA_ARCH__

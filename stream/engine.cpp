@@ -11,16 +11,27 @@ void Stream::process(const Batch& batch, const Consumer& consume) {
 }
 
 void Stream::repeat(const Consumer& consume) {
-  if (uploaded_events_ > 0) run(0, uploaded_events_, consume);
+  // Busy events come in long spells, so parts stay small for a while, instead of failing again in every batch.
+  constexpr uint32_t batches_before_growing = 16;
+  if (++batches_since_change_ > batches_before_growing && part_events_ < uploaded_events_) set_part(2 * part_events_);
+
+  for (uint32_t done = 0; done < uploaded_events_;) {
+    const uint32_t events = std::min(part_events_, uploaded_events_ - done);
+    const Results results = executor_->run(done, events, step_seconds_);
+    if (results.overflowed()) {
+      if (events == 1) throw std::logic_error("one event overflowed a table, so an algorithm claimed its rows twice");
+      ++retries_;
+      set_part((events + 1) / 2);
+    } else {
+      consume(results);
+      done += events;
+    }
+  }
 }
 
-void Stream::run(uint32_t first_event, uint32_t events, const Consumer& consume) {
-  const Results results = executor_->run(first_event, events, step_seconds_);
-  if (!results.overflowed()) return consume(results);
-  if (events == 1) throw std::logic_error("one event overflowed a table, so an algorithm claimed its rows twice");
-  ++retries_;
-  run(first_event, events / 2, consume);
-  run(first_event + events / 2, events - events / 2, consume);
+void Stream::set_part(uint32_t events) {
+  part_events_ = events;
+  batches_since_change_ = 0;
 }
 
 Engine::Engine(std::unique_ptr<Backend> backend, Sequence sequence, const Conditions& conditions,

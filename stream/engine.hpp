@@ -40,13 +40,15 @@ public:
   uint64_t retries() const { return retries_; }
 
 private:
-  void run(uint32_t first_event, uint32_t events, const Consumer& consume);
+  void set_part(uint32_t events);
 
   std::shared_ptr<std::byte> pool_;
   std::unique_ptr<Executor> executor_;
   std::vector<double> step_seconds_;
   uint32_t uploaded_events_ = 0;
-  uint64_t retries_ = 0;
+  /// The most events that are run at once.
+  uint32_t part_events_ = UINT32_MAX;
+  uint64_t batches_since_change_ = 0, retries_ = 0;
 };
 
 /// It must outlive its streams and batches.

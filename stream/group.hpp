@@ -25,7 +25,8 @@
 //                                               each item to one. `tile.index()` is below threads / width, and picks
 //                                               scratch memory that no other tile is using.
 //   for_each_loaded(n, load(i), work(i, value))  for a short loop over a long table: several loads run at once
-//   prefetch(rows...)                           starts to bring tables into the cache, and does not wait
+//   for_each_in_stages(Type<State>{}, n, stage(i, state)...)  lets a CPU use vector instructions: see stages.hpp
+//   prefetch(words)                             starts to bring raw input into the cache, and does not wait
 //   with_scratch(layout(Scratch&) -> work, body(const auto& work))   scratch whose size depends on the event
 //   fixed_scratch(Type<T>{}) -> T&                                   a few kB of scratch: one object of each type
 //

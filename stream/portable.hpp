@@ -29,21 +29,6 @@
 #define BLAU_UNROLL_ON_CPU
 #endif
 
-#ifndef V_FEW
-#define V_FEW 2
-#endif
-#ifndef V_INC
-#define V_INC 1
-#endif
-#ifndef V_PF
-#define V_PF 1
-#endif
-#ifndef V_AHEAD
-#define V_AHEAD 1
-#endif
-#ifndef V_LOADS
-#define V_LOADS 4
-#endif
 namespace blau {
 
 using std::int16_t;

@@ -86,13 +86,8 @@ public:
     return {first_, size_};
   }
 
-  // These serve the group's prefetch.
-  static constexpr uint32_t columns = sizeof(Row) / alignof(Row);
-  BLAU_DEVICE Span<const std::byte> bytes_of(uint32_t column) const {
-    return {reinterpret_cast<const std::byte*>(first_ + column * stride_), size_ * uint32_t{alignof(Row)}};
-  }
-
 protected:
+  static constexpr uint32_t columns = sizeof(Row) / alignof(Row);
   using Word =
       std::conditional_t<alignof(Row) == 1, uint8_t, std::conditional_t<alignof(Row) == 2, uint16_t, uint32_t>>;
   struct alignas(Row) Slice {

@@ -14,7 +14,7 @@ public:
   BLAU_DEVICE TaskQueue(Span<Task> room, uint32_t& offered) : room_(room), offered_(offered) {}
 
   BLAU_DEVICE void add(const Task& task) const {
-    const uint32_t slot = atomic_increment(offered_);
+    const uint32_t slot = atomic_add(offered_, 1);
     if (slot < room_.size()) room_[slot] = task;
   }
 

@@ -81,24 +81,37 @@ public:
   }
 
   BLAU_DEVICE void for_each_anchor(const DownstreamTarget& target, uint32_t layer, auto&& visit) const {
-    for_each_near({target.fan.path, tables_, layer}, target.max_shift, anchor_reach(target),
+    const UtPathCrossing at(target.fan.path, tables_, layer);
+    const float reach = anchor_reach(target);
+    for_each_near(at, at.window(index_, target.max_shift, reach), target.max_shift, reach,
                   [&](uint32_t hit, float /*miss*/) { visit(hit); });
   }
 
-  /// The best hits that go with an anchor. One in the last layer is only for tracks that miss the first.
-  BLAU_DEVICE Found complete(const DownstreamTarget& target, uint32_t anchor) const {
+  /// The path that an anchor fixes, and where it crosses the other outer layer.
+  struct Anchored {
+    float shift, z, half_width;
+    UtWindow window;
+  };
+
+  BLAU_DEVICE Anchored anchor_at(const DownstreamTarget& target, uint32_t anchor) const {
     const UtHit hit = hits_[anchor];
     const UtResidual own = UtPathCrossing(target.fan.path, tables_, hit.layer).residual(hit);
     const UtPath& per_shift = target.fan.per_shift;
-    Found found{{no_hit, no_hit, no_hit, no_hit},
-                own.across * fast_reciprocal(polynomial(own.z, 1.F, per_shift.tx, per_shift.x_square)),
-                infinity,
-                true};
+    const float shift = own.across * fast_reciprocal(polynomial(own.z, 1.F, per_shift.tx, per_shift.x_square));
+    const float half_width = settings_.window * sqrt(fma(2.F, hit.variance, target.outer_variance));
+    const UtPathCrossing outer(target.fan.path_at(shift), tables_, last_layer - hit.layer);
+    return {shift, own.z, half_width, outer.window(index_, half_width, y_reach_of(target))};
+  }
+
+  /// The best hits that go with an anchor. One in the last layer is only for tracks that miss the first.
+  BLAU_DEVICE Found complete(const DownstreamTarget& target, uint32_t anchor, const Anchored& own) const {
+    const UtHit hit = hits_[anchor];
+    Found found{{no_hit, no_hit, no_hit, no_hit}, own.shift, infinity, true};
     UtPath path = target.fan.path_at(found.shift);
 
     const float outer_variance = fma(2.F, hit.variance, target.outer_variance);
     const UtPathCrossing outer(path, tables_, last_layer - hit.layer);
-    const Nearest partner = nearest(outer, settings_.window * sqrt(outer_variance), target, found.is_whole);
+    const Nearest partner = nearest(outer, own.window, own.half_width, target, found.is_whole);
     const bool has_partner = partner.hits[0] != no_hit, is_first = hit.layer == first_layer;
     if (has_partner ? !is_first : !target.may_miss_outer_layer) return found;
     found.hits[first_layer] = is_first ? anchor : no_hit;
@@ -135,8 +148,8 @@ private:
     return fma(target.typical_shift, abs(target.fan.per_shift.y), y_reach_of(target));
   }
 
-  BLAU_DEVICE bool for_each_near(const UtPathCrossing& at, float half_width, float y_reach, auto&& visit) const {
-    const UtWindow window = at.window(index_, half_width, y_reach);
+  BLAU_DEVICE bool for_each_near(const UtPathCrossing& at, const UtWindow& window, float half_width, float y_reach,
+                                 auto&& visit) const {
     if (window.size() > settings_.max_window_hits) return false;
     window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
       const UtResidual residual = at.residual(hit);
@@ -146,10 +159,10 @@ private:
     return true;
   }
 
-  BLAU_DEVICE Nearest nearest(const UtPathCrossing& at, float half_width, const DownstreamTarget& target,
-                              bool& is_whole) const {
+  BLAU_DEVICE Nearest nearest(const UtPathCrossing& at, const UtWindow& window, float half_width,
+                              const DownstreamTarget& target, bool& is_whole) const {
     Nearest near;
-    is_whole &= for_each_near(at, half_width, y_reach_of(target), [&](uint32_t hit, float miss) {
+    is_whole &= for_each_near(at, window, half_width, y_reach_of(target), [&](uint32_t hit, float miss) {
       if (abs(miss) < abs(near.misses[0])) {
         near = {{hit, near.hits[0]}, {miss, near.misses[0]}};
       } else if (abs(miss) < abs(near.misses[1])) {
@@ -165,8 +178,11 @@ private:
                                     bool may_miss_one, Found& found) const {
     const float variance = fma(square(tables_.layers[1].dxdy), target.y_variance, sum_variance);
     const float half_width = settings_.window * sqrt(variance);
-    const Nearest u = nearest({path, tables_, 1}, half_width, target, found.is_whole);
-    const Nearest v = nearest({path, tables_, 2}, half_width, target, found.is_whole);
+    const UtPathCrossing at_u(path, tables_, 1), at_v(path, tables_, 2);
+    const UtWindow u_window = at_u.window(index_, half_width, y_reach_of(target));
+    const UtWindow v_window = at_v.window(index_, half_width, y_reach_of(target));
+    const Nearest u = nearest(at_u, u_window, half_width, target, found.is_whole);
+    const Nearest v = nearest(at_v, v_window, half_width, target, found.is_whole);
     const DeviationCost y_cost(variance, log_density), sum_cost(sum_variance, log_density);
     float best = infinity;
     const auto consider = [&](bool is_allowed, float cost, uint32_t u_hit, uint32_t v_hit) {

@@ -33,7 +33,7 @@ struct DownstreamParticles : Table<Particle> {
 
 /// Their daughters are indices into DownstreamParticles.
 struct DownstreamPairs : Table<TrackPair> {
-  static constexpr TableInfo info{.name = "downstream_pairs", .typical_rows = 20, .max_rows = 30000};
+  static constexpr TableInfo info{.name = "downstream_pairs", .typical_rows = 60, .max_rows = 30000};
 };
 
 }  // namespace blau

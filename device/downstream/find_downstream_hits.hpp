@@ -13,9 +13,9 @@ namespace blau {
 struct FindDownstreamHits : Algorithm {
   static constexpr const char* name = "find_downstream_hits";
   static constexpr const char* purpose = "Finds free UT hits for the SciFi seeds that are in no long track";
-  static constexpr uint32_t threads = 128;
-  static constexpr uint32_t scratch_bytes = 24 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 6;
+  static constexpr uint32_t threads = 256;
+  static constexpr uint32_t scratch_bytes = 36 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 4;
 
   Input<UtHits> hits;
   Input<UtHitIndex> index;
@@ -96,15 +96,23 @@ struct FindDownstreamHits : Algorithm {
       const auto add_anchor = [&](uint32_t hit) { queue.add(Task{target, static_cast<uint16_t>(hit)}); };
       search.for_each_anchor(work.targets[target], layer, add_anchor);
     };
-    for_each_task(group, work.tasks, 2 * work.targets.size(), list, [&](Task task) {
+    using Anchored = DownstreamSearch::Anchored;
+    const auto anchor = [&](uint32_t slot, Anchored& anchored) {
+      anchored = search.anchor_at(work.targets[work.tasks[slot].target], work.tasks[slot].anchor);
+    };
+    const auto complete = [&](uint32_t slot, const Anchored& anchored) {
+      const Task task = work.tasks[slot];
       Tally& tally = work.tallies[task.target];
-      const DownstreamSearch::Found found = search.complete(work.targets[task.target], task.anchor);
+      const DownstreamSearch::Found found = search.complete(work.targets[task.target], task.anchor, anchored);
       atomic_add(tally.anchors, 1);
       if (!found.is_whole) crowded.raise(group);
       if (-found.cost < least_log_odds) return;
       // Whatever the order, every rank but the best loses here once, so the least of the losers is the second best.
       const uint32_t rank = rank_by_score(-found.cost, task.anchor);
       atomic_min(tally.next, max(rank, atomic_min(tally.best, rank)));
+    };
+    through_queue(group, work.tasks, 2 * work.targets.size(), one_to_a_thread(group, list), [&](uint32_t tasks) {
+      group.for_each_in_stages(Type<Anchored>{}, tasks, InLanes{anchor}, complete);
     });
   }
 
@@ -115,7 +123,8 @@ struct FindDownstreamHits : Algorithm {
     group.append(work.targets.size(), is_found, [&](uint32_t number, uint32_t row) {
       const DownstreamTarget& target = work.targets[number];
       const Tally tally = work.tallies[number];
-      const DownstreamSearch::Found found = search.complete(target, tally.best & 0xFFFF);
+      const uint32_t anchor = tally.best & 0xFFFF;
+      const DownstreamSearch::Found found = search.complete(target, anchor, search.anchor_at(target, anchor));
       const float searched = (target.may_miss_outer_layer ? 4.F : 2.F) * target.max_shift;
       rows.set(row, {.seed = unmatched_seeds.of(group)[number],
                      .hits = found.hits,
@@ -130,7 +139,6 @@ struct FindDownstreamHits : Algorithm {
     const auto free_seeds = unmatched_seeds.of(group);
     const uint32_t count = free_seeds.size(), hit_count = hits.of(group).size();
     if (count == 0 || hit_count == 0) return;
-    group.prefetch(index.of(group), hits.of(group));
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint32_t>(hit_count / 32 + 1), scratch.take<DownstreamTarget>(count),
                   scratch.take<Tally>(count),

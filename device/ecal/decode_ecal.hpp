@@ -113,7 +113,7 @@ struct DecodeEcal : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     if (banks.size() == 0 || !geometry->exists()) return;
     CardStarts& starts = group.fixed_scratch(Type<CardStarts>{});

@@ -131,7 +131,6 @@ struct FindEcalClusters : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const Span<const int16_t> cells = counts.of(group).span();
     if (cells.size() == 0) return;
-    group.prefetch(counts.of(group));
     LoudCells& loud = group.fixed_scratch(Type<LoudCells>{});
     const auto sift = [&](uint32_t run) { return count_ones(loud[run] = loud_cells_of(cells, run)); };
     const uint32_t loud_count = group.sum(runs, sift);

@@ -47,7 +47,6 @@ struct SumEcal : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const auto cells = counts.of(group);
     if (cells.size() == 0) return;
-    group.prefetch(cells);
     const auto row = sums.claim(group, 1);
     if (!row) return;
     group.for_each(Tiles<threads>{}, 1, [&](auto& tile, uint32_t /*item*/) {

@@ -9,8 +9,8 @@ namespace blau {
 struct FitLongTracks : Algorithm {
   static constexpr const char* name = "fit_long_tracks";
   static constexpr const char* purpose = "Fits long tracks through the magnet, for their momenta, errors and chi2";
-  static constexpr uint32_t threads = 32;
-  static constexpr uint32_t groups_per_multiprocessor = 16;
+  static constexpr uint32_t threads = 96;
+  static constexpr uint32_t groups_per_multiprocessor = 6;
 
   Input<VeloHits> velo_hits;
   Input<VeloTracks> velo_tracks;
@@ -52,7 +52,6 @@ struct FitLongTracks : Algorithm {
     const auto in_ut = ut_hits.of(group);
     const auto in_scifi = scifi_hits.of(group);
     const auto tracks = long_tracks.of(group);
-    group.prefetch(segment_hits, segments);
     const auto fits = long_fits.claim(group, tracks.size());
     if (!fits) return;
     const LongTrackFitter::Settings settings{velo_scattering, scattering,  ut_error_scale,

@@ -37,7 +37,6 @@ struct FitVeloTracks : Algorithm {
     const auto hits = velo_hits.of(group);
     const auto tracks = velo_tracks.of(group);
     const auto track_hits = velo_track_hits.of(group);
-    group.prefetch(hits, track_hits);
     const auto beam_states = velo_beam_states.claim(group, tracks.size());
     if (!beam_states) return;
     const auto end_states = velo_end_states.claim(group, tracks.size());

@@ -138,7 +138,7 @@ struct DecodeMuon : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const MuonBankReader reader(banks, *geometry);

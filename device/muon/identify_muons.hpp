@@ -127,7 +127,6 @@ struct IdentifyMuons : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const uint32_t tracks = finder.long_tracks.of(group).size(), hits = finder.muon_hits.of(group).size();
-    group.prefetch(finder.muon_hits.of(group));
     const auto tags = muon_tags.claim(group, tracks);
     if (!tags) return;
     const auto probabilities = muon_probabilities.claim(group, tracks);

@@ -126,7 +126,7 @@ struct DecodeSciFi : Algorithm {
   }
 
   BLAU_DEVICE static void add_piece(const Work& work, Pending hit) {
-    const uint32_t place = atomic_increment(work.progress[0].next_piece);
+    const uint32_t place = atomic_add(work.progress[0].next_piece, 1);
     if (place < work.pending.size()) work.pending[place] = hit;
   }
 
@@ -233,7 +233,7 @@ struct DecodeSciFi : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     const auto payload = banks.payload();
     const uint32_t words = 2 * payload.size();

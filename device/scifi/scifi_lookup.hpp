@@ -98,7 +98,7 @@ struct SciFiLookup {
   /// taken for all six layers before the next, so that a GPU waits for its memory twice and not twelve times.
   template <bool stereo>
   BLAU_DEVICE void begin_search(NearSearch& search, uint32_t half, float reach) const {
-    constexpr uint32_t first_few = V_FEW;
+    constexpr uint32_t first_few = 2;
     BLAU_UNROLL
     for (uint32_t place = 0; place < search.x0.size(); ++place) {
       search.left[place] = around(2 * scifi_layer_of<stereo>(place) + half, search.x0[place], reach);

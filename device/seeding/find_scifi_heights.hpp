@@ -14,9 +14,9 @@ namespace blau {
 struct FindSciFiHeights : Algorithm {
   static constexpr const char* name = "find_scifi_heights";
   static constexpr const char* purpose = "Finds the y at which a track in x passes hits in the SciFi's stereo layers";
-  static constexpr uint32_t threads = 128;
+  static constexpr uint32_t threads = 256;
   static constexpr uint32_t scratch_bytes = 32 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 6;
+  static constexpr uint32_t groups_per_multiprocessor = 4;
 
   Input<FreeSciFiHits> hits;
   Input<FreeSciFiHitIndex> index;
@@ -127,7 +127,6 @@ struct FindSciFiHeights : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
-    group.prefetch(lookup.index, lookup.hits);
     const auto tracks = projections.of(group);
     const auto is_good = [&](uint32_t track) { return tracks[track].score > -infinity; };
     const uint32_t count = group.count(tracks.size(), is_good);

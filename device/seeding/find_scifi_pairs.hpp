@@ -16,8 +16,8 @@ struct FindSciFiPairs : Algorithm {
   static constexpr const char* name = "find_scifi_pairs";
   static constexpr const char* purpose = "Finds pairs of free SciFi hits between which the other x layers have hits";
   static constexpr uint32_t threads = 256;
-  static constexpr uint32_t scratch_bytes = 48 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 4;
+  static constexpr uint32_t scratch_bytes = 44 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 3;
 
   Input<FreeSciFiHits> hits;
   Input<FreeSciFiHitIndex> index;
@@ -148,7 +148,6 @@ struct FindSciFiPairs : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
     if (forward_model->has_field == 0 || lookup.hits.size() == 0) return;
-    group.prefetch(lookup.index, lookup.hits);
     const auto& pairings = model->pairings;
     const LayerHits firsts{lookup.of_layer(pairings[0].first_layer), lookup.of_layer(pairings[1].first_layer)};
     const LayerHits lasts{lookup.of_layer(pairings[0].last_layer), lookup.of_layer(pairings[1].last_layer)};

@@ -87,7 +87,6 @@ struct FitSciFiHeights : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
-    group.prefetch(lookup.index, lookup.hits);
     const auto tracks = projections.of(group);
     const auto found = heights.of(group);
     const auto fitted = candidates.claim(group, found.size());

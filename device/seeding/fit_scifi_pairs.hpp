@@ -76,7 +76,6 @@ struct FitSciFiPairs : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
-    group.prefetch(lookup.index, lookup.hits);
     const auto found = pairs.of(group);
     const auto fitted = projections.claim(group, found.size());
     if (!fitted) return;

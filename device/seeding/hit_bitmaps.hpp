@@ -26,11 +26,13 @@ public:
 
   BLAU_DEVICE void draw(auto& group, const Rows<SciFiHit>& hits, bool stereo) const {
     group.fill(words_, 0);
-    const auto load = [&](uint32_t index) { return hits[index]; };
-    group.for_each_loaded(hits.size(), load, [&](uint32_t /*index*/, const SciFiHit& hit) {
-      if (ForwardModel::is_stereo(hit.zone() / 2) != stereo) return;
-      const uint32_t bit = bit_of(place_of(hit.x0)) + middle;
-      atomic_or(words_[first_word(hit.zone()) + bit / 32], 1U << bit % 32);
+    const auto locate = [&](uint32_t index) {
+      const SciFiHit hit = hits[index];
+      const uint32_t bit = 32 * first_word(hit.zone()) + bit_of(place_of(hit.x0)) + middle;
+      return ForwardModel::is_stereo(hit.zone() / 2) == stereo ? bit : ~0U;
+    };
+    group.for_each_loaded(hits.size(), locate, [&](uint32_t /*index*/, uint32_t bit) {
+      if (bit != ~0U) atomic_or(words_[bit / 32], 1U << bit % 32);
     });
   }
 

@@ -48,7 +48,6 @@ struct ListFreeSciFiHits : Algorithm {
     const auto all = hits.of(group);
     const auto firsts = index.of(group);
     if (all.size() == 0) return;
-    group.prefetch(all, firsts);
     const uint32_t words = all.size() / 32 + 1;
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint32_t>(words), scratch.take<uint32_t>(words)};

@@ -24,7 +24,7 @@ struct ReportCandidates : Algorithm {
   static constexpr const char* name = "report_candidates";
   static constexpr const char* purpose = "Lists the candidates that fired each line, for the output file";
   static constexpr uint32_t threads = 32;
-  static constexpr uint32_t scratch_bytes = 3 << 10;
+  static constexpr uint32_t scratch_bytes = 6 << 10;
   static constexpr uint32_t groups_per_multiprocessor = 24;
   static constexpr bool sees_stopped_events = true;
 

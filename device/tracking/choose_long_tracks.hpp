@@ -77,7 +77,6 @@ struct ChooseLongTracks : Algorithm {
     const auto planned = searches.of(group);
     const auto found = seeds.of(group);
     const auto fitted = candidates.of(group);
-    group.prefetch(fitted);
     const auto layout = [&](Scratch& scratch) {
       return Work{scratch.take<uint64_t>(planned.size()), scratch.take<Contender>(planned.size()),
                   scratch.take<uint8_t>(planned.size())};

@@ -21,7 +21,7 @@ struct FindForwardSeeds : Algorithm {
   static constexpr const char* purpose = "Finds the paths of VELO tracks that pass SciFi hits in most layers";
   static constexpr uint32_t threads = 256;
   static constexpr uint32_t scratch_bytes = 36 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 3;
+  static constexpr uint32_t groups_per_multiprocessor = 4;
 
   Input<SciFiHits> hits;
   Input<ForwardSearches> searches;
@@ -88,14 +88,20 @@ struct FindForwardSeeds : Algorithm {
   BLAU_DEVICE void draw_hits(auto& group, const Work& work) const {
     const auto rows = hits.of(group);
     group.fill(work.bitmaps, 0);
-    const auto load = [&](uint32_t index) { return rows[index]; };
-    group.for_each_loaded(rows.size(), load, [&](uint32_t /*index*/, const SciFiHit& hit) {
-      const ForwardLayer layer = model->layers[hit.zone() / 2];
+    struct alignas(8) Mark {
+      uint32_t first_bit, bits;
+    };
+    const auto locate = [&](uint32_t index) {
+      const SciFiHit hit = rows[index];
+      const ForwardLayer& layer = model->layers[hit.zone() / 2];
       const uint32_t first = bit_of(layer, hit.x0, -hit_reach), last = bit_of(layer, hit.x0, hit_reach);
-      const uint32_t word = hit.zone() * words_per_zone + first / 32;
-      const uint32_t mark = (2U << (last - first)) - 1;
-      atomic_or(work.bitmaps[word], mark << first % 32);
-      if (last / 32 != first / 32) atomic_or(work.bitmaps[word + 1], mark >> (32 - first % 32));
+      return Mark{hit.zone() * bits_per_zone + first, (2U << (last - first)) - 1};
+    };
+    group.for_each_loaded(rows.size(), locate, [&](uint32_t /*index*/, const Mark& mark) {
+      const uint32_t word = mark.first_bit / 32, shift = mark.first_bit % 32;
+      const uint32_t beyond = mark.bits >> 1 >> (31 - shift);
+      atomic_or(work.bitmaps[word], mark.bits << shift);
+      if (beyond != 0) atomic_or(work.bitmaps[word + 1], beyond);
     });
   }
 
@@ -252,7 +258,6 @@ struct FindForwardSeeds : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const auto planned = searches.of(group);
     if (planned.size() == 0 || hits.of(group).size() == 0) return;
-    group.prefetch(planned);
     const auto stretches_in = [&](uint32_t search) { return stretches_of(planned[search]); };
     const uint32_t stretches = group.sum(planned.size(), stretches_in);
     const auto layout = [&](Scratch& scratch) {

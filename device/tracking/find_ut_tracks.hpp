@@ -19,9 +19,9 @@ namespace blau {
 struct FindUtTracks : Algorithm {
   static constexpr const char* name = "find_ut_tracks";
   static constexpr const char* purpose = "Adds UT hits and a rough momentum to VELO tracks";
-  static constexpr uint32_t threads = 128;
-  static constexpr uint32_t scratch_bytes = 24 << 10;
-  static constexpr uint32_t groups_per_multiprocessor = 8;
+  static constexpr uint32_t threads = 256;
+  static constexpr uint32_t scratch_bytes = 30 << 10;
+  static constexpr uint32_t groups_per_multiprocessor = 5;
 
   Input<VeloBeamStates> beam_states;
   Input<VeloEndStates> end_states;
@@ -83,31 +83,64 @@ struct FindUtTracks : Algorithm {
             .velo_track = static_cast<uint16_t>(velo_track)};
   }
 
+  BLAU_DEVICE static void note_if_crowded(const Work& work, bool is_whole) {
+    if (!is_whole) atomic_or(work.is_crowded[0], 1);
+  }
+
+  BLAU_DEVICE static void list_pairs(auto& group, const Work& work, const UtSearch& search, uint32_t first_seed,
+                                     uint32_t seeds, const TaskQueue<uint32_t>& queue) {
+    const auto seed_of = [&](uint32_t item) { return work.words[first_seed + item]; };
+    const auto aim = [&](uint32_t item, UtSearch::SecondScan& scan) {
+      scan = search.second_scan(work.targets[seed_of(item) >> 16], seed_of(item) & 0xFFFF);
+    };
+    const auto list = [&](uint32_t item, const UtSearch::SecondScan& scan) {
+      const auto add = [&](uint32_t second) { queue.add((first_seed + item) << 16 | second); };
+      note_if_crowded(work, search.for_each_second_hit(work.targets[seed_of(item) >> 16], scan, add));
+    };
+    group.for_each_in_stages(Type<UtSearch::SecondScan>{}, seeds, InLanes{aim}, list);
+  }
+
+  BLAU_DEVICE void try_pairs(auto& group, const Work& work, const UtSearch& search, uint32_t pairing,
+                             uint32_t pairs) const {
+    struct State {
+      uint32_t target, first_hit, second_hit;
+      UtSearch::Trial trial;
+      UtSearch::Completion found;
+    };
+    const auto begin = [&](uint32_t slot, State& state) {
+      const uint32_t pair = work.pairs[slot], seed = work.words[pair >> 16];
+      state = {seed >> 16, seed & 0xFFFF, pair & 0xFFFF};
+      state.trial = search.begin_trial(work.targets[state.target], state.first_hit, state.second_hit);
+    };
+    const auto look = [&](uint32_t /*slot*/, State& state) {
+      note_if_crowded(work, search.find_other_hits(work.targets[state.target], state.trial));
+    };
+    const auto complete = [&](uint32_t /*slot*/, State& state) {
+      state.found = search.complete(work.targets[state.target], state.trial);
+    };
+    const auto keep = [&](uint32_t /*slot*/, const State& state) {
+      if (!(-state.found.cost > min_log_odds)) return;
+      const std::array hits{state.first_hit, state.second_hit, state.found.third_hit, state.found.fourth_hit};
+      work.best[state.target].improve_atomically(UtCandidate::of(state.found.cost, pairing, hits));
+    };
+    group.for_each_in_stages(Type<State>{}, pairs, InLanes{begin}, look, InLanes{complete}, keep);
+  }
+
   BLAU_DEVICE void search_from(auto& group, const Work& work, uint32_t pairing) const {
     const UtSearch search(ut_hits.of(group), ut_hit_index.of(group), *tables, pairing,
                           {window, missing_hit_cost, max_window_hits});
-    const auto note_if_crowded = [&](bool is_whole) {
-      if (!is_whole) atomic_or(work.is_crowded[0], 1);
-    };
     const auto list_seeds = [&](uint32_t target, const TaskQueue<uint32_t>& queue) {
       if (-work.best[target].cost() >= sure_log_odds) return;
       const auto add = [&](uint32_t first) { queue.add(target << 16 | first); };
-      note_if_crowded(search.for_each_first_hit(work.targets[target], add));
+      note_if_crowded(work, search.for_each_first_hit(work.targets[target], add));
     };
-    const auto list_pairs = [&](uint32_t slot, const TaskQueue<uint32_t>& queue) {
-      const uint32_t seed = work.words[slot];
-      const auto add = [&](uint32_t second) { queue.add(slot << 16 | second); };
-      note_if_crowded(search.for_each_second_hit(work.targets[seed >> 16], seed & 0xFFFF, add));
+    const auto pair_up = [&](uint32_t first_seed, uint32_t seeds, const TaskQueue<uint32_t>& queue) {
+      list_pairs(group, work, search, first_seed, seeds, queue);
     };
-    const auto complete = [&](uint32_t pair) {
-      const uint32_t seed = work.words[pair >> 16], target = seed >> 16;
-      const auto keep = [&](float cost, const std::array<uint32_t, 4>& hits) {
-        if (-cost > min_log_odds) work.best[target].improve_atomically(UtCandidate::of(cost, pairing, hits));
-      };
-      note_if_crowded(search.complete(work.targets[target], seed & 0xFFFF, pair & 0xFFFF, keep));
-    };
-    through_queue(group, work.words, work.targets.size(), one_to_a_thread(group, list_seeds),
-                  [&](uint32_t seeds) { for_each_task(group, work.pairs, seeds, list_pairs, complete); });
+    through_queue(group, work.words, work.targets.size(), one_to_a_thread(group, list_seeds), [&](uint32_t seeds) {
+      through_queue(group, work.pairs, seeds, pair_up,
+                    [&](uint32_t pairs) { try_pairs(group, work, search, pairing, pairs); });
+    });
   }
 
   BLAU_DEVICE void store_winners(auto& group, const Work& work) const {
@@ -140,7 +173,6 @@ struct FindUtTracks : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const uint32_t hit_count = ut_hits.of(group).size();
     if (hit_count == 0) return;
-    group.prefetch(ut_hit_index.of(group), ut_hits.of(group));
     const auto at_beam = beam_states.of(group);
     const auto states = end_states.of(group);
     const auto is_target = [&](uint32_t track) { return at_beam[track].is_backward == 0 && reaches_ut(states[track]); };

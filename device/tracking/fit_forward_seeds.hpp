@@ -31,7 +31,6 @@ struct FitForwardSeeds : Algorithm {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
     const UpstreamTracks upstream{velo_tracks.of(group), beam_states.of(group), end_states.of(group),
                                   ut_tracks.of(group)};
-    group.prefetch(lookup.index, lookup.hits);
     const auto planned = searches.of(group);
     const auto found = seeds.of(group);
     const auto fitted = candidates.claim(group, found.size());

@@ -20,93 +20,12 @@ public:
                        uint32_t pairing, Settings settings)
       : hits_(hits), index_(index), tables_(tables), pairing_(pairing), settings_(settings) {}
 
-  // Each step returns false if it left out a window for having too many hits.
-
-  BLAU_DEVICE bool for_each_first_hit(const UtTarget& target, auto&& visit) const {
-    // Few particles are as soft as the limit, so those may be lost if they scatter much as well.
-    constexpr float deviations = 1.25F;
-    const float spread = deviations * pairing().first_spread;
-    const float half_width = limit(target) * (deflection(target).first_residual + spread);
-    return for_each_near(crossing(target, 0), {0, 0}, half_width, y_reach(0.5F * limit(target)),
-                         [&](uint32_t hit, float /*miss*/) { visit(hit); });
-  }
-
-  BLAU_DEVICE bool for_each_second_hit(const UtTarget& target, uint32_t first_hit, auto&& visit) const {
-    const UtDeflection bend = deflection(target);
-    const UtResidual first = crossing(target, 0).residual(hits_[first_hit]);
-    // Scattering may have undone some of the field's work, so the particle may be softer than it looks.
-    const float seeming = abs(first.across) * fast_reciprocal(bend.first_residual);
-    const float softest = min(limit(target), seeming + target.typical_q_over_p);
-    if (first.beyond > y_reach(softest)) return true;
-    const float half_width = fma(softest * settings_.window, pairing().second_spread, strip_margin);
-
-    const UtCrossing to = crossing(target, 1);
-    const float slope = first.across * (bend.growth - 1) * pairing().per_distance;
-    const UtLine expected{fma(-slope, first.z, first.across), slope};
-    // The second hit tells the momentum, and so how much the particle can really have scattered.
-    const float expected_q_over_p = expected.q_over_p(bend);
-    const float q_over_p_per_miss = UtLine{-first.z, 1}.q_over_p(bend) * pairing().per_distance;
-    const float allowed = square(settings_.window * pairing().second_spread);
-    return for_each_near(to, expected, half_width, y_reach(softest), [&](uint32_t hit, float miss) {
-      const float q_over_p = fma(q_over_p_per_miss, miss, expected_q_over_p);
-      if (abs(q_over_p) > (1 + q_over_p_error) * limit(target)) return;
-      if (square(miss) < allowed * tables_.scattering(q_over_p, target.typical_q_over_p)) visit(hit);
-    });
-  }
-
-  /// Calls visit(cost, hits) for the best candidate with this pair.
-  BLAU_DEVICE bool complete(const UtTarget& target, uint32_t first_hit, uint32_t second_hit, auto&& visit) const {
-    const Pair pair = fit_pair(target, first_hit, second_hit);
-    const UtPairing& shape = pairing();
-    const auto variance = [&](float scattering, float noise) {
-      return fma(pair.scattering, scattering, noise * pair.hit_variance);
-    };
-    const float third_variance = variance(shape.miss_variances[0], shape.miss_noises[0]);
-    const float fourth_variance = variance(shape.miss_variances[1], shape.miss_noises[1]);
-
-    // The nearest hit in the third layer may be another particle's, so the fourth chooses between two.
-    UtMiss nearest, next;
-    float nearest_miss = 0, next_miss = 0;
-    bool is_whole = for_each_other(target, pair, 0, third_variance, [&](uint32_t hit, float miss) {
-      const UtMiss found(miss, hit);
-      if (found < next) {
-        next_miss = found < nearest ? nearest_miss : miss;
-        nearest_miss = found < nearest ? miss : nearest_miss;
-        next = max(found, nearest);
-        nearest = min(found, nearest);
-      }
-    });
-    UtMiss alone, with_nearest, with_next;
-    is_whole &= for_each_other(target, pair, 1, fourth_variance, [&](uint32_t hit, float miss) {
-      alone = min(alone, UtMiss(miss, hit));
-      with_nearest = min(with_nearest, UtMiss(fma(-shape.closure_gain, nearest_miss, miss), hit));
-      with_next = min(with_next, UtMiss(fma(-shape.closure_gain, next_miss, miss), hit));
-    });
-    if (nearest.hit() == no_hit && alone.hit() == no_hit) return is_whole;
-
-    const DeviationCost third_cost(third_variance, target.log_density);
-    const DeviationCost fourth_cost(fourth_variance, target.log_density);
-    const DeviationCost closure_cost(variance(shape.closure_variance, shape.closure_noise), target.log_density);
-    float best = fourth_cost(alone.size()) + settings_.missing_hit_cost;
-    uint32_t third_hit = no_hit, fourth_hit = alone.hit();
-    const auto consider = [&](UtMiss third, UtMiss fourth) {
-      const float closure = closure_cost(fourth.size());
-      const float cost = third_cost(third.size()) + min(closure, settings_.missing_hit_cost);
-      if (!(cost < best)) return;
-      best = cost;
-      third_hit = third.hit();
-      fourth_hit = closure < settings_.missing_hit_cost ? fourth.hit() : no_hit;
-    };
-    consider(nearest, with_nearest);
-    consider(next, with_next);
-    visit(pair.cost + best, std::array{first_hit, second_hit, third_hit, fourth_hit});
-    return is_whole;
-  }
-
-private:
-  /// Added to each window, for the widths of the strips and for the errors of the VELO.
-  static constexpr float strip_margin = 0.3F * mm, y_margin = 1 * mm;
-  static constexpr float q_over_p_error = 0.2F;
+  /// Where to look in a layer.
+  struct Scan {
+    UtWindow window;
+    UtLine expected;
+    float half_width, y_reach;
+  };
 
   struct Pair {
     UtLine line;
@@ -116,6 +35,119 @@ private:
     float scattering;
     float hit_variance, cost;
   };
+
+  /// What a pair expects of the other two layers, and what it finds there.
+  struct Trial {
+    Pair pair;
+    std::array<Scan, 2> scans;
+    /// The nearest hit in the third layer may be another particle's, so the fourth chooses between two.
+    UtMiss nearest, next;
+    UtMiss alone, with_nearest, with_next;
+  };
+
+  // A step that reads a window returns false if it left it out for having too many hits.
+
+  BLAU_DEVICE bool for_each_first_hit(const UtTarget& target, auto&& visit) const {
+    // Few particles are as soft as the limit, so those may be lost if they scatter much as well.
+    constexpr float deviations = 1.25F;
+    const float spread = deviations * pairing().first_spread;
+    const float half_width = limit(target) * (deflection(target).first_residual + spread);
+    const UtCrossing at = crossing(target, 0);
+    return for_each_near(at, scan_of(at, {0, 0}, half_width, y_reach(0.5F * limit(target))),
+                         [&](uint32_t hit, float /*miss*/) { visit(hit); });
+  }
+
+  /// The search for a first hit's partners.
+  struct SecondScan : Scan {
+    float first_z;
+  };
+
+  BLAU_DEVICE SecondScan second_scan(const UtTarget& target, uint32_t first_hit) const {
+    const UtDeflection bend = deflection(target);
+    const UtResidual first = crossing(target, 0).residual(hits_[first_hit]);
+    // Scattering may have undone some of the field's work, so the particle may be softer than it looks.
+    const float seeming = abs(first.across) * fast_reciprocal(bend.first_residual);
+    const float softest = min(limit(target), seeming + target.typical_q_over_p);
+    const float half_width = fma(softest * settings_.window, pairing().second_spread, strip_margin);
+    const float slope = first.across * (bend.growth - 1) * pairing().per_distance;
+    Scan scan = scan_of(crossing(target, 1), {fma(-slope, first.z, first.across), slope}, half_width, y_reach(softest));
+    if (first.beyond > y_reach(softest)) scan.window = {};
+    return {scan, first.z};
+  }
+
+  BLAU_DEVICE bool for_each_second_hit(const UtTarget& target, const SecondScan& scan, auto&& visit) const {
+    const UtDeflection bend = deflection(target);
+    // The second hit tells the momentum, and so how much the particle can really have scattered.
+    const float expected_q_over_p = scan.expected.q_over_p(bend);
+    const float q_over_p_per_miss = UtLine{-scan.first_z, 1}.q_over_p(bend) * pairing().per_distance;
+    const float allowed = square(settings_.window * pairing().second_spread);
+    return for_each_near(crossing(target, 1), scan, [&](uint32_t hit, float miss) {
+      const float q_over_p = fma(q_over_p_per_miss, miss, expected_q_over_p);
+      if (abs(q_over_p) > (1 + q_over_p_error) * limit(target)) return;
+      if (square(miss) < allowed * tables_.scattering(q_over_p, target.typical_q_over_p)) visit(hit);
+    });
+  }
+
+  BLAU_DEVICE Trial begin_trial(const UtTarget& target, uint32_t first_hit, uint32_t second_hit) const {
+    Trial trial{.pair = fit_pair(target, first_hit, second_hit)};
+    const Pair& pair = trial.pair;
+    BLAU_UNROLL
+    for (uint32_t other = 0; other < 2; ++other) {
+      trial.scans[other] = scan_of(crossing(target, 2 + other), {pair.line.offset + pair.bends[other], pair.line.slope},
+                                   settings_.window * sqrt(miss_variance(pair, other)), y_reach(sqrt(pair.scattering)));
+    }
+    return trial;
+  }
+
+  BLAU_DEVICE bool find_other_hits(const UtTarget& target, Trial& trial) const {
+    float nearest_miss = 0, next_miss = 0;
+    bool is_whole = for_each_near(crossing(target, 2), trial.scans[0], [&](uint32_t hit, float miss) {
+      const UtMiss found(miss, hit);
+      if (found < trial.next) {
+        next_miss = found < trial.nearest ? nearest_miss : miss;
+        nearest_miss = found < trial.nearest ? miss : nearest_miss;
+        trial.next = max(found, trial.nearest);
+        trial.nearest = min(found, trial.nearest);
+      }
+    });
+    const float gain = pairing().closure_gain;
+    is_whole &= for_each_near(crossing(target, 3), trial.scans[1], [&](uint32_t hit, float miss) {
+      trial.alone = min(trial.alone, UtMiss(miss, hit));
+      trial.with_nearest = min(trial.with_nearest, UtMiss(fma(-gain, nearest_miss, miss), hit));
+      trial.with_next = min(trial.with_next, UtMiss(fma(-gain, next_miss, miss), hit));
+    });
+    return is_whole;
+  }
+
+  /// The best hits in the other two layers, and the cost of all four. That is infinite if neither has one.
+  struct Completion {
+    float cost;
+    uint32_t third_hit, fourth_hit;
+  };
+
+  BLAU_DEVICE Completion complete(const UtTarget& target, const Trial& trial) const {
+    if (trial.nearest.hit() == no_hit && trial.alone.hit() == no_hit) return {infinity, no_hit, no_hit};
+    const Pair& pair = trial.pair;
+    const DeviationCost third_cost(miss_variance(pair, 0), target.log_density);
+    const DeviationCost fourth_cost(miss_variance(pair, 1), target.log_density);
+    const DeviationCost closure_cost(
+        fma(pair.scattering, pairing().closure_variance, pairing().closure_noise * pair.hit_variance),
+        target.log_density);
+    Completion best{fourth_cost(trial.alone.size()) + settings_.missing_hit_cost, no_hit, trial.alone.hit()};
+    const auto consider = [&](UtMiss third, UtMiss fourth) {
+      const float closure = closure_cost(fourth.size());
+      const float cost = third_cost(third.size()) + min(closure, settings_.missing_hit_cost);
+      if (cost < best.cost) best = {cost, third.hit(), closure < settings_.missing_hit_cost ? fourth.hit() : no_hit};
+    };
+    consider(trial.nearest, trial.with_nearest);
+    consider(trial.next, trial.with_next);
+    return {pair.cost + best.cost, best.third_hit, best.fourth_hit};
+  }
+
+private:
+  /// Added to each window, for the widths of the strips and for the errors of the VELO.
+  static constexpr float strip_margin = 0.3F * mm, y_margin = 1 * mm;
+  static constexpr float q_over_p_error = 0.2F;
 
   BLAU_DEVICE const UtPairing& pairing() const { return tables_.pairings[pairing_]; }
   BLAU_DEVICE UtDeflection deflection(const UtTarget& target) const {
@@ -134,23 +166,23 @@ private:
     return fma(q_over_p * deviations, tables_.y_spread, y_margin);
   }
 
-  BLAU_DEVICE bool for_each_near(const UtCrossing& at, UtLine expected, float half_width, float reach,
-                                 auto&& visit) const {
-    const UtWindow window = at.window(index_, expected.at(at.z()), half_width, reach);
-    if (window.size() > settings_.max_window_hits) return false;
-    window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
+  BLAU_DEVICE Scan scan_of(const UtCrossing& at, UtLine expected, float half_width, float reach) const {
+    return {at.window(index_, expected.at(at.z()), half_width, reach), expected, half_width, reach};
+  }
+
+  BLAU_DEVICE bool for_each_near(const UtCrossing& at, const Scan& scan, auto&& visit) const {
+    if (scan.window.size() > settings_.max_window_hits) return false;
+    scan.window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
       const UtResidual residual = at.residual(hit);
-      const float miss = residual.across - expected.at(residual.z);
-      if (abs(miss) < half_width && residual.beyond < reach) visit(row, miss);
+      const float miss = residual.across - scan.expected.at(residual.z);
+      if (abs(miss) < scan.half_width && residual.beyond < scan.y_reach) visit(row, miss);
     });
     return true;
   }
 
   /// `other` is 0 for the third layer of the pairing, and 1 for the fourth.
-  BLAU_DEVICE bool for_each_other(const UtTarget& target, const Pair& pair, uint32_t other, float variance,
-                                  auto&& visit) const {
-    return for_each_near(crossing(target, 2 + other), {pair.line.offset + pair.bends[other], pair.line.slope},
-                         settings_.window * sqrt(variance), y_reach(sqrt(pair.scattering)), visit);
+  BLAU_DEVICE float miss_variance(const Pair& pair, uint32_t other) const {
+    return fma(pair.scattering, pairing().miss_variances[other], pairing().miss_noises[other] * pair.hit_variance);
   }
 
   BLAU_DEVICE Pair fit_pair(const UtTarget& target, uint32_t first_hit, uint32_t second_hit) const {

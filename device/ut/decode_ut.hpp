@@ -132,7 +132,7 @@ struct DecodeUt : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const auto words_in = [&](uint32_t bank) { return summarise_ut_bank(banks[bank]).words; };

@@ -56,6 +56,8 @@ BLAU_DEVICE uint32_t ut_bin(uint32_t layer, uint32_t band, uint32_t bin_in_band)
 /// The hits of a layer in the bins that a rectangle touches. They lie in one run of rows, or in two.
 class UtWindow {
 public:
+  UtWindow() = default;
+
   /// `reach` is the distance in y to either side. At most half a band counts.
   BLAU_DEVICE UtWindow(const Rows<uint16_t>& index, uint32_t layer, float x0, float half_width, float y, float reach) {
     reach = min(reach, 0.499F * ut_band_height);
@@ -64,10 +66,9 @@ public:
     const uint32_t lower = ut_bin(layer, ut_band(y - reach), 0);
     const uint32_t upper = ut_bin(layer, ut_band(y + reach), 0);
     begin_ = index[lower + left];
-    in_lower_band_ = size_ = index[lower + right] - begin_;
-    if (upper == lower) return;
-    const uint32_t upper_begin = index[upper + left];
-    size_ += index[upper + right] - upper_begin;
+    in_lower_band_ = index[lower + right] - begin_;
+    const uint32_t upper_begin = index[upper + left], upper_end = index[upper + right];
+    size_ = in_lower_band_ + (upper == lower ? 0 : upper_end - upper_begin);
     upper_offset_ = upper_begin - in_lower_band_;
   }
 
@@ -75,7 +76,6 @@ public:
 
   /// Calls visit(row, hit). Each turn asks for the next one's hit, so that it need not wait for it.
   BLAU_DEVICE void for_each_hit(const Rows<UtHit>& hits, auto&& visit) const {
-#if V_AHEAD == 1
     if (size_ == 0) return;
     uint32_t coming_row = row_at(0);
     UtHit coming = hits[coming_row];
@@ -87,10 +87,6 @@ public:
       if (place < size_) coming = hits[coming_row];
       visit(row, hit);
     }
-#else
-    BLAU_NO_UNROLL
-    for (uint32_t place = 0; place < size_; ++place) visit(row_at(place), hits[row_at(place)]);
-#endif
   }
 
 private:
@@ -98,7 +94,7 @@ private:
     return place + (place < in_lower_band_ ? begin_ : upper_offset_);
   }
 
-  uint32_t begin_, in_lower_band_, size_, upper_offset_ = 0;
+  uint32_t begin_, in_lower_band_, size_, upper_offset_;
 };
 
 }  // namespace blau

@@ -192,7 +192,7 @@ struct ClusterVeloPixels : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const uint32_t words = banks.payload().size();

@@ -10,7 +10,7 @@ struct DecodeVeloClusters : Algorithm {
   static constexpr const char* name = "decode_velo_clusters";
   static constexpr const char* purpose = "Makes VELO hits from the read-out's Retina clusters";
   static constexpr uint32_t threads = 384;
-  static constexpr uint32_t scratch_bytes = 53 << 10;
+  static constexpr uint32_t scratch_bytes = 46 << 10;
   static constexpr bool is_idle_without_input = true;
 
   Input<RawVeloClusters> raw;
@@ -64,7 +64,7 @@ struct DecodeVeloClusters : Algorithm {
   }
 
   BLAU_DEVICE void run(auto& group) const {
-    group.prefetch(raw.of(group));
+    group.prefetch(raw.of(group).span());
     const BankList banks(raw.of(group));
     if (banks.size() == 0) return;
     const auto words = banks.payload();

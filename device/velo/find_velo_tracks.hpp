@@ -102,17 +102,31 @@ struct FindVeloTracks : Algorithm {
     return (bit_cast<uint32_t>(squared_miss) & 0xFFFF0000) | number;
   }
 
-  BLAU_DEVICE void bid_for_hit(const Event& event, const Work& work, const VeloLayer& layer, uint32_t place) const {
-    OpenTrack track = work.open[place];
+  /// Where an open track looks for its next hit.
+  struct Aim {
+    TrackState line;
+    /// The widest miss of any track, and the square of this one's.
+    float widest, limit;
+    VeloLayer::Window window;
+    uint32_t has_ended;
+  };
+
+  BLAU_DEVICE Aim aim(const Event& event, const VeloLayer& layer, const OpenTrack& track) const {
     const TrackState line = line_through(event.hits[track.before_last], event.hits[track.last]);
     const bool has_ended = tolerance().meets_beam(layer, line);
     const float widest = tolerance().at(layer, line);
     // A track that has been straight so far is fast, and a far hit is then more likely another particle's.
     const float mean_roughness = track.roughness * fast_reciprocal(static_cast<float>(track.hit_count - 2));
     const float limit = square(widest) * min(1.F, fma(roughness_factor, mean_roughness, min_roughness));
+    const VeloLayer::Window window = layer.around(line, widest);
+    return {line, widest, limit, has_ended ? VeloLayer::Window{} : window, has_ended};
+  }
 
+  BLAU_DEVICE void bid_for_hit(const Event& event, const Work& work, const VeloLayer& layer, uint32_t place,
+                               const Aim& aimed) const {
+    const auto& [line, widest, limit, window, has_ended] = aimed;
+    OpenTrack track = work.open[place];
     uint32_t best = miss_key(limit, no_hit), second_best = best;
-    const auto window = has_ended ? VeloLayer::Window{} : layer.around(line, widest);
     event.layers.note(window);
     BLAU_NO_UNROLL
     for (uint32_t next = window.begin; next < window.end; ++next) {
@@ -123,7 +137,7 @@ struct FindVeloTracks : Algorithm {
     track.wanted = static_cast<uint16_t>(best);
     track.twin = static_cast<uint16_t>(second_best);
     if (track.twin != no_hit && !are_twins(line, event.hits[track.wanted], event.hits[track.twin])) track.twin = no_hit;
-    if (has_ended) track.missed_layers = max_missed_layers;
+    if (has_ended != 0) track.missed_layers = max_missed_layers;
     work.open[place] = track;
     if (track.wanted == no_hit) return;
 
@@ -173,7 +187,9 @@ struct FindVeloTracks : Algorithm {
   BLAU_DEVICE uint32_t extend(auto& group, const Event& event, const Work& work, const VeloLayer& layer,
                               uint32_t open) const {
     group.for_each(layer.size(), [&](uint32_t hit) { work.bids[hit] = no_bid; });
-    group.for_each(open, [&](uint32_t place) { bid_for_hit(event, work, layer, place); });
+    const auto take_aim = [&](uint32_t place, Aim& aimed) { aimed = aim(event, layer, work.open[place]); };
+    group.for_each_in_stages(Type<Aim>{}, open, InLanes{take_aim},
+                             [&](uint32_t place, const Aim& aimed) { bid_for_hit(event, work, layer, place, aimed); });
     return group.append_made(
         Type<OpenTrack>{}, open,
         [&](uint32_t place, OpenTrack& track) { return settle_bid(event, work, layer, place, track); },
@@ -239,7 +255,6 @@ struct FindVeloTracks : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const auto hits = velo_hits.of(group);
     if (hits.size() == 0) return;
-    group.prefetch(hits, hit_index.of(group));
     // A hit is the middle of at most one seed.
     const Event event{hits, VeloLayers(group, hit_index.of(group), *geometry, max_window_hits),
                       hit_links.claim(group, hits.size()), candidates.claim(group, hits.size())};

@@ -9,7 +9,7 @@ namespace {
 // The defaults. docs/command.md states them.
 constexpr uint32_t gpu_streams = 8, gpu_events_per_batch = 2000;
 /// For all the pools of a GPU. With the driver's own needs that stays under 8 GB.
-constexpr uint64_t gpu_pool_bytes = 7'000'000'000;
+constexpr uint64_t gpu_pool_bytes = 7'300'000'000;
 constexpr uint32_t cpu_events_per_batch = 8;
 /// Batches besides those that the streams work on: one being filled, and one being committed.
 constexpr uint32_t cpu_spare_batches = 2;

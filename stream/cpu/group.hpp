@@ -131,11 +131,19 @@ public:
   }
 
   void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
-    for_each(items, [&](uint32_t item) { work(item, load(item)); });
+    // Whole blocks let the compiler read neighbouring rows with one instruction.
+    constexpr uint32_t block = 32;
+    size_t done = 0;
+    for (; done + block <= items; done += block) {
+      decltype(load(0U)) values[block];
+      for (size_t step = 0; step < block; ++step) values[step] = load(done + step);
+      for_each(block, [&](uint32_t step) { work(done + step, values[step]); });
+    }
+    for_each(items - done, [&](uint32_t step) { work(done + step, load(done + step)); });
   }
 
-  /// One event's tables stay in a CPU's cache.
-  void prefetch(const auto&... /*rows*/) {}
+  /// A CPU does this by itself.
+  void prefetch(Span<const uint32_t> /*words*/) {}
 
   template <class Value>
   Value reduce(uint32_t items, Value none, auto&& value, auto&& combine) {

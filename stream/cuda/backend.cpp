@@ -107,6 +107,12 @@ private:
     check(cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
           fmt::format("give {} its shared memory", step.name));
     step.launch.fast_scratch_bytes = bytes;
+    // Kernels share a multiprocessor only if they split its memory alike between scratch and cache.
+    constexpr uint32_t scratch_percent = 75;
+    if (2 * bytes > shared_bytes * scratch_percent / 100) return;
+    check(
+        cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent),
+        fmt::format("give {} its cache", step.name));
   }
 
   void list_exports() {

@@ -157,7 +157,7 @@ public:
   }
 
   BLAU_DEVICE void for_each_loaded(uint32_t items, auto&& load, auto&& work) {
-    constexpr uint32_t at_once = V_LOADS;
+    constexpr uint32_t at_once = 4;
     __syncthreads();
     BLAU_NO_UNROLL
     for (uint32_t first = threadIdx.x; first < items; first += at_once * threads) {
@@ -172,13 +172,13 @@ public:
     __syncthreads();
   }
 
-  template <class... Row>
-  BLAU_DEVICE void prefetch(const Rows<Row>&... tables) {
-    const auto prefetch_table = [](const auto& rows) {
-      BLAU_UNROLL
-      for (uint32_t column = 0; column < rows.columns; ++column) prefetch_bytes(rows.bytes_of(column));
-    };
-    (prefetch_table(tables), ...);
+  /// Into the second level, which answers in less than half the time that the memory takes.
+  BLAU_DEVICE void prefetch(Span<const uint32_t> words) {
+    constexpr uint32_t words_per_line = 32;
+    BLAU_NO_UNROLL
+    for (uint32_t word = threadIdx.x * words_per_line; word < words.size(); word += threads * words_per_line) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&words[word])));
+    }
   }
 
   BLAU_DEVICE void once(auto&& work) {
@@ -305,22 +305,6 @@ public:
 private:
   using Warp = Tile<warp_size>;
   static constexpr uint32_t warps = threads / warp_size;
-
-  /// Into the second level, which answers in less than half the time that the memory takes.
-  BLAU_DEVICE static void prefetch_bytes(Span<const std::byte> bytes) {
-#if V_PF == 1
-    if (threadIdx.x != 0) return;
-    const size_t begin = __cvta_generic_to_global(bytes.data());
-    const uint32_t size = (bytes.size() + begin % 16) & ~15U;
-    if (size != 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin & ~size_t{15}), "r"(size));
-#elif V_PF > 1
-    constexpr uint32_t line_bytes = 32 << (V_PF - 1);
-    BLAU_NO_UNROLL
-    for (uint32_t offset = threadIdx.x * line_bytes; offset < bytes.size(); offset += threads * line_bytes) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(bytes.data() + offset)));
-    }
-#endif
-  }
 
   /// Room for one value from each warp. An operation may fill it after its first barrier.
   template <class Value>
