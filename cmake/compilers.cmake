@@ -28,7 +28,7 @@ if(BLAU_CHECKED)
   set(BLAU_KERNEL_OPTIONS -O1)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # As on the GPU, everything is inlined: a loop cannot be vectorised around a call, nor unused columns left unread.
-  set(BLAU_KERNEL_OPTIONS -O3 -mllvm -inline-threshold=100000)
+  set(BLAU_KERNEL_OPTIONS -O3 -mllvm -inline-threshold=100000 -mllvm -locally-hot-callsite-threshold=100000)
   if(BLAU_VECTORIZE)
     list(APPEND BLAU_KERNEL_OPTIONS -DBLAU_LANES)
   endif()

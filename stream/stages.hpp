@@ -38,16 +38,20 @@ class Lanes {
 public:
   static constexpr uint32_t vector_width = 8, size = 4 * vector_width;
 
+  /// Takes at most `size` items through the stages.
+  BLAU_DEVICE static void run_all(uint32_t first_item, uint32_t count, const auto& first_stage,
+                                  const auto&... later_stages) {
+    alignas(32) Storage words;
+    Lanes lanes(words, first_item, count);
+    lanes.run(first_stage, [](size_t /*lane*/) { return State{}; });
+    (lanes.run(later_stages, [&](size_t lane) { return lanes.get(lane, Words{}); }), ...);
+  }
+
+private:
   using Storage = uint32_t[sizeof(State) / 4][size];
 
   Lanes(Storage& words, uint32_t first_item, uint32_t count) : words_(words), first_item_(first_item), count_(count) {}
 
-  void run_all(const auto& first_stage, const auto&... later_stages) {
-    run(first_stage, [](size_t /*lane*/) { return State{}; });
-    (run(later_stages, [this](size_t lane) { return get(lane, Words{}); }), ...);
-  }
-
-private:
   static_assert(sizeof(State) % 4 == 0, "the state of a loop's stages must be made of 32-bit words");
   static constexpr uint32_t word_count = sizeof(State) / 4;
   using Words = std::make_integer_sequence<uint32_t, word_count>;
@@ -56,14 +60,14 @@ private:
     uint32_t words[word_count];
   };
 
-  void run(const auto& stage, const auto& state_of) {
+  BLAU_DEVICE void run(const auto& stage, const auto& state_of) {
     for (uint32_t lane = 0; lane < count_; ++lane) step(stage, lane, state_of(lane));
     is_padded_ = false;
   }
 
   /// The lanes up to a whole vector repeat the last item.
   template <class Stage>
-  void run(const InLanes<Stage>& stage, const auto& state_of) {
+  BLAU_DEVICE void run(const InLanes<Stage>& stage, const auto& state_of) {
     const uint32_t padded_count = (count_ + vector_width - 1) / vector_width * vector_width;
     for (uint32_t lane = count_; lane < padded_count && !is_padded_; ++lane) set(lane, state_of(count_ - 1), Words{});
 #pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
@@ -98,10 +102,10 @@ private:
 template <class State>
 BLAU_DEVICE void in_stages([[maybe_unused]] Type<State> type, uint32_t begin, uint32_t end, const auto&... stages) {
 #ifdef BLAU_LANES
-  for (; begin < end; begin += Lanes<State>::size) {
-    alignas(32) typename Lanes<State>::Storage words;
-    Lanes<State>(words, begin, min(end - begin, Lanes<State>::size)).run_all(stages...);
-  }
+  // Told that a vector is whole, the compiler reads neighbouring rows with one instruction.
+  constexpr uint32_t width = Lanes<State>::vector_width;
+  for (; begin + width <= end; begin += width) Lanes<State>::run_all(begin, width, stages...);
+  if (begin < end) Lanes<State>::run_all(begin, end - begin, stages...);
 #else
   BLAU_NO_UNROLL
   for (uint32_t item = begin; item < end; ++item) run_stages(type, item, stages...);

@@ -52,10 +52,11 @@ struct RateGhosts : Algorithm {
     const auto fits = long_fits.of(group);
     const auto rows = probabilities.claim(group, tracks.size());
     if (!rows) return;
-    group.for_each(tracks.size(), [&](uint32_t track) {
-      rows.set(track,
-               network->evaluate(GhostNetwork::inputs_of(tracks[track].score, fits[track], velo_count, ut_count)));
-    });
+    const auto rate = [&](uint32_t track, float& probability) {
+      probability = network->evaluate(GhostNetwork::inputs_of(tracks[track].score, fits[track], velo_count, ut_count));
+    };
+    group.for_each_in_stages(Type<float>{}, tracks.size(), InLanes{rate},
+                             [&](uint32_t track, float probability) { rows.set(track, probability); });
   }
 };
 

@@ -122,9 +122,12 @@ public:
     });
   }
 
-  void for_each_in_stages(auto type, uint32_t items, const auto&... stages) {
+  template <class State>
+  void for_each_in_stages([[maybe_unused]] Type<State> type, uint32_t items, const auto&... stages) {
 #ifdef BLAU_LANES
-    in_stages(type, 0, items, stages...);
+    for (uint32_t first = 0; first < items; first += Lanes<State>::size) {
+      Lanes<State>::run_all(first, min(items - first, Lanes<State>::size), stages...);
+    }
 #else
     for_each(items, [&](uint32_t item) { run_stages(type, item, stages...); });
 #endif
