@@ -132,7 +132,8 @@ void expect_own_hits(const Results& results, uint32_t event) {
   for (uint32_t row = 0; row < long_tracks.size(); ++row) {
     const LongTrack track = long_tracks[row];
     used.insert(track.ut_hits.begin(), track.ut_hits.end());
-    seeds.insert(track.scifi_hits);
+    // The seed of a doubtful match may be in a downstream track too.
+    if (track.score > 0.26) seeds.insert(track.scifi_hits);
   }
   const auto tracks = results.rows<DownstreamTracks>(event);
   for (uint32_t row = 0; row < tracks.size(); ++row) {
