@@ -220,6 +220,12 @@ private:
     for (const std::string& warning : input_.warnings()) print_warning(warning);
     if (const auto note = input_.reuse().note(); note && !menu_.line_names.empty()) print_note(*note);
     for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) print_warning(warning);
+    if (outcome.retries > 0) {
+      print_note(
+          fmt::format("Batches filled a table {} times, and ran in smaller parts. That changes no result, but "
+                      "takes longer: a larger -m avoids it.",
+                      outcome.retries));
+    }
     const std::vector<std::string> damage = input_.damage();
     for (const std::string& message : damage) print_error(message);
     if (outcome.was_cut_short) print_error("interrupted. The results cover the events that had been read.");

@@ -89,6 +89,7 @@ BoundStep Engine::bind(size_t index, std::byte* pool) const {
   }
   const Launch launch{.batch = reinterpret_cast<BatchState*>(pool),
                       .statuses = reinterpret_cast<EventStatus*>(pool + plan_.statuses),
+                      .order = reinterpret_cast<uint32_t*>(pool + plan_.order),
                       .spill = {.columns = pool + plan_.spill,
                                 .claimed = reinterpret_cast<uint32_t*>(pool + plan_.spill_claims) + index,
                                 .capacity = plan_.spill_units}};

@@ -44,6 +44,8 @@ struct BatchState {
 struct Launch {
   BatchState* batch;
   EventStatus* statuses;
+  /// On a GPU: for each group, one more than the index of its event, or 0 if it has none.
+  uint32_t* order;
   /// Fast scratch memory of each group on the GPU.
   uint32_t fast_scratch_bytes;
   /// Scratch for the events that need more than that, in units of `spill_unit` bytes.

@@ -80,6 +80,7 @@ void lay_out_control(Plan& plan, size_t steps) {
   }
   for (PlannedTable& table : plan.tables) table.claimed = extend(end, sizeof(uint32_t));
   plan.spill_claims = extend(end, steps * sizeof(uint32_t));
+  plan.order = extend(end, plan.max_events * sizeof(uint32_t));
   plan.control_bytes = end;
 }
 

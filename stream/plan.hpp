@@ -34,7 +34,7 @@ struct Plan {
   uint32_t max_events = 0;
 
   /// The control block is cleared for each run. It starts with the BatchState, and its first part is reported.
-  size_t statuses = 0, spill_claims = 0, reported_bytes = 0, control_bytes = 0;
+  size_t statuses = 0, order = 0, spill_claims = 0, reported_bytes = 0, control_bytes = 0;
 
   /// The raw input is an array of words that starts with the ranges of one raw table after another.
   std::vector<const Port*> raw_tables;

@@ -25,8 +25,9 @@ constexpr uint32_t resident_groups() {
 template <class A>
 __global__ void __launch_bounds__(A::threads, resident_groups<A>())
     kernel(const __grid_constant__ A algorithm, const __grid_constant__ Launch launch) {
-  if (blockIdx.x >= launch.batch->events) return;
-  const EventHandle event(launch, launch.batch->first_event + blockIdx.x);
+  const uint32_t entry = launch.order[blockIdx.x];
+  if (entry == 0) return;
+  const EventHandle event(launch, entry - 1);
   if (!event.is_due(A::sees_stopped_events)) return;
   cuda::EventGroup<A::threads> group(event);
   algorithm.run(group);

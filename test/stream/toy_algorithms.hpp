@@ -103,7 +103,7 @@ struct Summarise : Algorithm {
   Output<Statistics> statistics;
 
   struct Work {
-    uint32_t digits, weighted_offsets;
+    uint32_t digits, weighted_offsets, staged;
     float narrow_sum, wide_sum;
     uint32_t tasks[128];
   };
@@ -130,12 +130,21 @@ struct Summarise : Algorithm {
         group, Span<uint32_t>(work.tasks, 128), rows.size(),
         [&](uint32_t item, const auto& queue) { queue.add(uint32_t{rows[item].last_digit}); },
         [&](uint32_t digit) { atomic_or(work.digits, 1U << digit); });
+    // Every item must reach the last stage once, with its own state.
+    struct Staged {
+      uint32_t value, digit;
+    };
+    const auto read = [&](uint32_t item, Staged& state) { state.value = rows[item].value; };
+    const auto divide = [](uint32_t /*item*/, Staged& state) { state.digit = state.value % 10; };
+    group.for_each_in_stages(Type<Staged>{}, rows.size(), read, InLanes{divide}, [&](uint32_t item, Staged state) {
+      atomic_add(work.staged, state.digit == rows[item].last_digit ? 1 : 0);
+    });
     const uint32_t smallest = group.best_of(rows.size(), [&](uint32_t item) { return rows[item].value; });
     const auto row = statistics.claim(group, 1);
     if (!row) return;
     group.once([&] {
       row.set(0,
-              {rows.size(), smallest, count_ones(work.digits), work.weighted_offsets, work.narrow_sum, work.wide_sum});
+              {work.staged, smallest, count_ones(work.digits), work.weighted_offsets, work.narrow_sum, work.wide_sum});
     });
   }
 };
