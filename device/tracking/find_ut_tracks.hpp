@@ -32,6 +32,8 @@ struct FindUtTracks : Algorithm {
 
   Parameter<float> min_p{"min_p", 1.5F * GeV, "MeV", "the lowest momentum to look for", 300, 1e5F};
   Parameter<float> min_pt{"min_pt", 80 * MeV, "MeV", "the lowest transverse momentum to look for", 1, 1e4F};
+  Parameter<float> busy_hits{
+      "busy_hits", 4000, "", "in an event with more hits, min_p and min_pt rise in proportion to them", 1, 1e6F};
   Parameter<float> window{"window", 3.5F, "", "the half width of a search, in standard deviations", 0.1F, 20};
   Parameter<float> missing_hit_cost{
       "missing_hit_cost", 2, "", "what a layer without a hit takes from a track's log odds", 0, 20};
@@ -72,11 +74,13 @@ struct FindUtTracks : Algorithm {
     const float angle = sqrt(squared_radius) * fast_reciprocal(tables->middle_z);
     const float density =
         static_cast<float>(hit_count) * density_per_hit * fast_reciprocal(squared_radius + square(core));
+    // Among many hits a soft track's wide windows hold only chance, and would take most of the time.
+    const float crowding = max(1.F, static_cast<float>(hit_count) * fast_reciprocal(busy_hits));
     return {.x = x,
             .y = y,
             .tx = state.tx,
             .ty = state.ty,
-            .max_q_over_p = angle * fast_reciprocal(max(min_p * angle, *min_pt)),
+            .max_q_over_p = angle * fast_reciprocal(crowding * max(min_p * angle, *min_pt)),
             .typical_q_over_p = angle * (1 / typical_pt),
             .log_density = rough_log(density),
             .direction = static_cast<uint16_t>(UtTrackingTables::direction_of(state.tx, state.ty)),

@@ -1,5 +1,9 @@
 #include "host/event/bank_packer.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 
 #include "device/event/raw_banks.hpp"
@@ -19,10 +23,7 @@ void copy_in_pieces(const IndexedBank& bank, std::byte* to) {
   // Banks are too short for the processor to see the next ones coming.
   constexpr size_t prefetch_distance = 1024;
   for (size_t done = 0; done < bank.bytes; done += piece_bytes) {
-    for (const size_t line : {0, 64}) {
-      __builtin_prefetch(bank.payload + done + prefetch_distance + line);
-      __builtin_prefetch(to + done + prefetch_distance + line);
-    }
+    for (const size_t line : {0, 64}) __builtin_prefetch(bank.payload + done + prefetch_distance + line);
 #pragma GCC unroll 4
     for (size_t part = done; part < done + piece_bytes; part += 32) std::memcpy(to + part, bank.payload + part, 32);
   }
@@ -33,6 +34,25 @@ void copy_exactly(const IndexedBank& bank, std::byte* to) {
   std::fill(std::copy_n(bank.payload, bank.bytes, to), to + round_up(bank.bytes, 4), std::byte{0});
 }
 
+/// Only the GPU will read the batch. Going round the cache saves fetching each line just to overwrite it.
+void copy_past_cache(std::span<const uint32_t> from, std::span<uint32_t> to) {
+#ifdef __SSE2__
+  constexpr size_t line_words = 16, vector_words = 4;
+  size_t done = std::min(to.size(), -reinterpret_cast<size_t>(to.data()) / sizeof(uint32_t) % line_words);
+  std::copy_n(from.begin(), done, to.begin());
+  for (; done + line_words <= to.size(); done += line_words) {
+    for (size_t word = done; word < done + line_words; word += vector_words) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(&to[word]), _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[word])));
+    }
+  }
+  _mm_sfence();
+  from = from.subspan(done);
+  to = to.subspan(done);
+#endif
+  std::copy_n(from.begin(), to.size(), to.begin());
+}
+
+/// There must be room for a piece beyond the last payload.
 void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> words) {
   words[0] = banks.size();
   std::byte* entries = std::as_writable_bytes(words).data() + sizeof(uint32_t);
@@ -45,9 +65,7 @@ void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> 
     std::memcpy(entries, &entry, sizeof entry);
     entries += sizeof entry;
 
-    const size_t reach = bank.bytes + piece_bytes;
-    const bool has_slack =
-        !extent.empty() && (bank.payload - extent.data()) + reach <= extent.size() && place + reach <= payloads.size();
+    const bool has_slack = !extent.empty() && (bank.payload - extent.data()) + bank.bytes + piece_bytes <= extent.size();
     has_slack ? copy_in_pieces(bank, payloads.data() + place) : copy_exactly(bank, payloads.data() + place);
     place += round_up(bank.bytes, 4);
   }
@@ -75,7 +93,10 @@ void BankPacker::write(const BankIndex& event, Batch& batch, uint32_t place) con
     const std::span<uint32_t> words = batch.words(place, input);
     if (words.empty()) continue;
     if (tables_[input] < bank_tables) {
-      pack(event.banks_of(tables_[input]), event.extent, words);
+      thread_local std::vector<uint32_t> packed;
+      packed.resize(std::max(packed.size(), words.size() + piece_bytes / sizeof(uint32_t)));
+      pack(event.banks_of(tables_[input]), event.extent, packed);
+      copy_past_cache(packed, words);
     } else {
       words[RawOmissions::repeated_banks] = event.repeated_banks;
       words[RawOmissions::error_banks] = event.error_banks;

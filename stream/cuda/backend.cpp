@@ -64,6 +64,7 @@ public:
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
     stream_ = {stream, cudaStreamDestroy};
+    check(cuda::share_cache_split(), "split its cache");
     for (BoundStep& step : steps_) grant_fast_scratch(step, shared_bytes);
     for (size_t mark = 0; mark <= steps_.size(); ++mark) marks_.push_back(make_event(cudaEventDefault));
     list_exports();
@@ -107,11 +108,10 @@ private:
     check(cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
           fmt::format("give {} its shared memory", step.name));
     step.launch.fast_scratch_bytes = bytes;
-    // Kernels share a multiprocessor only if they split its memory alike between scratch and cache.
-    constexpr uint32_t scratch_percent = 75;
-    if (2 * bytes > shared_bytes * scratch_percent / 100) return;
+    // A kernel of which not even two groups would fit keeps its own split.
+    if (2 * bytes > shared_bytes * cuda::scratch_percent / 100) return;
     check(
-        cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent),
+        cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributePreferredSharedMemoryCarveout, cuda::scratch_percent),
         fmt::format("give {} its cache", step.name));
   }
 

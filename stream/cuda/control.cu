@@ -6,14 +6,14 @@ namespace {
 constexpr uint32_t threads = 256;
 constexpr uint32_t blocks_per_export = 4;
 
-/// Sixteen for each doubling of the size.
-constexpr uint32_t size_classes = 512;
+/// Eight for each doubling of the size.
+constexpr uint32_t size_classes = threads;
 
 /// The largest events are in class 0.
 __device__ uint32_t size_class_of(uint32_t event, const Range* raw_ranges, uint32_t inputs, uint32_t max_events) {
   float words = 1;
   for (uint32_t input = 0; input < inputs; ++input) words += raw_ranges[input * max_events + event].size;
-  const uint32_t steps = (bit_cast<uint32_t>(words) - bit_cast<uint32_t>(1.F)) >> 19;
+  const uint32_t steps = (bit_cast<uint32_t>(words) - bit_cast<uint32_t>(1.F)) >> 20;
   return size_classes - 1 - min(steps, size_classes - 1);
 }
 
@@ -68,11 +68,17 @@ __global__ void export_results(const BatchState* batch, const Export* exports) {
 
 void launch_open_batch(cudaStream_t stream, const Launch& launch, const Request* request, const Range* raw_ranges,
                        uint32_t inputs, uint32_t max_events) {
-  open_batch<<<1, size_classes, 0, stream>>>(launch, request, raw_ranges, inputs, max_events);
+  open_batch<<<1, threads, 0, stream>>>(launch, request, raw_ranges, inputs, max_events);
 }
 
 void launch_export(cudaStream_t stream, const BatchState* batch, const Export* exports, uint32_t count) {
   export_results<<<dim3(blocks_per_export, count), threads, 0, stream>>>(batch, exports);
+}
+
+cudaError_t share_cache_split() {
+  const cudaError_t status = cudaFuncSetAttribute(open_batch, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
+  if (status != cudaSuccess) return status;
+  return cudaFuncSetAttribute(export_results, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
 }
 
 cudaError_t probe_kernels() {

@@ -30,6 +30,12 @@ struct Export {
 
 void launch_export(cudaStream_t stream, const BatchState* batch, const Export* exports, uint32_t count);
 
+/// Kernels share a multiprocessor only if they split its memory alike between scratch and cache.
+inline constexpr uint32_t scratch_percent = 75;
+
+/// Gives these two kernels that split.
+cudaError_t share_cache_split();
+
 /// Fails if the program holds no code for the current GPU.
 cudaError_t probe_kernels();
 
