@@ -160,11 +160,13 @@ def given_files(bench: Bench) -> Measurements:
 
 def pileup(bench: Bench) -> Measurements:
     def measure(collisions: float) -> list[Figures]:
-        # Busy events take long to simulate, and fewer of them fill a batch.
-        events = bench.scaled(BATCH_EVENTS * min(1, 2 * USUAL_PILEUP / collisions))
-        path = bench.simulate("pileup", events, "--pileup", collisions)
+        # Busy events take long to simulate, so copies make up the batch.
+        events = bench.scaled(BATCH_EVENTS * min(1, USUAL_PILEUP / collisions))
+        path = bench.simulate("pileup", math.ceil(events / 4), "--pileup", collisions)
         physics = summary_of(bench.command(path, "--events-per-slice", CHECKED_BATCH_EVENTS, verb="check"))["physics"]
-        [figures] = bench.replay(path)
+        # A short file would get smaller pools than a real run has.
+        data = bench.simulate("pileup", events, "--pileup", collisions, "--no-truth").read_bytes()
+        [figures] = bench.replay(bench.joined("pileup", data, events, bench.scaled(BATCH_EVENTS)))
         for name, key in EFFICIENCIES.items():
             if key in physics:
                 figures |= {name: physics[key]["value"], f"{name}_error": physics[key]["uncertainty"]}
