@@ -37,6 +37,8 @@ struct FindVeloTracks : Algorithm {
   Parameter<float> gap_seed_azimuth{"gap_seed_azimuth", 0.03F, "rad", "the same, for a seed that skips a layer", 0, 1};
   Parameter<float> seed_offset{"seed_offset", 0.3F, "mm", "what is added to those, for tracks that miss the beam",
                                0.001F,        10};
+  Parameter<float> busy_hits{
+      "busy_hits", 8000, "", "in an event with more hits, the seeds' azimuths shrink by the square of the ratio", 1, 1e6F};
   Parameter<float> offset_penalty{
       "offset_penalty", 2, "", "how much straighter a seed must be at the edge of that window", 0, 1e6};
   Parameter<float> max_seed_slope{"max_seed_slope", 0.55F, "rad", "the largest slope of a seed", 0, 100};
@@ -93,8 +95,10 @@ struct FindVeloTracks : Algorithm {
     return {hit_tolerance, max_scatter, scatter_per_slope, max_miss, min_radius};
   }
 
-  BLAU_DEVICE VeloSeedCuts seed_cuts() const {
-    return {seed_azimuth, gap_seed_azimuth, seed_offset, offset_penalty, max_seed_slope, gap_tolerance};
+  /// The pairs to try grow with the square of the hits, and in a crowd those far apart are nearly all chance.
+  BLAU_DEVICE VeloSeedCuts seed_cuts(uint32_t hits) const {
+    const float share = square(min(1.F, busy_hits * fast_reciprocal(static_cast<float>(hits))));
+    return {share * seed_azimuth, share * gap_seed_azimuth, seed_offset, offset_penalty, max_seed_slope, gap_tolerance};
   }
 
   /// Sorts by the miss, to 1%, and then by a number of 16 bits.
@@ -199,10 +203,11 @@ struct FindVeloTracks : Algorithm {
   /// Returns the number of candidates.
   BLAU_DEVICE uint32_t sweep(auto& group, const Event& event, const Work& work) const {
     uint32_t open = 0, rows = 0;
+    const VeloSeedCuts cuts = seed_cuts(event.hits.size());
     work.used.clear(group);
     for (uint32_t layer = velo_layers - 2; layer-- > 0;) {
       open = extend(group, event, work, event.layers[layer], open);
-      const VeloSeeder seeder(event.layers, layer, event.hits, work.used, work.seeding, tolerance(), seed_cuts());
+      const VeloSeeder seeder(event.layers, layer, event.hits, work.used, work.seeding, tolerance(), cuts);
       const uint32_t room = work.open.size() - open;
       const uint32_t seeds = seeder.find(group, [&](uint32_t number, const VeloCandidate& seed) {
         if (number >= room) return seeds_dropped.raise(group);

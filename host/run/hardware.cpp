@@ -7,7 +7,7 @@ namespace blau {
 namespace {
 
 // The defaults. docs/command.md states them.
-constexpr uint32_t gpu_streams = 8, gpu_events_per_batch = 2000;
+constexpr uint32_t gpu_streams = 12, gpu_events_per_batch = 2000;
 /// For all the pools of a GPU. With the driver's own needs that stays under 8 GB.
 constexpr uint64_t gpu_pool_bytes = 7'300'000'000;
 constexpr uint32_t cpu_events_per_batch = 8;
