@@ -101,7 +101,8 @@ struct FitSciFiHeights : Algorithm {
       const uint32_t half = SciFiHeightFitter::half_of(tracks[found[row].projection]);
       const SeedEvidence evidence = fitter.fit(started.track, started.near.found, half);
       const bool has_enough_hits = evidence.missing_hits <= SciFiHeightFitter::max_missing_hits;
-      started.track.score = has_enough_hits ? network->evaluate(SeedScore::inputs_of(evidence)) : -infinity;
+      const float score = network->evaluate(SeedScore::inputs_of(evidence));
+      started.track.score = has_enough_hits ? score : -infinity;
     };
     group.for_each_in_stages(Type<Start>{}, found.size(), InLanes{start}, end_search, InLanes{finish},
                              [&](uint32_t row, const Start& started) { fitted.set(row, started.track); });

@@ -39,6 +39,10 @@ struct MatchSciFiSeeds : Algorithm {
 
   static constexpr uint32_t none = ~0U;
 
+  struct alignas(4) Task {
+    uint16_t seed, trial;
+  };
+
   struct Work {
     /// For each VELO track.
     Span<uint16_t> ut_track_of;
@@ -48,8 +52,8 @@ struct MatchSciFiSeeds : Algorithm {
     Span<uint32_t> best_of_partner, best_of_seed;
     /// Each seed has room for max_trials. A trial is twice a partner's number, and one more to use its UT hits.
     Span<uint16_t> trials;
-    /// For each seed, the number of trials before its own.
-    Span<uint32_t> trials_before;
+    Span<uint16_t> trial_counts;
+    Span<Task> tasks;
   };
 
   struct Upstream : UpstreamTracks {
@@ -69,9 +73,9 @@ struct MatchSciFiSeeds : Algorithm {
   BLAU_DEVICE ScoredMatch match(const Upstream& upstream, const SciFiTrack& seed, const Partner& partner,
                                 bool with_ut) const {
     const SeedMatch made = match_seed(*model, upstream, seed.path, partner, with_ut);
-    if (!made.is_sound()) return {made, -infinity};
-    return {made, network->evaluate(
-                      MatchScore::inputs_of(*model, upstream, made, partner, seed.score, upstream.has_long_tracks))};
+    const float score =
+        network->evaluate(MatchScore::inputs_of(*model, upstream, made, partner, seed.score, upstream.has_long_tracks));
+    return {made, made.is_sound() ? score : -infinity};
   }
 
   BLAU_DEVICE uint32_t list_partners(auto& group, const Work& work) const {
@@ -106,31 +110,30 @@ struct MatchSciFiSeeds : Algorithm {
     return count;
   }
 
-  /// Trials are numbered through all seeds, so that each thread gets one.
-  BLAU_DEVICE void try_matches(auto& group, const Work& work) const {
-    struct Tried {
-      uint32_t seed, trial;
-      float score;
-    };
-    const auto before = work.trials_before;
-    const auto locate = [&](uint32_t number, Tried& tried) {
-      for (uint32_t step = 1U << highest_bit(before.size()); step > 0; step /= 2) {
-        tried.seed += tried.seed + step < before.size() && before[tried.seed + step] <= number ? step : 0;
-      }
-      tried.trial = work.trials[tried.seed * max_trials + number - before[tried.seed]];
-    };
+  /// Those with UT hits use other constants than those without, and run apart so that all threads read the same.
+  BLAU_DEVICE void try_matches(auto& group, const Work& work, bool with_ut) const {
     const auto found = seeds.of(group);
     const Upstream upstream = upstream_of(group);
-    const auto score = [&](uint32_t /*number*/, Tried& tried) {
-      const ScoredMatch made = match(upstream, found[tried.seed], work.partners[tried.trial / 2], tried.trial % 2 != 0);
-      tried.score = score_cut.passes(made.score, made.match.search.line, made.match.join.q_over_p) ? made.score : -infinity;
+    const auto list = [&](uint32_t seed, const TaskQueue<Task>& queue) {
+      BLAU_NO_UNROLL
+      for (uint32_t place = 0; place < work.trial_counts[seed]; ++place) {
+        const uint16_t trial = work.trials[seed * max_trials + place];
+        if ((trial % 2 != 0) == with_ut) queue.add({static_cast<uint16_t>(seed), trial});
+      }
     };
-    const auto keep_best = [&](uint32_t /*number*/, const Tried& tried) {
-      if (tried.score == -infinity) return;
-      atomic_min(work.best_of_seed[tried.seed], rank_by_score(tried.score, tried.trial));
-      atomic_min(work.best_of_partner[tried.trial / 2], rank_by_score(tried.score, tried.seed));
+    const auto rate = [&](uint32_t slot, float& score) {
+      const Task task = work.tasks[slot];
+      const ScoredMatch made = match(upstream, found[task.seed], work.partners[task.trial / 2], with_ut);
+      score = score_cut.passes(made.score, made.match.search.line, made.match.join.q_over_p) ? made.score : -infinity;
     };
-    group.for_each_in_stages(Type<Tried>{}, group.prefix_sums(before), locate, InLanes{score}, keep_best);
+    const auto keep_best = [&](uint32_t slot, float score) {
+      const Task task = work.tasks[slot];
+      if (score == -infinity) return;
+      atomic_min(work.best_of_seed[task.seed], rank_by_score(score, task.trial));
+      atomic_min(work.best_of_partner[task.trial / 2], rank_by_score(score, task.seed));
+    };
+    through_queue(group, work.tasks, found.size(), one_to_a_thread(group, list),
+                  [&](uint32_t tasks) { group.for_each_in_stages(Type<float>{}, tasks, InLanes{rate}, keep_best); });
   }
 
   BLAU_DEVICE void store(auto& group, const Work& work) const {
@@ -166,7 +169,7 @@ struct MatchSciFiSeeds : Algorithm {
       return Work{scratch.take<uint16_t>(tracks),       scratch.take<uint8_t>(tracks),
                   scratch.take<Partner>(tracks),        scratch.take<uint32_t>(tracks),
                   scratch.take<uint32_t>(found.size()), scratch.take<uint16_t>(found.size() * max_trials),
-                  scratch.take<uint32_t>(found.size())};
+                  scratch.take<uint16_t>(found.size()), scratch.take<Task>(8 * found.size() + max_trials)};
     };
     group.with_scratch(layout, [&](const auto& work) {
       const auto partners = work.partners.part(0, list_partners(group, work));
@@ -174,10 +177,11 @@ struct MatchSciFiSeeds : Algorithm {
         const MatchWindow window(*model, found[seed]);
         const uint32_t count = list_trials(partners, window, work.trials.part(seed * max_trials, max_trials));
         if (count > max_trials) crowded.raise(group);
-        work.trials_before[seed] = min(count, *max_trials);
+        work.trial_counts[seed] = min(count, *max_trials);
         work.best_of_seed[seed] = none;
       });
-      try_matches(group, work);
+      BLAU_NO_UNROLL
+      for (uint32_t pass = 0; pass < 2; ++pass) try_matches(group, work, pass == 1);
       store(group, work);
     });
   }

@@ -47,10 +47,11 @@ struct FitForwardSeeds : Algorithm {
     };
     const auto score = [&](uint32_t row, State& state) {
       const auto inputs = ForwardScore::inputs_of(*model, upstream, lookup, planned[found[row].search], state.fit);
-      state.score = state.fit.hit_count < ForwardScore::min_hits ? -infinity : network->evaluate(inputs);
+      state.score = network->evaluate(inputs);
     };
     const auto store = [&](uint32_t row, const State& state) {
-      fitted.set(row, {state.fit.hits, state.fit.q_over_p, end_state(*model, state.fit.path), state.score});
+      const float kept_score = state.fit.hit_count < ForwardScore::min_hits ? -infinity : state.score;
+      fitted.set(row, {state.fit.hits, state.fit.q_over_p, end_state(*model, state.fit.path), kept_score});
     };
     group.for_each_in_stages(Type<State>{}, found.size(),  //
                              InLanes{step([](SciFiFitter& fitter) { fitter.start(); })},

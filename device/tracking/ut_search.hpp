@@ -126,7 +126,6 @@ public:
   };
 
   BLAU_DEVICE Completion complete(const UtTarget& target, const Trial& trial) const {
-    if (trial.nearest.hit() == no_hit && trial.alone.hit() == no_hit) return {infinity, no_hit, no_hit};
     const Pair& pair = trial.pair;
     const DeviationCost third_cost(miss_variance(pair, 0), target.log_density);
     const DeviationCost fourth_cost(miss_variance(pair, 1), target.log_density);
@@ -141,7 +140,8 @@ public:
     };
     consider(trial.nearest, trial.with_nearest);
     consider(trial.next, trial.with_next);
-    return {pair.cost + best.cost, best.third_hit, best.fourth_hit};
+    const bool has_neither = trial.nearest.hit() == no_hit && trial.alone.hit() == no_hit;
+    return {has_neither ? infinity : pair.cost + best.cost, best.third_hit, best.fourth_hit};
   }
 
 private:
