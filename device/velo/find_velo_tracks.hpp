@@ -38,7 +38,8 @@ struct FindVeloTracks : Algorithm {
   Parameter<float> seed_offset{"seed_offset", 0.3F, "mm", "what is added to those, for tracks that miss the beam",
                                0.001F,        10};
   Parameter<float> busy_hits{
-      "busy_hits", 8000, "", "in an event with more hits, the seeds' azimuths shrink by the square of the ratio", 1, 1e6F};
+      "busy_hits", 8000, "", "in an event with more hits, the seeds' azimuths shrink by the square of the ratio",
+      1,           1e6F};
   Parameter<float> offset_penalty{
       "offset_penalty", 2, "", "how much straighter a seed must be at the edge of that window", 0, 1e6};
   Parameter<float> max_seed_slope{"max_seed_slope", 0.55F, "rad", "the largest slope of a seed", 0, 100};

@@ -42,7 +42,8 @@ void copy_past_cache(std::span<const uint32_t> from, std::span<uint32_t> to) {
   std::copy_n(from.begin(), done, to.begin());
   for (; done + line_words <= to.size(); done += line_words) {
     for (size_t word = done; word < done + line_words; word += vector_words) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(&to[word]), _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[word])));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(&to[word]),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[word])));
     }
   }
   _mm_sfence();
@@ -65,7 +66,8 @@ void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> 
     std::memcpy(entries, &entry, sizeof entry);
     entries += sizeof entry;
 
-    const bool has_slack = !extent.empty() && (bank.payload - extent.data()) + bank.bytes + piece_bytes <= extent.size();
+    const bool has_slack =
+        !extent.empty() && (bank.payload - extent.data()) + bank.bytes + piece_bytes <= extent.size();
     has_slack ? copy_in_pieces(bank, payloads.data() + place) : copy_exactly(bank, payloads.data() + place);
     place += round_up(bank.bytes, 4);
   }

@@ -110,9 +110,9 @@ private:
     step.launch.fast_scratch_bytes = bytes;
     // A kernel of which not even two groups would fit keeps its own split.
     if (2 * bytes > shared_bytes * cuda::scratch_percent / 100) return;
-    check(
-        cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributePreferredSharedMemoryCarveout, cuda::scratch_percent),
-        fmt::format("give {} its cache", step.name));
+    check(cudaFuncSetAttribute(step.info->cuda_kernel(), cudaFuncAttributePreferredSharedMemoryCarveout,
+                               cuda::scratch_percent),
+          fmt::format("give {} its cache", step.name));
   }
 
   void list_exports() {

@@ -76,7 +76,8 @@ void launch_export(cudaStream_t stream, const BatchState* batch, const Export* e
 }
 
 cudaError_t share_cache_split() {
-  const cudaError_t status = cudaFuncSetAttribute(open_batch, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
+  const cudaError_t status =
+      cudaFuncSetAttribute(open_batch, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
   if (status != cudaSuccess) return status;
   return cudaFuncSetAttribute(export_results, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
 }
