@@ -53,6 +53,9 @@ std::unique_ptr<Backend> make_cpu_backend();
 /// Why the GPU of that index cannot be used, or nothing if it can.
 std::string why_no_gpu(int device);
 
+/// Of a GPU that can be used.
+size_t free_gpu_bytes(int device);
+
 /// Throws an Error if that GPU cannot be used. A limit on a group's shared memory makes it act like a smaller card.
 std::unique_ptr<Backend> make_cuda_backend(int device, uint32_t max_shared_bytes = ~0U);
 

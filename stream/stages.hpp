@@ -1,7 +1,7 @@
 #pragma once
 
 // A loop whose body comes in stages. Each is called as stage(item, state), with a state of the item's own, which starts
-// as State{}. A stage may not read memory that a later one writes.
+// as State{}. A stage may not read memory that a later one writes for another item.
 //
 // A GPU's thread takes an item through all the stages. A CPU takes several items through one before the next, and so
 // can use vector instructions for the stages that are marked InLanes, while the others loop and write memory.

@@ -31,7 +31,8 @@ private:
 };
 
 /// Fills `room` through list(first item, number of items, queue), and then calls drain(the number of tasks). If they do
-/// not fit, it takes fewer items at a time, so an item may be listed again. The tasks of one item must fit.
+/// not fit, it takes fewer items at a time, so an item may be listed again. If even one
+/// item's do not fit, the event stops as too large.
 template <class Task>
 BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, auto&& list, auto&& drain) {
   struct Offered {
@@ -44,7 +45,7 @@ BLAU_DEVICE void through_queue(auto& group, Span<Task> room, uint32_t items, aut
     list(done, step, TaskQueue<Task>(room, offered.tasks));
     const uint32_t tasks = offered.tasks;
     if (tasks > room.size()) {
-      check_bounds(1, step);
+      if (step == 1) return group.stop(Stop::too_large);
       const uint32_t parts = tasks / room.size() + 1;
       step = (step + parts - 1) / parts;
       continue;

@@ -46,6 +46,7 @@ struct FindUtTracks : Algorithm {
   Parameter<uint32_t> max_window_hits{"max_window_hits", 100, "", "a window with more hits is not searched", 1, 1000};
 
   Counter crowded{"ut_windows_crowded", "an event had UT search windows with more than max_window_hits"};
+  Counter busy{"ut_busy", "events with more than busy_hits, whose softest tracks were not looked for"};
 
   struct Work {
     Span<UtTarget> targets;
@@ -196,7 +197,10 @@ struct FindUtTracks : Algorithm {
       BLAU_NO_UNROLL
       for (uint32_t pairing = 0; pairing < UtTrackingTables::pairing_count; ++pairing)
         search_from(group, work, pairing);
-      group.once([&] { crowded.raise(group, work.is_crowded[0]); });
+      group.once([&] {
+        crowded.raise(group, work.is_crowded[0]);
+        if (static_cast<float>(hit_count) > busy_hits) busy.raise(group);
+      });
       store_winners(group, work);
     });
   }

@@ -38,6 +38,7 @@ struct FitForwardSeeds : Algorithm {
     struct State : SciFiFitter::Progress {
       float score;
     };
+    // A fitter is cheap to make, and each stage makes its own around the state.
     const auto step = [&](auto take) {
       return [&, take](uint32_t row, State& state) {
         const ForwardSearch search = planned[found[row].search];

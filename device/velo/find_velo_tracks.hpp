@@ -59,6 +59,7 @@ struct FindVeloTracks : Algorithm {
       "max_window_hits", 32, "", "a window with more hits is narrowed to so many, which bounds the time", 1, 32};
 
   Counter windows_narrowed{"velo_windows_narrowed", "events in which a window held more than max_window_hits"};
+  Counter busy{"velo_busy", "events with more than busy_hits, whose seeds were narrowed"};
   Counter seeds_dropped{"velo_seeds_dropped", "seeds beyond the number of open tracks that a layer's hits allow for"};
 
   static constexpr uint32_t no_bid = ~0U;
@@ -205,6 +206,7 @@ struct FindVeloTracks : Algorithm {
   BLAU_DEVICE uint32_t sweep(auto& group, const Event& event, const Work& work) const {
     uint32_t open = 0, rows = 0;
     const VeloSeedCuts cuts = seed_cuts(event.hits.size());
+    if (static_cast<float>(event.hits.size()) > busy_hits) group.once([&] { busy.raise(group); });
     work.used.clear(group);
     for (uint32_t layer = velo_layers - 2; layer-- > 0;) {
       open = extend(group, event, work, event.layers[layer], open);

@@ -66,6 +66,7 @@ public:
   BLAU_DEVICE FreeHits free_hits(Window window, const Flags& used) const {
     const uint32_t first = hit(window.begin), count = window.end - window.begin;
     const uint32_t before_wrap = end() - first;
+    // The flags after the layer's last hit are another layer's, so those of its first hits take their place.
     const uint32_t unwrapped = used.from(first);
     const uint32_t wrapped = bit_field(unwrapped, 0, before_wrap % 32) | used.from(begin()) << before_wrap % 32;
     const uint32_t all = count < 32 ? (1U << count) - 1 : ~0U;

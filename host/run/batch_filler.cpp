@@ -12,6 +12,10 @@ bool has_index(const RawEvent& event) { return event.index != nullptr; }
 }  // namespace
 
 void BatchContents::wait_until_filled() const {
+  for (const std::shared_future<void>& copy : copies) copy.get();
+}
+
+void BatchContents::wait_until_idle() const {
   for (const std::shared_future<void>& copy : copies) copy.wait();
 }
 

@@ -15,6 +15,8 @@ struct BatchContents {
 
   /// Until then the batch must not be used, cleared or destroyed. Any number of threads may wait.
   void wait_until_filled() const;
+  /// The same, but it does not throw if the filling failed.
+  void wait_until_idle() const;
 };
 
 /// Fills batches with a source's events, in order. The caller's thread only gives each its place, and the workers copy

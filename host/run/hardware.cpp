@@ -22,6 +22,13 @@ uint32_t at_most(uint32_t wanted, uint64_t useful) { return std::clamp<uint64_t>
 
 uint32_t cpu_streams(const HardwareRequest& request) { return request.streams != 0 ? request.streams : core_count(); }
 
+/// A small or shared card has less, and the kernels need some of it too.
+uint64_t room_for_pools(const HardwareRequest& request) {
+  uint64_t room = gpu_pool_bytes;
+  for (const int device : request.devices) room = std::min<uint64_t>(room, free_gpu_bytes(device) / 10 * 9);
+  return room;
+}
+
 }  // namespace
 
 uint32_t core_count() { return std::max(1U, std::thread::hardware_concurrency()); }
@@ -53,7 +60,8 @@ RunShape shape_run(const HardwareRequest& request, const Workload& workload, con
   if (!uses_gpu(request)) return {cpu_streams(request), 2 * cpu_streams(request) + cpu_spare_batches};
 
   const uint64_t likely_batches = parts_of(workload.likely_events.value_or(UINT32_MAX), plan.max_events);
-  const uint64_t useful_streams = std::min(likely_batches * workload.repetitions, gpu_pool_bytes / plan.pool_bytes);
+  const uint64_t useful_streams =
+      std::min(likely_batches * workload.repetitions, room_for_pools(request) / plan.pool_bytes);
   const uint32_t streams = request.streams != 0 ? request.streams : at_most(gpu_streams, useful_streams);
   return {streams, at_most(streams * request.devices.size() + gpu_spare_batches, likely_batches + 1)};
 }

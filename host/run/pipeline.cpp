@@ -45,7 +45,7 @@ public:
       commit_in_order();
     });
     threads.clear();
-    for (const Parcel& parcel : parcels_) parcel.contents.wait_until_filled();
+    for (const Parcel& parcel : parcels_) parcel.contents.wait_until_idle();
     if (failure_) std::rethrow_exception(failure_);
     return outcome_;
   }

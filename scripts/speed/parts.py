@@ -22,7 +22,7 @@ EFFICIENCIES = {
     "fast_long_efficiency": "long/02_long_P>5GeV/efficiency",
     "ghost_rate": "long/ghost_rate",
 }
-BATCH_EVENTS, DISTINCT_EVENTS, FILE_BYTES, PASSES = 2000, 20_000, 20e9, 3
+BATCH_EVENTS, DISTINCT_EVENTS, FILE_BYTES = 2000, 20_000, 20e9
 # Enough batches of eight for every core to have its own.
 CPU_EVENTS_PER_CORE = 20
 # A batch is compared with truth on its stream's thread, so small ones share that work out.
@@ -41,7 +41,7 @@ class Bench:
         self.default_lines = len(summary["lines"])
         self.file_bytes: bytes = options.file.read_bytes()
         # Only the main table needs the five seconds of Allen's method.
-        self.short_seconds: float = options.seconds / 2
+        self.short_seconds: float = options.seconds / 5
         self.long_file_events: Callable[[], bytes] | None = None
 
     def command(self, *words: Word, verb: str = "run") -> list[Word]:
@@ -59,7 +59,7 @@ class Bench:
             return None
 
     def replay(self, *words: Word) -> list[Figures]:
-        return [replay(self.command(*words), self.short_seconds, self.meter)]
+        return [replay(self.command(*words), self.short_seconds, self.meter) for _ in range(self.options.runs)]
 
     def joined(self, name: str, data: bytes, events_in_data: int, events: int) -> Path:
         return records.write_copies(self.folder / f"{name}.mdf", data, math.ceil(events / events_in_data))
@@ -108,7 +108,7 @@ class Bench:
     def passes(self, events: Callable[[], bytes], writes: bool) -> list[Figures]:
         path, kept = self.long_file(events), self.folder / "kept.mdf"
         runs = []
-        for _ in range(PASSES):
+        for _ in range(self.options.runs):
             figures = single_pass(self.command(path, *(("--output-file", kept) if writes else ())))
             figures["read_bytes"] = path.stat().st_size
             if writes:
@@ -159,20 +159,25 @@ def given_files(bench: Bench) -> Measurements:
 
 
 def pileup(bench: Bench) -> Measurements:
-    def measure(collisions: float) -> list[Figures]:
+    def measure(collisions: float, *settings: Word) -> list[Figures]:
         # Busy events take long to simulate, so copies make up the batch.
         events = bench.scaled(BATCH_EVENTS * min(1, USUAL_PILEUP / collisions))
         path = bench.simulate("pileup", math.ceil(events / 4), "--pileup", collisions)
-        physics = summary_of(bench.command(path, "--events-per-slice", CHECKED_BATCH_EVENTS, verb="check"))["physics"]
+        physics = summary_of(bench.command(path, *settings, "--events-per-slice", CHECKED_BATCH_EVENTS, verb="check"))[
+            "physics"
+        ]
         # A short file would get smaller pools than a real run has.
         data = bench.simulate("pileup", events, "--pileup", collisions, "--no-truth").read_bytes()
-        [figures] = bench.replay(bench.joined("pileup", data, events, bench.scaled(BATCH_EVENTS)))
+        runs = bench.replay(bench.joined("pileup", data, events, bench.scaled(BATCH_EVENTS)), *settings)
+        figures: Figures = {"distinct_events": events}
         for name, key in EFFICIENCIES.items():
             if key in physics:
                 figures |= {name: physics[key]["value"], f"{name}_error": physics[key]["uncertainty"]}
-        return [{**figures, "distinct_events": events}]
+        return [run | figures for run in runs]
 
-    return {f"{collisions:g}": partial(measure, collisions) for collisions in PILEUPS}
+    measurements: Measurements = {f"{collisions:g}": partial(measure, collisions) for collisions in PILEUPS}
+    always_seeded = partial(measure, PILEUPS[-1], "--set", "list_free_scifi_hits.max_hits=60000")
+    return measurements | {f"{PILEUPS[-1]:g}, all seeded": always_seeded}
 
 
 def menus(bench: Bench) -> Measurements:
@@ -184,18 +189,21 @@ def menus(bench: Bench) -> Measurements:
 
 
 def cpu(bench: Bench) -> Measurements:
-    cores, options = len(os.sched_getaffinity(0)), bench.options
+    cores, options, seconds = len(os.sched_getaffinity(0)), bench.options, 2 * bench.short_seconds
 
     def command(program: Path, threads: int) -> list[Word]:
         path = bench.joined("cpu", bench.file_bytes, bench.file_events, CPU_EVENTS_PER_CORE * cores)
         return [program, "run", "-g", options.geometry, "--backend", "cpu", path, "-t", threads]
 
-    measurements: Measurements = {
-        "threads": lambda: [replay(command(options.blau, cores), options.seconds)],
-        "processes": lambda: [replay_side_by_side(command(options.blau, 1), cores, options.seconds)],
-    }
+    def threads(program: Path) -> list[Figures]:
+        return [replay(command(program, cores), seconds) for _ in range(options.runs)]
+
+    def processes() -> list[Figures]:
+        return [replay_side_by_side(command(options.blau, 1), cores, seconds) for _ in range(options.runs)]
+
+    measurements: Measurements = {"threads": partial(threads, options.blau), "processes": processes}
     if options.scalar_blau:
-        measurements["threads, not vectorised"] = lambda: [replay(command(options.scalar_blau, cores), options.seconds)]
+        measurements["threads, not vectorised"] = partial(threads, options.scalar_blau)
     return measurements
 
 

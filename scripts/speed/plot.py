@@ -11,12 +11,16 @@ SHARES = {
     "fast_long_efficiency": "Long tracks over 5 GeV found",
     "long_efficiency": "All long tracks found",
     "ghost_rate": "Ghosts",
-    "unreconstructed_share": "Events not reconstructed",
+    "unseeded_share": "Events too busy to be seeded",
 }
 
 
+def median_run(runs: list[Figures]) -> Figures:
+    return sorted(runs, key=lambda run: run["events_per_second"])[len(runs) // 2]
+
+
 def plot_pileup(rows: dict[str, list[Figures]], path: Path) -> None:
-    points = {float(label): runs[0] for label, runs in rows.items()}
+    points = {float(label): median_run(runs) for label, runs in rows.items() if "," not in label}
     figure, (time, shares) = new_panels(2, share_y=False)
     time.loglog(list(points), [1e6 / run["events_per_second"] for run in points.values()], "o-k", markersize=3.5)
     time.set(xlabel="Pile-up", ylabel="Time for an event (µs)")

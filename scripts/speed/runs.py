@@ -95,6 +95,8 @@ def figures_of(summary: dict[str, Any]) -> Figures:
         "events_per_batch": events / summary["batches"],
         "kept_share": summary["selected"] / events,
         "unreconstructed_share": summary["errors"].get("event_too_large", 0) / events,
+        "unseeded_share": summary["counters"].get("seeding_skipped", 0) / events,
+        "narrowed_share": summary["counters"].get("velo_busy", 0) / events,
         "lines": len(summary["lines"]),
     }
 

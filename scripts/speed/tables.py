@@ -93,7 +93,8 @@ def link(rows: dict[str, Runs]) -> str:
 def menus(rows: dict[str, Runs]) -> str:
     columns = {
         "Lines": figure("lines"),
-        "kHz": median_rate,
+        "Median kHz": median_rate,
+        "Range": spread,
         "Time against the default": time_against(rows.get("default")),
         "Start-up, s": figure("startup_seconds", digits=2),
     }
@@ -101,7 +102,12 @@ def menus(rows: dict[str, Runs]) -> str:
 
 
 def cpu(rows: dict[str, Runs]) -> str:
-    return table("All cores", rows, {"kHz": median_rate, "Time against the threads": time_against(rows.get("threads"))})
+    columns = {
+        "Median kHz": median_rate,
+        "Range": spread,
+        "Time against the threads": time_against(rows.get("threads")),
+    }
+    return table("All cores", rows, columns)
 
 
 def pileup(rows: dict[str, Runs]) -> str:
@@ -113,6 +119,8 @@ def pileup(rows: dict[str, Runs]) -> str:
         "Events in a batch": figure("events_per_batch"),
         "Device memory, GB": figure("device_bytes", 1e9, 1),
         "Unreconstructed, %": figure("unreconstructed_share", 0.01, 1),
+        "Narrowed, %": figure("narrowed_share", 0.01),
+        "Not seeded, %": figure("unseeded_share", 0.01),
         "Long tracks over 5 GeV found, %": figure("fast_long_efficiency", 0.01, 1),
         "Ghosts, %": figure("ghost_rate", 0.01, 1),
     }
@@ -122,7 +130,8 @@ def pileup(rows: dict[str, Runs]) -> str:
 def distinct(rows: dict[str, Runs]) -> str:
     columns = {
         "kB an event": figure("uploaded_bytes_per_event", 1e3, 1),
-        "kHz": median_rate,
+        "Median kHz": median_rate,
+        "Range": spread,
         "Of one batch": share_of(rows.get("one batch")),
         "Of ten events": share_of(rows.get("ten events")),
     }

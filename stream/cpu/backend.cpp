@@ -91,6 +91,8 @@ std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend
 #ifndef BLAU_WITH_CUDA
 std::string why_no_gpu(int /*device*/) { return "this program was built without CUDA"; }
 
+size_t free_gpu_bytes(int /*device*/) { return 0; }
+
 std::unique_ptr<Backend> make_cuda_backend(int device, uint32_t /*max_shared_bytes*/) {
   throw Error("{}. Install the CUDA toolkit and build again, or use the CPU.", why_no_gpu(device));
 }

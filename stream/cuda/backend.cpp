@@ -275,6 +275,13 @@ std::string why_no_gpu(int device) {
   return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
+size_t free_gpu_bytes(int device) {
+  size_t free = 0, total = 0;
+  check(cudaSetDevice(device), "start");
+  check(cudaMemGetInfo(&free, &total), "describe its memory");
+  return free;
+}
+
 std::unique_ptr<Backend> make_cuda_backend(int device, uint32_t max_shared_bytes) {
   const std::string obstacle = why_no_gpu(device);
   if (!obstacle.empty()) throw Error("GPU {} cannot be used: {}. Mend that, or use the CPU.", device, obstacle);

@@ -19,7 +19,17 @@ constexpr uint32_t resident_groups() {
 #else
   constexpr uint32_t most_threads = 1536, most_groups = 16;
 #endif
-  return std::min({A::groups_per_multiprocessor, most_groups, most_threads / A::threads});
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+  constexpr uint32_t scratch_bytes = 228 << 10;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 870
+  constexpr uint32_t scratch_bytes = 164 << 10;
+#elif __CUDA_ARCH__ == 750
+  constexpr uint32_t scratch_bytes = 64 << 10;
+#else
+  constexpr uint32_t scratch_bytes = 100 << 10;
+#endif
+  constexpr uint32_t by_scratch = std::max(1U, scratch_bytes / std::max(1U, A::scratch_bytes));
+  return std::min({A::groups_per_multiprocessor, most_groups, most_threads / A::threads, by_scratch});
 }
 
 template <class A>

@@ -151,9 +151,12 @@ TEST(CollisionReuse, MakesTheErrorOfARateItsTrueSpread) {
       fired += fires ? 1 : 0;
       reuse.add(event_of(ids));
     }
-    const Rate rate(fired, events, reuse.factor());
-    sum += rate.hertz / libraries;
-    squares += square(rate.hertz) / libraries;
+    RunCounts counts;
+    counts.events = events;
+    counts.collision_reuse = reuse.factor();
+    const Rate rate = event_rate(fired, counts);
+    sum += rate.value / libraries;
+    squares += square(rate.value) / libraries;
     errors += square(rate.error) / libraries;
   }
   EXPECT_NEAR(std::sqrt(errors / (squares - square(sum))), 1, 0.15);

@@ -171,6 +171,34 @@ TEST(UtTracking, TheRoomInTheQueuesChangesNothing) {
   EXPECT_EQ(found[0], found[1]);
 }
 
+TEST(UtTracking, ABusyEventGivesUpOnlyItsSoftTracks) {
+  const auto geometry = nominal_geometry();
+  const auto events = test::simulate_events(*geometry, 3);
+  struct Counts {
+    double soft = 0, hard = 0;
+  };
+  const auto count_with = [&](float busy_hits) {
+    Sequence sequence = shipped_sequence("veloUT");
+    sequence.step_named("find_ut_tracks").set("busy_hits", busy_hits);
+    Counts counts;
+    const auto totals =
+        test::run_sequence(sequence, geometry, events, [&](const Results& results, uint32_t event, size_t) {
+          const auto tracks = results.rows<UtTracks>(event);
+          for (uint32_t index = 0; index < tracks.size(); ++index) {
+            const float p = 1 / abs(tracks[index].q_over_p), pt = p * sqrt(tracks[index].state.squared_slope());
+            counts.soft += p < 2 * GeV ? 1 : 0;
+            counts.hard += p > 10 * GeV && pt > 600 * MeV ? 1 : 0;
+          }
+        });
+    EXPECT_EQ(totals.contains("ut_busy"), busy_hits < 1000);
+    return counts;
+  };
+  const Counts usual = count_with(4000), busy = count_with(400);
+  ASSERT_GT(usual.hard, 20);
+  EXPECT_LT(busy.soft, usual.soft / 2);
+  EXPECT_NEAR(busy.hard, usual.hard, 0.15 * usual.hard);
+}
+
 TEST(UtTracking, TheFittedLinePassesThroughTheHits) {
   const auto geometry = nominal_geometry();
   std::vector<float> misses;

@@ -52,6 +52,19 @@ TEST(VeloTracking, NarrowsItsWindowsInAHotPatch) {
   EXPECT_EQ(totals, (test::Totals{{"velo_windows_narrowed", 1}}));
 }
 
+TEST(VeloTracking, NarrowSeedsStillFindLongParticles) {
+  const auto geometry = nominal_geometry();
+  const auto events = test::simulate_events(*geometry, 5);
+  Sequence sequence = shipped_sequence("velo");
+  sequence.step_named("find_velo_tracks").set("busy_hits", 500);
+  Checker checker;
+  const auto totals = test::run_sequence(
+      sequence, geometry, events,
+      [&](const Results& results, uint32_t event, size_t position) { checker.add(results, event, events[position]); });
+  EXPECT_TRUE(totals.contains("velo_busy"));
+  EXPECT_GT(checker.report().figure("velo/02_long/efficiency").value, 0.96);
+}
+
 TEST(VeloTracking, RunsTwiceButItsTablesCannotBeMixed) {
   Sequence sequence = shipped_sequence("velo");
   Step second = sequence.step_named("find_velo_tracks");
