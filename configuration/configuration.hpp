@@ -12,6 +12,8 @@ struct Configuration {
   Menu menu;
   /// What a sequence file brought to the menu: definitions that replace none, and whether the routing bits are its own.
   std::vector<std::string> new_definitions;
+  /// Lists that it makes anew under a name that its base uses.
+  std::vector<std::string> replaced_lists;
   bool has_own_routing = false;
 
   bool makes_decisions() const;

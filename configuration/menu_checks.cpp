@@ -152,6 +152,12 @@ std::vector<std::string> menu_warnings(const Configuration& configuration, const
     warnings.push_back(fmt::format("{}: no cut uses the definition '{}', and it replaces none. {}", file, name,
                                    close_name_or(name, of_base, "Use it in a cut, or remove it.")));
   }
+  for (const std::string& name : configuration.replaced_lists) {
+    warnings.push_back(
+        fmt::format("{}: the list '{}' replaces the base's, and so changes its lines. Choose another name, "
+                    "or give only the \"cut\" if that is meant.",
+                    file, name));
+  }
   if (!configuration.has_own_routing) return warnings;
   for (const RoutingBit& routing : menu.routing_bits) {
     if (!routed_lines(routing, line_names).empty()) continue;

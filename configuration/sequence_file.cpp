@@ -80,6 +80,12 @@ void prepare_menu(Configuration& configuration, const JsonNode& root) {
       configuration.new_definitions.push_back(member.first);
     }
   }
+  for (const auto& [name, list] : root.members_of("candidates")) {
+    const bool is_of_base = std::ranges::find(menu.lists, name, &CandidateList::name) != menu.lists.end();
+    if (is_of_base && !menu.lines.empty() && (list.find("on") || list.find("first"))) {
+      configuration.replaced_lists.push_back(name);
+    }
+  }
   configuration.has_own_routing = root.find("routing_bits").has_value();
   if (configuration.has_own_routing) menu.routing_bits.clear();
 }

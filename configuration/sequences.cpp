@@ -129,6 +129,7 @@ constexpr auto hlt1_pp_forward = steps(before_tracking, ut_tracking, forward_tra
 constexpr auto hlt1_pp_default = steps(before_tracking, ut_tracking, forward_then_matching, downstream_tracking, after_tracking);
 constexpr auto hlt1_pp_no_ut = steps(before_tracking, forward_then_matching, after_tracking);
 constexpr auto hlt1_pp_matching = steps(before_tracking, ut_tracking, matching_alone, downstream_tracking, after_tracking);
+constexpr auto hlt1_pp_matching_no_ut = steps(before_tracking, matching_alone, after_tracking);
 constexpr auto hlt1_lead_lead = steps(before_tracking, ut_tracking, forward_then_matching, after_tracking);
 
 constexpr ShippedSequence sequences[] = {
@@ -140,10 +141,20 @@ constexpr ShippedSequence sequences[] = {
     {"trackmatching_veloscifi", "Long tracks, from SciFi seeds and VELO tracks", checked_sequence<trackmatching_veloscifi>},
     {"hlt1_pp_forward", "The proton-proton trigger, with forward tracking", checked_sequence<hlt1_pp_forward>, "hlt1_pp_forward.json"},
     {"hlt1_pp_default", "The same, with seeding, matching and downstream tracks", checked_sequence<hlt1_pp_default>, "hlt1_pp_default.json"},
-    {"hlt1_pp_forward_then_matching", "Allen's name for hlt1_pp_default", checked_sequence<hlt1_pp_default>, "hlt1_pp_default.json"},
     {"hlt1_pp_no_ut", "The same without the UT, and so without downstream tracks", checked_sequence<hlt1_pp_no_ut>, "hlt1_pp_no_ut.json"},
     {"hlt1_pp_matching", "hlt1_pp_default without forward tracking", checked_sequence<hlt1_pp_matching>, "hlt1_pp_default.json"},
+    {"hlt1_pp_matching_no_ut", "The same without the UT", checked_sequence<hlt1_pp_matching_no_ut>, "hlt1_pp_no_ut.json"},
     {"hlt1_PbPb", "The lead-lead trigger", checked_sequence<hlt1_lead_lead>, "hlt1_PbPb.json"},
+};
+
+/// Allen's names, and the sequences that do the same.
+constexpr std::pair<std::string_view, std::string_view> other_names[] = {
+    {"hlt1_pp_no_gec", "hlt1_pp_forward"},
+    {"hlt1_pp_forward_then_matching", "hlt1_pp_default"},
+    {"hlt1_pp_forward_then_matching_and_downstream", "hlt1_pp_default"},
+    {"hlt1_pp_forward_then_matching_and_downstream_with_parkf", "hlt1_pp_default"},
+    {"hlt1_pp_forward_then_matching_no_ut", "hlt1_pp_no_ut"},
+    {"hlt1_PbPb_default", "hlt1_PbPb"},
 };
 // clang-format on
 
@@ -152,6 +163,9 @@ constexpr ShippedSequence sequences[] = {
 std::span<const ShippedSequence> shipped_sequences() { return sequences; }
 
 const ShippedSequence& shipped_sequence_named(std::string_view name) {
+  for (const auto& [allens, ours] : other_names) {
+    if (name == allens) return shipped_sequence_named(ours);
+  }
   std::vector<std::string> known;
   for (const ShippedSequence& sequence : sequences) {
     if (sequence.name == name) return sequence;

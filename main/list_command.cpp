@@ -49,9 +49,9 @@ void list_algorithms() {
   }
 }
 
-void list_lines() {
-  const Menu menu = shipped_configuration("hlt1_pp_default").menu;
-  fmt::print("Lines of hlt1_pp_default:\n");
+void list_lines(const std::string& sequence) {
+  const Menu menu = load_configuration(sequence).menu;
+  fmt::print("Lines of {}:\n", sequence);
   for (const Line& line : menu.lines) {
     fmt::print("  {}, on {}", line.name, line.on);
     if (line.prescale != 1) fmt::print(", prescale {}", line.prescale);
@@ -89,25 +89,26 @@ void list_samples() {
 
 struct Topic {
   std::string_view name;
-  void (*print)();
+  std::function<void()> print;
 };
-
-constexpr Topic topics[] = {{"sequences", list_sequences},
-                            {"algorithms", list_algorithms},
-                            {"lines", list_lines},
-                            {"variables", list_variables},
-                            {"samples", list_samples}};
 
 }  // namespace
 
 ExitStatus list_command(const Arguments& arguments) {
+  std::string sequence = "hlt1_pp_default";
+  const Topic topics[] = {{"sequences", list_sequences},
+                          {"algorithms", list_algorithms},
+                          {"lines", [&] { list_lines(sequence); }},
+                          {"variables", list_variables},
+                          {"samples", list_samples}};
   std::vector<std::string> names, chosen;
   for (const Topic& topic : topics) names.emplace_back(topic.name);
   const CommandLine command{
       fmt::format("Usage: blau list [{}]...\n\nShows what can be chosen or set: all of it, or these parts.",
                   fmt::join(names, "|")),
       "  blau list\n  blau list algorithms",
-      {},
+      {{"sequence", "", "NAME|FILE.json", "Whose lines to show (hlt1_pp_default)",
+        [&](const std::string& name) { sequence = name; }}},
       [&](const std::string& name) {
         if (std::find(names.begin(), names.end(), name) == names.end()) {
           throw Error("there is no list of '{}'. {}", name, suggest(name, names));

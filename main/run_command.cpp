@@ -220,6 +220,13 @@ private:
     for (const std::string& warning : input_.warnings()) print_warning(warning);
     if (const auto note = input_.reuse().note(); note && !menu_.line_names.empty()) print_note(*note);
     for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) print_warning(warning);
+    for (const char* counter : {"daughters_left_out", "combinations_left_out"}) {
+      if (!outcome.distinct.counters.contains(counter)) continue;
+      print_warning(
+          fmt::format("a list of the menu was too long, and lost candidates ({}). Move cuts from the lines into "
+                      "the lists that they are built on: see docs/lines.md.",
+                      counter));
+    }
     if (outcome.retries > 0) {
       print_note(
           fmt::format("Batches filled a table {} times, and ran in smaller parts. That changes no result, but "

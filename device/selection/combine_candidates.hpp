@@ -32,7 +32,10 @@ struct CombineCandidates : Algorithm {
       "max_daughters", 256, "", "how many of a list's candidates are tried as daughters", 1, most_daughters};
 
   Counter left_out{"daughters_left_out", "a combination's list of daughters was too long, and its end was not tried"};
+  Counter cut_off{"combinations_left_out", "a list had 2,000 combinations in an event, and the rest were not tried"};
 
+  /// A quarter of the table, so that one loose list cannot cost the other lines their event.
+  static constexpr uint32_t most_of_one_list = 2000;
   static constexpr uint32_t trials_at_once = 32;
 
   struct Daughters {
@@ -77,7 +80,12 @@ struct CombineCandidates : Algorithm {
       return {Candidate{recipe.lists[0].source.type, daughters.rows[0][places.earlier]},
               Candidate{recipe.lists[last].source.type, daughters.rows[last][places.later]}};
     };
+    const uint32_t before = event.combination_count;
     for (uint32_t done = 0; done < trials; done += trials_at_once) {
+      if (event.combination_count - before >= most_of_one_list) {
+        group.once([&] { cut_off.raise(group); });
+        return true;
+      }
       if (!make_room(group, event, rows)) return false;
       const uint32_t count = event.combination_count, first_trial = count + trials_at_once;
       const auto is_kept = [&](uint32_t trial) {

@@ -90,6 +90,16 @@ TEST_F(SequenceFile, WarnsOfDefinitionsAndPatternsThatDoNothing) {
   EXPECT_THAT(succeeds("-n 1 --sequence sound.json").errors, testing::Not(HasSubstr("warning")));
 }
 
+TEST_F(SequenceFile, WarnsOfAListThatReplacesTheBasesOrIsTooLong) {
+  write("loose.json", R"({"version": 1, "base": "hlt1_pp_forward_then_matching",
+      "candidates": {"ks": {"on": "v0"}, "two": {"first": "track", "second": "track"}, "three": {"first": "two", "second": "track"}},
+      "lines": [{"name": "Hlt1Three", "on": "three"}]})");
+  EXPECT_THAT(
+      succeeds("-n 2 --sequence loose.json").errors,
+      testing::AllOf(testing::HasSubstr("'ks' replaces the base's"), testing::HasSubstr("(combinations_left_out)")));
+  EXPECT_THAT(succeeds("list lines --sequence loose.json").output, testing::HasSubstr("Hlt1Three, on three"));
+}
+
 TEST_F(SequenceFile, NamesEachMistakeAndItsPlace) {
   const auto with = [](const std::string& members) { return R"({"version": 1, "base": "pv", )" + members + "}"; };
   is_wrong("", {"line 1"});

@@ -178,7 +178,14 @@ TEST(Combinations, HaveLimits) {
   Random random(5, 0);
   const Menu menu{.lines = {{"Two", "two"}}, .lists = {{"two", {"track", "track"}}}};
   const std::vector<Outcome> outcomes = run_scenes(menu, {random_tracks(random, 130), random_tracks(random, 10)});
-  EXPECT_EQ(outcomes[0].lines, Names{"Hlt1PassthroughLargeEvent"});
+  EXPECT_EQ(outcomes[0].lines, Names{"Two"});
+  EXPECT_EQ(outcomes[0].report.lines.at(0).passed, 2016) << "of 8,385, since they are tried 32 at a time";
+  Menu loose;
+  for (const std::string name : {"a", "b", "c", "d", "e"}) {
+    loose.lines.push_back({"Line_" + name, name});
+    loose.lists.push_back({name, {"track", "track"}});
+  }
+  EXPECT_EQ(run_scenes(loose, {random_tracks(random, 70)})[0].lines, Names{"Hlt1PassthroughLargeEvent"});
   EXPECT_EQ(outcomes[1].report.lines.at(0).passed, 45);
   expect_all_hold(random_tracks(random, 10), "event", {"count(two) == 6", "count(track) == 10"}, menu,
                   {{"combine_candidates.max_daughters=4"}});

@@ -142,8 +142,10 @@ TEST(UtTracking, TracksAmongNoiseAreWellFormedAndRepeatable) {
     SCOPED_TRACE(noise);
     const std::vector copies(4, with_ut_clusters(collision, geometry->ut, noise_near_beam(geometry->ut, noise)));
     std::vector<std::string> found;
+    Sequence sequence = shipped_sequence("veloUT");
+    sequence.step_named("find_ut_tracks").set("busy_hits", 1e6);
     const test::Totals totals = test::run_sequence(
-        shipped_sequence("veloUT"), geometry, copies,
+        sequence, geometry, copies,
         [&](const Results& results, uint32_t event, size_t) { found.push_back(well_formed_tracks(results, event)); });
     // With the most noise, only a window at the noise's very edge is searched.
     const size_t tracks = found[0].size() / sizeof(UtTrack);
