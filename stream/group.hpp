@@ -68,7 +68,8 @@ template <class Group>
 class GroupOperations {
 public:
   /// Adds up numbers, or structs that have a +. A tile of w threads adds item i to partial sum i mod w, in order, and
-  /// then the partial sums pairwise, on every back end. An event's group adds integers only.
+  /// then the partial sums pairwise, on every back end. An event's group adds integers only. In a tile of eight or
+  /// more, a `value` that is marked InLanes lets a CPU use vector instructions.
   BLAU_DEVICE auto sum(uint32_t items, auto&& value) {
     using Value = decltype(value(0U));
     static_assert(Group::is_tile || std::is_integral_v<Value>, "sum floating-point numbers in a tile");

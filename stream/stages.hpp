@@ -24,6 +24,26 @@ struct InLanes : Stage {};
 template <class Stage>
 InLanes(Stage) -> InLanes<Stage>;
 
+template <class Stage>
+inline constexpr bool is_in_lanes = false;
+template <class Stage>
+inline constexpr bool is_in_lanes<InLanes<Stage>> = true;
+
+/// A stage for the items of which test(state) holds. A CPU tests in lanes, which spares it a branch that it cannot
+/// predict.
+template <class Test, class Stage>
+struct OnlyIf {
+  Test test;
+  Stage stage;
+
+  BLAU_DEVICE void operator()(uint32_t item, auto& state) const {
+    if (test(state)) stage(item, state);
+  }
+};
+
+template <class Test, class Stage>
+OnlyIf(Test, Stage) -> OnlyIf<Test, Stage>;
+
 template <class State>
 BLAU_DEVICE void run_stages(Type<State> /*type*/, uint32_t item, auto&&... stages) {
   State state{};
@@ -38,13 +58,30 @@ class Lanes {
 public:
   static constexpr uint32_t vector_width = 8, size = 4 * vector_width;
 
-  /// Takes at most `size` items through the stages.
+  /// Takes 1 to `size` items through the stages. The first may not be an OnlyIf.
   BLAU_DEVICE static void run_all(uint32_t first_item, uint32_t count, const auto& first_stage,
                                   const auto&... later_stages) {
     alignas(32) Storage words;
     Lanes lanes(words, first_item, count);
     lanes.run(first_stage, [](size_t /*lane*/) { return State{}; });
     (lanes.run(later_stages, [&](size_t lane) { return lanes.get(lane, Words{}); }), ...);
+  }
+
+  /// Combines the value of item i into partial[i % width], as far as the items fill whole rounds. Returns how far.
+  template <uint32_t width>
+  BLAU_DEVICE static uint32_t combine_rounds(State (&partial)[width], uint32_t items, const auto& value,
+                                             const auto& combine) {
+    static_assert(width % vector_width == 0 && width <= size);
+    alignas(32) Storage words;
+    Lanes lanes(words, 0, width);
+    for (size_t lane = 0; lane < width; ++lane) lanes.set(lane, partial[lane], Words{});
+    size_t done = 0;
+    for (; done + width <= items; done += width) {
+      in_vectors(width,
+                 [&](size_t lane) { lanes.set(lane, combine(lanes.get(lane, Words{}), value(done + lane)), Words{}); });
+    }
+    for (size_t lane = 0; lane < width; ++lane) partial[lane] = lanes.get(lane, Words{});
+    return done;
   }
 
 private:
@@ -65,14 +102,32 @@ private:
     is_padded_ = false;
   }
 
-  /// The lanes up to a whole vector repeat the last item.
   template <class Stage>
   BLAU_DEVICE void run(const InLanes<Stage>& stage, const auto& state_of) {
+    in_vectors(pad(state_of), [&](size_t lane) { step(stage, lane, state_of(lane)); });
+  }
+
+  template <class Test, class Stage>
+  BLAU_DEVICE void run(const OnlyIf<Test, Stage>& only, const auto& state_of) {
+    uint32_t passed = 0;
+    in_vectors(pad(state_of), [&](uint32_t lane) { passed |= (only.test(state_of(lane)) ? 1U : 0U) << lane; });
+    for (passed &= ~0U >> (size - count_); passed != 0; passed &= passed - 1) {
+      step(only.stage, lowest_bit(passed), state_of(lowest_bit(passed)));
+    }
+    is_padded_ = false;
+  }
+
+  /// The lanes up to a whole vector repeat the last item. Returns the number of all.
+  BLAU_DEVICE uint32_t pad(const auto& state_of) {
     const uint32_t padded_count = (count_ + vector_width - 1) / vector_width * vector_width;
     for (uint32_t lane = count_; lane < padded_count && !is_padded_; ++lane) set(lane, state_of(count_ - 1), Words{});
-#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
-    for (size_t lane = 0; lane < padded_count; ++lane) step(stage, lane, state_of(lane));
     is_padded_ = true;
+    return padded_count;
+  }
+
+  BLAU_DEVICE static void in_vectors(uint32_t lanes, const auto& work) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
+    for (size_t lane = 0; lane < lanes; ++lane) work(lane);
   }
 
   BLAU_DEVICE void step(const auto& stage, size_t lane, State state) {

@@ -17,7 +17,8 @@ namespace blau {
 
 struct TableInfo {
   std::string_view name;
-  /// Room to reserve for each event of a batch: about twice the mean. A batch that needs more is run in parts.
+  /// Room to reserve for each event of a batch: about twice the mean. A batch that needs more is run in parts. So a
+  /// table that grows faster than the hits needs more, or it alone makes the parts of busy events too small for a GPU.
   uint32_t typical_rows = 1;
   /// An event with more is too large, and is not reconstructed.
   uint32_t max_rows = 1;

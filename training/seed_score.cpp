@@ -12,8 +12,10 @@ void fill(const TrainingEvent& event, TrainingRows& rows) {
   std::vector<SeedScore::Inputs> inputs;
   std::vector<Reconstruction::Track> tracks;
   for (uint32_t row = 0; row < heights.size(); ++row) {
-    SciFiTrack track = event.rows<SciFiProjections>()[heights[row].projection];
-    const SeedEvidence evidence = fitter.fit(track, heights[row].y);
+    const SciFiTrack projection = event.rows<SciFiProjections>()[heights[row].projection];
+    auto [track, near] = fitter.start(projection, heights[row].y);
+    lookup.end_search(near);
+    const SeedEvidence evidence = fitter.fit(track, near.found, SciFiHeightFitter::half_of(projection));
     if (evidence.missing_hits > SciFiHeightFitter::max_missing_hits) continue;
     inputs.push_back(SeedScore::inputs_of(evidence));
     std::vector<uint32_t>& ids = tracks.emplace_back().ids;

@@ -69,11 +69,11 @@ bool add_table(TrainingTable table);
 
 /// The same for a FixedNetwork.
 template <class Fixed>
-bool add_table(std::vector<std::string> labels, TrainingTable::Fill fill) {
+bool add_table(const std::vector<std::string>& labels, const TrainingTable::Fill& fill) {
   return add_table({.name = Fixed::name,
                     .inputs = {Fixed::input_names.begin(), Fixed::input_names.end()},
-                    .labels = std::move(labels),
-                    .fill = std::move(fill),
+                    .labels = labels,
+                    .fill = fill,
                     .widths = {Fixed::widths.begin(), Fixed::widths.end()},
                     .activation = Fixed::activation,
                     .add_untrained = [](Conditions& conditions) { conditions.add(std::make_shared<Fixed>()); }});

@@ -73,10 +73,14 @@ struct FitDownstreamTracks : Algorithm {
     const auto found = matches.of(group);
     const auto rows = candidates.claim(group, found.size());
     if (!rows) return;
-    group.for_each(found.size(), [&](uint32_t row) {
+    const auto scifi_seeds = seeds.of(group);
+    const auto ut_hits = hits.of(group);
+    const auto fit_row = [&](uint32_t row, DownstreamCandidate& candidate) {
       const DownstreamMatch match = found[row];
-      rows.set(row, fit(match, seeds.of(group)[match.seed], hits.of(group)));
-    });
+      candidate = fit(match, scifi_seeds[match.seed], ut_hits);
+    };
+    group.for_each_in_stages(Type<DownstreamCandidate>{}, found.size(), InLanes{fit_row},
+                             [&](uint32_t row, const DownstreamCandidate& candidate) { rows.set(row, candidate); });
   }
 };
 

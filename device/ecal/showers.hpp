@@ -49,7 +49,7 @@ inline constexpr uint32_t max_paired_photons = 128;
 
 struct PhotonPairs : Table<PhotonPair> {
   static constexpr TableInfo info{
-      .name = "photon_pairs", .typical_rows = 200, .max_rows = max_paired_photons * (max_paired_photons - 1) / 2};
+      .name = "photon_pairs", .typical_rows = 1300, .max_rows = max_paired_photons * (max_paired_photons - 1) / 2};
 };
 
 /// One row for each long track.

@@ -37,9 +37,9 @@ struct SumEcal : Algorithm {
       "min_cell_count", 11, "", "a cell with a lower ADC count is taken for noise", 1, 4096};
 
   BLAU_DEVICE EcalSum of_cell(uint32_t cell, int32_t count) const {
-    if (count < min_cell_count) return {};
     const EcalCentre centre = geometry->centres[cell];
-    const float energy = geometry->energy(cell, count), squared_radius = fma(centre.x, centre.x, square(centre.y));
+    const float measured = geometry->energy(cell, count), energy = count < min_cell_count ? 0 : measured;
+    const float squared_radius = fma(centre.x, centre.x, square(centre.y));
     const float squared_sine = squared_radius * fast_reciprocal(squared_radius + square(geometry->shower_maximum.z0));
     return {energy, energy * sqrt(squared_sine)};
   }
@@ -50,7 +50,8 @@ struct SumEcal : Algorithm {
     const auto row = sums.claim(group, 1);
     if (!row) return;
     group.for_each(Tiles<threads>{}, 1, [&](auto& tile, uint32_t /*item*/) {
-      const EcalSum sum = tile.sum(cells.size(), [&](uint32_t cell) { return of_cell(cell, cells[cell]); });
+      const auto deposit = [&](uint32_t cell) { return of_cell(cell, cells[cell]); };
+      const EcalSum sum = tile.sum(cells.size(), InLanes{deposit});
       tile.once([&] { row.set(0, sum); });
     });
   }

@@ -22,7 +22,7 @@ struct alignas(16) MuonHit {
 
 /// In order of sector.
 struct MuonHits : Table<MuonHit> {
-  static constexpr TableInfo info{.name = "muon_hits", .typical_rows = 500, .max_rows = 65535};
+  static constexpr TableInfo info{.name = "muon_hits", .typical_rows = 650, .max_rows = 65535};
 };
 
 /// The first hit of each sector, and then the number of hits. Empty for an event without muon banks.

@@ -120,7 +120,9 @@ struct FindSciFiPairs : Algorithm {
       return misses > 1 || misses < pairing_number ? Best::none : rank;
     };
     Best best;
-    const auto offer = [&](uint32_t /*last*/, uint32_t rank) { best.offer(rank); };
+    const auto offer = [&](uint32_t /*last*/, uint32_t rank) {
+      if (rank != Best::none) best.offer(rank);
+    };
     BLAU_NO_UNROLL
     for (uint32_t begin = window.begin; begin < window.end; begin += hits_per_mask) {
       const uint32_t end = min(begin + hits_per_mask, window.end);

@@ -80,7 +80,7 @@ inline constexpr uint32_t max_forward_seeds = 65535;
 
 /// In the order of their searches.
 struct ForwardSeeds : Table<ForwardSeed> {
-  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 250, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_seeds", .typical_rows = 600, .max_rows = max_forward_seeds};
 };
 
 /// A seed with its hits, fitted.
@@ -95,7 +95,7 @@ struct ForwardCandidate {
 
 /// One row for each seed.
 struct ForwardCandidates : Table<ForwardCandidate> {
-  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 250, .max_rows = max_forward_seeds};
+  static constexpr TableInfo info{.name = "forward_candidates", .typical_rows = 600, .max_rows = max_forward_seeds};
 };
 
 BLAU_DEVICE LongTrack make_long_track(const ForwardModel& model, const ForwardCandidate& candidate,

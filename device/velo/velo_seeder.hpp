@@ -46,15 +46,16 @@ public:
           work_.best[place] = no_triplet;
         });
     const bool can_skip_layer = inner_ + 3 < velo_layers && cuts_.gap_tolerance > 0;
+    const auto has_hits = [](const auto& search) { return (search.free.bits | search.window.is_narrowed) != 0; };
     const auto list = [&](uint32_t items_done, uint32_t items, const TaskQueue<Pair>& queue) {
       const auto look = [&](uint32_t item, Outer& outer) { outer = outer_hits(items_done + item, free_hits); };
-      group.for_each_in_stages(Type<Outer>{}, items, InLanes{look},
-                               [&](uint32_t /*item*/, const Outer& outer) { list_pairs(outer, queue); });
+      const auto pair_up = [&](uint32_t /*item*/, const Outer& outer) { list_pairs(outer, queue); };
+      group.for_each_in_stages(Type<Outer>{}, items, InLanes{look}, OnlyIf{has_hits, pair_up});
     };
     through_queue(group, work_.pairs, can_skip_layer ? 2 * free_hits : free_hits, list, [&](uint32_t pairs) {
       const auto take_aim = [&](uint32_t slot, Aim& aimed) { aimed = aim(work_.pairs[slot]); };
-      group.for_each_in_stages(Type<Aim>{}, pairs, InLanes{take_aim},
-                               [&](uint32_t slot, const Aim& aimed) { complete(work_.pairs[slot], aimed); });
+      const auto finish = [&](uint32_t slot, const Aim& aimed) { complete(work_.pairs[slot], aimed); };
+      group.for_each_in_stages(Type<Aim>{}, pairs, InLanes{take_aim}, OnlyIf{has_hits, finish});
     });
     return group.append(
         free_hits, [&](uint32_t place) { return work_.best[place] != no_triplet; },

@@ -198,7 +198,7 @@ private:
     const Vector3 position = vertex.position;
     const float tracks = vertex.tracks;
     const uint32_t first = first_track_[vertex.first_rival];
-    const Sums sums = tile.sum(first_track_[vertex.end_rival] - first, [&](uint32_t place) {
+    const auto part_of = [&](uint32_t place) {
       const Line line = lines_[first + place];
       const Weights track = weights_[first + place];
       const Miss miss = miss_of(line, track.weight(), position, tracks);
@@ -206,7 +206,8 @@ private:
       const float trust = share * miss.closeness * (1 + 2 / student_degrees);
       return Sums{PointFit::of_line(miss.x, miss.y, line.tx, line.ty, trust * track.weight()), share, square(share),
                   track.is_backward() ? square(share) : 0, trust * miss.chi2};
-    });
+    };
+    const Sums sums = tile.sum(first_track_[vertex.end_rival] - first, InLanes{part_of});
     tile.once([&] { move_vertex(vertex, sums); });
   }
 

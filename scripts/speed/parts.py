@@ -168,7 +168,8 @@ def pileup(bench: Bench) -> Measurements:
         ]
         # A short file would get smaller pools than a real run has.
         data = bench.simulate("pileup", events, "--pileup", collisions, "--no-truth").read_bytes()
-        runs = bench.replay(bench.joined("pileup", data, events, bench.scaled(BATCH_EVENTS)), *settings)
+        batch = bench.scaled(BATCH_EVENTS)
+        runs = bench.replay(bench.joined("pileup", data, events, batch), "-n", batch, *settings)
         figures: Figures = {"distinct_events": events}
         for name, key in EFFICIENCIES.items():
             if key in physics:

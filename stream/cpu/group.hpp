@@ -95,7 +95,13 @@ public:
   Value reduce(uint32_t items, Value none, auto&& value, auto&& combine) {
     Value partial[width];
     std::fill_n(partial, width, none);
-    for (uint32_t item = 0; item < items; ++item) partial[item % width] = combine(partial[item % width], value(item));
+    uint32_t item = 0;
+#ifdef BLAU_LANES
+    if constexpr (is_in_lanes<std::remove_cvref_t<decltype(value)>>) {
+      item = Lanes<Value>::combine_rounds(partial, items, value, combine);
+    }
+#endif
+    for (; item < items; ++item) partial[item % width] = combine(partial[item % width], value(item));
     for (uint32_t half = width / 2; half > 0; half /= 2) {
       for (uint32_t lane = 0; lane < half; ++lane) partial[lane] = combine(partial[lane], partial[lane + half]);
     }
