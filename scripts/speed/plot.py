@@ -7,11 +7,12 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter
 from report.plots import new_panels, save
 from speed.runs import Figures
 
+ROUND_NUMBERS = (0.5, 1, 2, 5, 10, 20, 50)
 SHARES = {
-    "fast_long_efficiency": "Long tracks over 5 GeV found",
-    "long_efficiency": "All long tracks found",
+    "fast_long_efficiency": "Long found, over 5 GeV",
+    "long_efficiency": "Long found, all",
     "ghost_rate": "Ghosts",
-    "unseeded_share": "Events too busy to be seeded",
+    "unseeded_share": "Events not seeded",
 }
 
 
@@ -24,6 +25,7 @@ def plot_pileup(rows: dict[str, list[Figures]], path: Path) -> None:
     figure, (time, shares) = new_panels(2, share_y=False)
     time.loglog(list(points), [1e6 / run["events_per_second"] for run in points.values()], "o-k", markersize=3.5)
     time.set(xlabel="Pile-up", ylabel="Time for an event (µs)")
+    time.set(xticks=ROUND_NUMBERS[1:], yticks=ROUND_NUMBERS)
     for axis in (time.xaxis, time.yaxis):
         axis.set_major_formatter(FormatStrFormatter("%g"))
         axis.set_minor_formatter(NullFormatter())
