@@ -7,8 +7,6 @@
 #include <mutex>
 #include <thread>
 
-#include "host/run/batch_filler.hpp"
-
 namespace blau {
 namespace {
 
@@ -155,7 +153,7 @@ private:
 
   void record(const Results& results, Parcel& parcel) const {
     for (const Recorder& recorder : settings_.recorders) {
-      parcel.commits.push_back(recorder.prepare(results, parcel.contents.raw_events));
+      parcel.commits.push_back(recorder.prepare(results, parcel.contents));
     }
   }
 

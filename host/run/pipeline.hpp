@@ -4,7 +4,7 @@
 // thread serves each stream, and the caller's thread commits what was recorded, in input order. A fixed set of batches
 // goes round, which bounds the memory.
 
-#include "host/event/raw_event.hpp"
+#include "host/run/batch_filler.hpp"
 #include "host/run/run_counts.hpp"
 #include "stream/engine.hpp"
 
@@ -18,8 +18,8 @@ struct Recorder {
   std::vector<std::string> tables;
   bool needs_raw_events = false;
   /// Does the work, on several threads at once, and returns the step that must be taken alone and in input order.
-  /// The raw events are indexed like the results, and abridged if the source's are.
-  std::function<Commit(const Results&, std::span<const RawEvent>)> prepare;
+  /// The contents are indexed like the results.
+  std::function<Commit(const Results&, const BatchContents&)> prepare;
 };
 
 struct RunProgress {

@@ -8,12 +8,12 @@
 #include "host/output/run_tables.hpp"
 #include "host/output/summary.hpp"
 #include "input/input_names.hpp"
-#include "main/commands.hpp"
-#include "main/geometry_match.hpp"
-#include "main/output_paths.hpp"
-#include "main/recorders.hpp"
-#include "main/run_input.hpp"
-#include "main/terminal.hpp"
+#include "main/command/commands.hpp"
+#include "main/command/terminal.hpp"
+#include "main/run/geometry_match.hpp"
+#include "main/run/output_paths.hpp"
+#include "main/run/recorders.hpp"
+#include "main/run/run_input.hpp"
 
 namespace blau {
 namespace {

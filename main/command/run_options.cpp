@@ -1,6 +1,6 @@
-#include "main/run_options.hpp"
+#include "main/command/run_options.hpp"
 
-#include "main/terminal.hpp"
+#include "main/command/terminal.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

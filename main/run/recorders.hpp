@@ -6,7 +6,7 @@
 #include "checker/checker.hpp"
 #include "host/run/pipeline.hpp"
 #include "host/selection/compiled_menu.hpp"
-#include "main/whole_file.hpp"
+#include "main/run/whole_file.hpp"
 
 namespace blau {
 

@@ -1,11 +1,11 @@
-#include "main/parallel_simulation.hpp"
+#include "main/run/parallel_simulation.hpp"
 
 #include <chrono>
 #include <deque>
 #include <future>
 
 #include "host/run/hardware.hpp"
-#include "main/terminal.hpp"
+#include "main/command/terminal.hpp"
 
 namespace blau {
 

@@ -1,10 +1,10 @@
 #include "host/event/mdf_record.hpp"
 #include "input/simulation/nominal_geometry.hpp"
-#include "main/commands.hpp"
-#include "main/output_paths.hpp"
-#include "main/parallel_simulation.hpp"
-#include "main/terminal.hpp"
-#include "main/whole_file.hpp"
+#include "main/command/commands.hpp"
+#include "main/command/terminal.hpp"
+#include "main/run/output_paths.hpp"
+#include "main/run/parallel_simulation.hpp"
+#include "main/run/whole_file.hpp"
 
 namespace blau {
 namespace {

@@ -3,8 +3,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "main/commands.hpp"
-#include "main/terminal.hpp"
+#include "main/command/commands.hpp"
+#include "main/command/terminal.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

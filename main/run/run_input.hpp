@@ -5,7 +5,7 @@
 #include "host/conditions/geometry.hpp"
 #include "input/open_events.hpp"
 #include "input/simulation/simulation_bank.hpp"
-#include "main/run_options.hpp"
+#include "main/command/run_options.hpp"
 
 namespace blau {
 

@@ -1,4 +1,4 @@
-#include "main/geometry_match.hpp"
+#include "main/run/geometry_match.hpp"
 
 #include "device/event/raw_banks.hpp"
 #include "input/simulation/simulation.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "main/command_line.hpp"
+#include "main/command/command_line.hpp"
 
 namespace blau {
 

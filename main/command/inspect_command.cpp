@@ -1,6 +1,6 @@
 #include "input/inspect.hpp"
 #include "input/open_events.hpp"
-#include "main/commands.hpp"
+#include "main/command/commands.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

@@ -8,7 +8,7 @@
 #include "host/network/network_file.hpp"
 #include "host/selection/variable_list.hpp"
 #include "input/simulation/simulation.hpp"
-#include "main/commands.hpp"
+#include "main/command/commands.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

@@ -1,11 +1,11 @@
-#include "main/output_paths.hpp"
+#include "main/run/output_paths.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "input/input_names.hpp"
-#include "main/whole_file.hpp"
+#include "main/run/whole_file.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

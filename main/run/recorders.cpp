@@ -1,4 +1,4 @@
-#include "main/recorders.hpp"
+#include "main/run/recorders.hpp"
 
 #include "host/event/bank_index.hpp"
 #include "host/event/mdf_record.hpp"
@@ -7,10 +7,8 @@
 
 namespace blau {
 
-using RawEvents = std::span<const RawEvent>;
-
 Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
-  const auto prepare = [&menu, &file](const Results& results, RawEvents /*raw*/) -> Recorder::Commit {
+  const auto prepare = [&menu, &file](const Results& results, const BatchContents& /*batch*/) -> Recorder::Commit {
     std::string text;
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
       append_dump(text, results, event, menu.line_names);
@@ -21,11 +19,11 @@ Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file)
 }
 
 Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
-  const auto prepare = [&menu, &file](const Results& results, RawEvents raw) -> Recorder::Commit {
+  const auto prepare = [&menu, &file](const Results& results, const BatchContents& batch) -> Recorder::Commit {
     std::vector<std::byte> records;
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
       if (fired_lines(results, event).empty()) continue;
-      append_kept_record(records, unabridged(raw[event]), menu, results, event);
+      append_kept_record(records, unabridged(batch.raw_events[event]), menu, results, event);
     }
     add_checksums(records);
     return [&file, records = std::move(records)] { file->write(records); };
@@ -34,10 +32,10 @@ Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>&
 }
 
 Recorder check_recorder(Checker& total) {
-  const auto prepare = [&total](const Results& results, RawEvents raw) -> Recorder::Commit {
+  const auto prepare = [&total](const Results& results, const BatchContents& batch) -> Recorder::Commit {
     Checker part(total.menu());
     for (uint32_t event = results.begin(); event < results.end(); ++event)
-      part.add(results, event, unabridged(raw[event]));
+      part.add(results, event, unabridged(batch.raw_events[event]));
     return [&total, part = std::move(part)] { total.merge(part); };
   };
   return {.tables = checked_tables(), .needs_raw_events = true, .prepare = prepare};

@@ -1,4 +1,4 @@
-#include "main/run_input.hpp"
+#include "main/run/run_input.hpp"
 
 #include <algorithm>
 
@@ -7,9 +7,9 @@
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
 #include "input/simulation/nominal_geometry.hpp"
-#include "main/geometry_match.hpp"
-#include "main/parallel_simulation.hpp"
-#include "main/terminal.hpp"
+#include "main/command/terminal.hpp"
+#include "main/run/geometry_match.hpp"
+#include "main/run/parallel_simulation.hpp"
 #include "stream/error.hpp"
 
 namespace blau {

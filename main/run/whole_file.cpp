@@ -1,4 +1,4 @@
-#include "main/whole_file.hpp"
+#include "main/run/whole_file.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

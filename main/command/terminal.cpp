@@ -1,4 +1,4 @@
-#include "main/terminal.hpp"
+#include "main/command/terminal.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
