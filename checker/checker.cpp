@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/event/truth_banks.hpp"
+#include "host/selection/compiled_menu.hpp"
 #include "stream/error.hpp"
 #include "stream/results.hpp"
 
@@ -37,6 +38,7 @@ bool has_other_ut_ids(const Reconstruction& reconstruction, const Truth& truth) 
 }  // namespace
 
 void Checker::add(const Results& results, uint32_t index, const RawEvent& event) {
+  if (menu_ != nullptr) overlaps_.add(fired_lines(results, index));
   const std::optional<Truth> truth = read_truth(event);
   if (!truth) return;
   if (const auto lines = fired_lines_of(results, index)) signal_.add(*lines, *truth);
@@ -99,6 +101,7 @@ void Checker::merge(const Checker& other) {
   events_with_damaged_truth_ += other.events_with_damaged_truth_;
   events_with_other_ut_ += other.events_with_other_ut_;
   signal_.merge(other.signal_);
+  overlaps_.merge(other.overlaps_);
   velo_.merge(other.velo_);
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
@@ -122,6 +125,7 @@ PhysicsReport Checker::report() const {
   decays_.write(report);
   downstream_decays_.write(report);
   signal_.write(report);
+  if (menu_ != nullptr) overlaps_.write(report, menu_->line_names);
   if (filtered_events_ > 0) {
     report.warnings.push_back(fmt::format(
         "{} events were not checked, because a filter such as the global event cut rejected them.", filtered_events_));

@@ -3,6 +3,7 @@
 #include "checker/decay_scores.hpp"
 #include "checker/ecal_scores.hpp"
 #include "checker/from_results.hpp"
+#include "checker/line_overlaps.hpp"
 #include "checker/muon_scores.hpp"
 #include "checker/signal_scores.hpp"
 #include "checker/track_scores.hpp"
@@ -39,6 +40,7 @@ private:
 
   const CompiledMenu* menu_;
   SignalScores signal_;
+  LineOverlaps overlaps_;
   uint64_t events_ = 0, filtered_events_ = 0, events_without_truth_ = 0, events_with_damaged_truth_ = 0;
   uint64_t events_with_other_ut_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};

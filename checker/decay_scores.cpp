@@ -21,13 +21,15 @@ constexpr Species muon{13, 105.658 * MeV}, pion{211, 139.570 * MeV}, kaon{321, 4
 struct Mode {
   const char *name, *label;
   Species mother, heavier, lighter;
+  /// Of its histogram, on either side of the true mass.
+  double window;
 };
 
-constexpr std::array<Mode, DecayScores::mode_count> modes{{
-    {"d0", "D0 -> K pi", {421, 1864.84 * MeV}, kaon, pion},
-    {"jpsi", "J/psi -> mu mu", {443, 3096.90 * MeV}, muon, muon},
-    {"ks", "KS -> pi pi", {310, 497.611 * MeV}, pion, pion},
-    {"lambda", "Lambda -> p pi", {3122, 1115.683 * MeV}, proton, pion},
+constexpr std::array<Mode, 4> modes{{
+    {"d0", "D0 -> K pi", {421, 1864.84 * MeV}, kaon, pion, 50 * MeV},
+    {"jpsi", "J/psi -> mu mu", {443, 3096.90 * MeV}, muon, muon, 100 * MeV},
+    {"ks", "KS -> pi pi", {310, 497.611 * MeV}, pion, pion, 40 * MeV},
+    {"lambda", "Lambda -> p pi", {3122, 1115.683 * MeV}, proton, pion, 15 * MeV},
 }};
 
 using Momentum = std::array<double, 3>;
@@ -54,6 +56,10 @@ bool is_whole_decay(const Mode& mode, const TrueParticle& heavier, const TruePar
 
 }  // namespace
 
+DecayScores::DecayScores(const char* name) : name_(name) {
+  for (const Mode& mode : modes) modes_.push_back({{mode.mother.mass - mode.window, mode.mother.mass + mode.window}});
+}
+
 void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches) {
   ++events_;
   std::vector<const TrueParticle*> particle_of(matches.is_ghost.size());
@@ -71,6 +77,7 @@ void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& 
       const double mass = mass_of(modes[mode], pair.momenta[is_swapped ? 1 : 0], pair.momenta[is_swapped ? 0 : 1]);
       const float z_residual = pair.z - particle_of[heavier]->z;
       const auto mass_residual = static_cast<float>(mass - modes[mode].mother.mass);
+      modes_[mode].peak.add(mass);
       modes_[mode].mass.add(mass_residual);
       modes_[mode].mass_by_charge[particle_of[heavier]->charge > 0 ? 0 : 1].add(mass_residual);
       modes_[mode].z.add(z_residual);
@@ -82,6 +89,7 @@ void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& 
 void DecayScores::merge(const DecayScores& other) {
   events_ += other.events_;
   for (size_t mode = 0; mode < modes.size(); ++mode) {
+    modes_[mode].peak.merge(other.modes_[mode].peak);
     modes_[mode].mass.merge(other.modes_[mode].mass);
     for (size_t charge = 0; charge < 2; ++charge) {
       modes_[mode].mass_by_charge[charge].merge(other.modes_[mode].mass_by_charge[charge]);
@@ -95,6 +103,7 @@ void DecayScores::write(PhysicsReport& report) const {
   const size_t start = report.text.size();
   for (size_t mode = 0; mode < modes.size(); ++mode) {
     const std::string prefix = fmt::format("{}/{}/", name_, modes[mode].name);
+    report.add_histogram({prefix + "mass", fmt::format("{} mass", modes[mode].label), "MeV", modes_[mode].peak});
     report.add_resolution(prefix + "mass_resolution", fmt::format("{} mass resolution", modes[mode].label),
                           modes_[mode].mass, 1, "MeV");
     const auto add_peak = [&](const std::string& name, const std::string& label, const Residuals& residuals) {

@@ -10,10 +10,8 @@ namespace blau {
 /// The masses and vertices of the pairs whose tracks are the two daughters of a D0, a J/psi, a KS or a Lambda.
 class DecayScores {
 public:
-  static constexpr size_t mode_count = 4;
-
   /// The name starts those of its figures, and of its report.
-  explicit DecayScores(const char* name = "decay") : name_(name) {}
+  explicit DecayScores(const char* name = "decay");
 
   void add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches);
   void merge(const DecayScores& other);
@@ -21,6 +19,7 @@ public:
 
 private:
   struct ModeScores {
+    Histogram peak;
     Residuals mass, z, z_pull;
     /// The masses again, by the charge of the heavier daughter, or else of the faster: positive, then negative.
     std::array<Residuals, 2> mass_by_charge;
@@ -28,7 +27,7 @@ private:
 
   const char* name_;
   uint64_t events_ = 0;
-  std::array<ModeScores, mode_count> modes_;
+  std::vector<ModeScores> modes_;
 };
 
 }  // namespace blau

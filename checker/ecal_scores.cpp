@@ -41,7 +41,9 @@ void EcalScores::add(std::span<const Reconstruction::Track> long_tracks,
     if (matches.is_ghost[index]) ghosts_.count(long_tracks[index].is_electron);
   }
   for (const Reconstruction::PhotonPair& pair : photon_pairs) {
-    if (pair.pt > least_pi0_pt) pi0_.add(pair.mass);
+    if (pair.pt <= least_pi0_pt) continue;
+    pi0_.add(pair.mass);
+    two_photons_.add(pair.mass);
   }
 }
 
@@ -62,6 +64,7 @@ void EcalScores::merge(const EcalScores& other) {
   bare_momenta_.merge(other.bare_momenta_);
   recovered_momenta_.merge(other.recovered_momenta_);
   pi0_.merge(other.pi0_);
+  two_photons_.merge(other.two_photons_);
 }
 
 void EcalScores::write(PhysicsReport& report) const {
@@ -77,6 +80,7 @@ void EcalScores::write(PhysicsReport& report) const {
   report.add_ratio("electron/fromB/p_with_brem_within_10%", "  with their bremsstrahlung", Better::higher,
                    recovered_momenta_);
 
+  report.add_histogram({"decay/two_photons/mass", "gamma gamma mass", "MeV", two_photons_});
   const std::optional<MassPeak::Fit> peak = pi0_.fit();
   if (!peak) return;
   const auto entries = static_cast<uint64_t>(peak->signal);

@@ -1,6 +1,7 @@
 #include "checker/from_results.hpp"
 
 #include "device/ecal/showers.hpp"
+#include "device/selection/decisions.hpp"
 #include "device/vertex/pair_fit.hpp"
 #include "host/event/event_tracks.hpp"
 #include "host/output/kept_record.hpp"
@@ -14,6 +15,8 @@ Reconstruction::State state_of(const TrackState& line, const ProjectionCovarianc
                                const ProjectionCovariance& in_y) {
   return {line.x, line.y, line.z, line.tx, line.ty, in_x.position, in_y.position};
 }
+
+float phi_of(const TrackState& line) { return atan2(line.ty, line.tx); }
 
 Reconstruction::Pair pair_of(const TrackPair& row, float z_variance) {
   const auto [a, b] = row.daughter_momenta;
@@ -57,12 +60,15 @@ private:
     Track track{ids_of(ids_, row)};
     if (const auto fit = find<VeloBeamStates>(index)) {
       track.state = state_of(fit->state, fit->x_covariance, fit->y_covariance);
+      track.phi = phi_of(fit->state);
     }
     return track;
   }
 
   Track convert(const UtTrack& row, uint32_t /*index*/) const {
-    return {.ids = ids_of(ids_, row), .p = row.q_over_p == 0 ? 0 : 1 / abs(row.q_over_p)};
+    Track track{.ids = ids_of(ids_, row), .p = row.q_over_p == 0 ? 0 : 1 / abs(row.q_over_p)};
+    if (const auto line = find<VeloEndStates>(row.velo_track)) track.phi = phi_of(*line);
+    return track;
   }
 
   Track convert(const LongTrack& row, uint32_t index) const {
@@ -71,6 +77,7 @@ private:
     track.is_electron = match.is_electron != 0;
     track.brem_energy = match.brem_energy;
     track.ghost_probability = find<GhostProbabilities>(index);
+    if (const auto line = find<VeloEndStates>(row.velo_track)) track.phi = phi_of(*line);
     if (const auto fit = find<Particles>(index)) {
       track.p = fit->p;
       track.pt = fit->pt;
@@ -92,7 +99,8 @@ private:
             .p = fit.p,
             .pt = fit.pt,
             .p_error = fit.p_error,
-            .chi2_per_dof = fit.full_chi2_per_dof};
+            .chi2_per_dof = fit.full_chi2_per_dof,
+            .phi = fit.p > 0 ? std::optional(phi_of(fit.state)) : std::nullopt};
   }
 
   static Reconstruction::Vertex convert(const PrimaryVertex& row, uint32_t /*index*/) {
@@ -132,10 +140,11 @@ Reconstruction::Candidate candidate_of(const ReportedCandidate& reported, std::s
 std::vector<std::string> checked_tables() {
   std::vector<std::string> tables = track_id_tables();
   for (const std::string& table : report_tables()) tables.push_back(table);
-  for (const TableInfo& table : {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info,
-                                 MuonTags::info, GhostProbabilities::info, Particles::info, PrimaryVertices::info,
-                                 TrackPairs::info, EcalMatches::info, VeloEcalEts::info, PhotonPairs::info,
-                                 DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info}) {
+  for (const TableInfo& table :
+       {VeloBeamStates::info, VeloEndStates::info, UtTracks::info, LongTracks::info, MuonTags::info,
+        GhostProbabilities::info, Particles::info, PrimaryVertices::info, TrackPairs::info, EcalMatches::info,
+        VeloEcalEts::info, PhotonPairs::info, DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info,
+        Decisions::info}) {
     tables.emplace_back(table.name);
   }
   return tables;

@@ -6,26 +6,24 @@
 namespace blau {
 
 void ImpactLine::add(float pt, float residual) {
-  const float inverse_pt = GeV / pt, place = inverse_pt * bins_per_inverse_gev;
-  if (!(place >= 0 && place < static_cast<float>(bins_.size()))) return;
-  Bin& bin = bins_[static_cast<size_t>(place)];
-  bin.inverse_pt.add(inverse_pt);
-  bin.residuals.add(residual);
+  const float inverse_pt = GeV / pt;
+  inverse_pts_.add(inverse_pt, inverse_pt);
+  residuals_.add(inverse_pt, residual);
 }
 
 void ImpactLine::merge(const ImpactLine& other) {
-  for (size_t bin = 0; bin < bins_.size(); ++bin) {
-    bins_[bin].inverse_pt.merge(other.bins_[bin].inverse_pt);
-    bins_[bin].residuals.merge(other.bins_[bin].residuals);
-  }
+  inverse_pts_.merge(other.inverse_pts_);
+  residuals_.merge(other.residuals_);
 }
 
 void ImpactLine::write(PhysicsReport& report, const std::string& prefix) const {
+  report.add_binned(prefix + "ip_resolution", "mm", residuals_);
   constexpr uint64_t least_entries = 20;
   // The weighted sums of a least-squares line, with x for 1 / pT and y for the resolution.
   double one = 0, x = 0, xx = 0, y = 0, xy = 0;
   uint64_t entries = 0, points = 0;
-  for (const auto& [inverse_pt, residuals] : bins_) {
+  for (size_t bin = 0; bin < residuals_.bins().size(); ++bin) {
+    const Residuals &inverse_pt = inverse_pts_.bins()[bin], &residuals = residuals_.bins()[bin];
     if (residuals.entries() < least_entries || residuals.resolution() == 0) continue;
     const double weight = 1 / square(residuals.resolution_uncertainty());
     one += weight;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "checker/physics_report.hpp"
 
 namespace blau {
@@ -11,19 +9,12 @@ class ImpactLine {
 public:
   void add(float pt, float residual);
   void merge(const ImpactLine& other);
-  /// Writes nothing unless two bins have enough entries.
+  /// The line is left out unless two bins have enough entries.
   void write(PhysicsReport& report, const std::string& prefix) const;
 
 private:
-  struct Bin {
-    /// In 1 / GeV.
-    Residuals inverse_pt;
-    Residuals residuals;
-  };
-
-  /// They end at 3 / GeV, as LHCb's plots do.
-  static constexpr float bins_per_inverse_gev = 2;
-  std::array<Bin, 6> bins_;
+  /// The first holds the values of 1 / pT themselves, for the mean of each bin.
+  BinnedResiduals inverse_pts_{inverse_pt_axis}, residuals_{inverse_pt_axis};
 };
 
 }  // namespace blau

@@ -73,17 +73,8 @@ double size_uncertainty(const Curve& shape, const Curve& counts) {
 
 }  // namespace
 
-void MassPeak::add(double mass) {
-  const double place = (mass - lowest_) / bin_width_;
-  if (place >= 0 && place < bins) ++counts_[static_cast<size_t>(place)];
-}
-
-void MassPeak::merge(const MassPeak& other) {
-  for (size_t bin = 0; bin < bins; ++bin) counts_[bin] += other.counts_[bin];
-}
-
 std::optional<MassPeak::Fit> MassPeak::fit() const {
-  const Curve counts(counts_.begin(), counts_.end());
+  const Curve counts(histogram_.counts().begin(), histogram_.counts().end());
   const std::vector<Curve> background = parabolas(bins);
   const Gaussian peak = best_peak(counts, background);
   const Curve shape = without(curve_of(bins, peak), background);
@@ -97,8 +88,8 @@ std::optional<MassPeak::Fit> MassPeak::fit() const {
   const auto uncertainty = [&](const Curve& change) {
     return bin_width_ * size_uncertainty(without(without(change, background), {shape}), counts);
   };
-  return Fit{lowest_ + bin_width_ * peak.mean, uncertainty(shift), bin_width_ * peak.width, uncertainty(spread),
-             signal};
+  return Fit{histogram_.edge(0) + bin_width_ * peak.mean, uncertainty(shift), bin_width_ * peak.width,
+             uncertainty(spread), signal};
 }
 
 }  // namespace blau

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "stream/portable.hpp"
+#include "checker/binned.hpp"
 
 namespace blau {
 
@@ -16,11 +15,11 @@ public:
     double signal;
   };
 
-  MassPeak(double lowest, double highest) : lowest_(lowest), bin_width_((highest - lowest) / bins) {}
+  MassPeak(double lowest, double highest) : histogram_(lowest, highest, bins), bin_width_((highest - lowest) / bins) {}
 
   /// A mass outside the range is left out.
-  void add(double mass);
-  void merge(const MassPeak& other);
+  void add(double mass) { histogram_.add(mass); }
+  void merge(const MassPeak& other) { histogram_.merge(other.histogram_); }
 
   /// A Gaussian on a parabola, by least squares. Nothing if it stands out by less than five standard deviations.
   std::optional<Fit> fit() const;
@@ -28,8 +27,8 @@ public:
 private:
   static constexpr size_t bins = 80;
 
-  double lowest_, bin_width_;
-  std::vector<uint64_t> counts_ = std::vector<uint64_t>(bins);
+  Histogram histogram_;
+  double bin_width_;
 };
 
 }  // namespace blau

@@ -5,12 +5,6 @@
 #include "stream/error.hpp"
 
 namespace blau {
-namespace {
-
-/// Fewer give no meaningful width.
-constexpr uint64_t min_resolution_entries = 10;
-
-}  // namespace
 
 std::string row_label(const std::string& label) { return fmt::format("{:<33}:", label); }
 
@@ -32,6 +26,15 @@ void PhysicsReport::add_figure(const std::string& name, Better better, const Rat
 void PhysicsReport::add_binned(const std::string& name, const BinnedRatio& ratio) {
   const auto is_filled = [](const Ratio& bin) { return bin.denominator > 0; };
   if (std::ranges::any_of(ratio.bins(), is_filled)) binned.push_back({name + "/" + ratio.axis().name, ratio});
+}
+
+void PhysicsReport::add_binned(const std::string& name, const std::string& unit, const BinnedResiduals& residuals) {
+  if (std::ranges::none_of(residuals.bins(), [](const Residuals& bin) { return bin.entries() > 0; })) return;
+  binned_resolutions.push_back({name + "/" + residuals.axis().name, unit, residuals});
+}
+
+void PhysicsReport::add_histogram(NamedHistogram histogram) {
+  if (histogram.histogram.entries() > 0) histograms.push_back(std::move(histogram));
 }
 
 void PhysicsReport::add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/binned_ratio.hpp"
+#include "checker/binned.hpp"
 
 namespace blau {
 
@@ -30,6 +30,31 @@ struct BinnedFigure {
   BinnedRatio ratio;
 };
 
+struct BinnedResolution {
+  /// Such as "long/momentum_resolution/p".
+  std::string name;
+  /// Of the residuals.
+  std::string unit;
+  BinnedResiduals residuals;
+};
+
+struct NamedHistogram {
+  /// Such as "pv/z_residual".
+  std::string name;
+  /// What is counted, as the label of a plot, and its unit.
+  std::string axis, unit;
+  Histogram histogram;
+};
+
+/// A row of a sparse table.
+struct NamedCounts {
+  std::string name;
+  std::vector<std::pair<std::string, uint64_t>> counts;
+};
+
+/// Fewer give no meaningful width.
+inline constexpr uint64_t min_resolution_entries = 10;
+
 /// A figure that is neither a ratio of counts nor a width.
 struct Estimate {
   double value = 0, uncertainty = 0;
@@ -43,6 +68,10 @@ struct PhysicsReport {
   /// In the order of the text. A figure with nothing to count is left out.
   std::vector<Figure> figures;
   std::vector<BinnedFigure> binned;
+  std::vector<BinnedResolution> binned_resolutions;
+  std::vector<NamedHistogram> histograms;
+  /// For each line, the events that it shares with others.
+  std::vector<NamedCounts> line_overlaps;
   /// About the events that could not be checked.
   std::vector<std::string> warnings;
 
@@ -53,6 +82,9 @@ struct PhysicsReport {
   void add_figure(const std::string& name, Better better, const Ratio& ratio, Figure::Use use = Figure::Use::reference);
   /// The name of its axis is added to `name`. Nothing is added if all bins are empty.
   void add_binned(const std::string& name, const BinnedRatio& ratio);
+  void add_binned(const std::string& name, const std::string& unit, const BinnedResiduals& residuals);
+  /// Nothing is added if it is empty.
+  void add_histogram(NamedHistogram histogram);
   /// These add the figure and a row of text.
   void add_ratio(const std::string& name, const std::string& label, Better better, const Ratio& ratio);
   /// The figure is in the residuals' own unit. The text is in `unit`, of which that has `scale`.

@@ -30,6 +30,8 @@ struct Reconstruction {
     /// Of the fit through all trackers, or 0 without one.
     float p_error = 0, chi2_per_dof = 0;
     std::optional<float> ghost_probability;
+    /// The azimuth of its direction before the magnet.
+    std::optional<float> phi;
   };
 
   struct Vertex {

@@ -16,14 +16,21 @@ constexpr std::string_view format_name = "blau-physics-reference";
 constexpr int format_version = 1;
 constexpr size_t max_file_bytes = size_t{1} << 20;
 
+std::string_view name_of(Better better) {
+  if (better == Better::nearer_one) return "nearer_one";
+  return better == Better::higher ? "higher" : "lower";
+}
+
 /// One figure to a line, so that a change reads well as a diff.
 std::string figure_lines(const PhysicsReport& report, Figure::Use use) {
   std::string lines;
   for (const Figure& figure : report.figures) {
     if (use == Figure::Use::reference && figure.use != use) continue;
-    lines += fmt::format(R"({}    "{}": {{"numerator": {}, "denominator": {}, "value": {}, "uncertainty": {:.3g}}})",
+    const std::string better =
+        use == Figure::Use::summary ? fmt::format(R"(, "better": "{}")", name_of(figure.better)) : "";
+    lines += fmt::format(R"({}    "{}": {{"numerator": {}, "denominator": {}, "value": {}, "uncertainty": {:.3g}{}}})",
                          lines.empty() ? "" : ",\n", figure.name, figure.numerator, figure.denominator, figure.value,
-                         figure.uncertainty);
+                         figure.uncertainty, better);
   }
   return lines;
 }
@@ -75,19 +82,6 @@ std::string table_row(const Reference::Entry& entry, const std::string& now, std
 
 std::string physics_json(const PhysicsReport& report, Figure::Use use) {
   return "{\n" + figure_lines(report, use) + "\n  }";
-}
-
-std::string binned_json(const PhysicsReport& report) {
-  std::string lines;
-  for (const auto& [name, ratio] : report.binned) {
-    Json figure{{"edges", ratio.axis().edges}};
-    for (const Ratio& bin : ratio.bins()) {
-      figure["numerators"].push_back(bin.numerator);
-      figure["denominators"].push_back(bin.denominator);
-    }
-    lines += fmt::format("{}\n  \"{}\": {}", lines.empty() ? "" : ",", name, figure.dump());
-  }
-  return "{" + lines + "\n }";
 }
 
 void write_reference(const std::filesystem::path& path, const PhysicsReport& report) {

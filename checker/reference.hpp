@@ -2,14 +2,12 @@
 
 #include <filesystem>
 
-#include "checker/physics_report.hpp"
+#include "checker/plots_json.hpp"
 
 namespace blau {
 
 /// The figures as the text of a JSON object, by name: the "physics" of a summary.
 std::string physics_json(const PhysicsReport& report, Figure::Use use);
-/// The binned figures, as the text of a JSON object.
-std::string binned_json(const PhysicsReport& report);
 
 /// The figures of an earlier run, which later ones must not fall behind.
 struct Reference {

@@ -10,7 +10,7 @@ namespace blau {
 namespace {
 
 /// It lies below every axis.
-constexpr float unknown = -1;
+constexpr float unknown = -10;
 
 float if_measured(float momentum) { return momentum > 0 ? momentum : unknown; }
 
@@ -24,7 +24,7 @@ float eta_of(const Reconstruction::Track& track) {
 
 }  // namespace
 
-void TrackBins::Ratios::count(const std::array<float, 4>& values, bool passes) {
+void TrackBins::Ratios::count(const std::array<float, 5>& values, bool passes) {
   for (size_t axis = 0; axis < by_axis.size(); ++axis) by_axis[axis].count(values[axis], passes);
 }
 
@@ -44,12 +44,13 @@ void TrackBins::add(std::span<const Reconstruction::Track> tracks, const Truth& 
       const TrueParticle& particle = truth.particles[index];
       if (!type_->categories[category].holds(particle)) continue;
       const bool is_found = !matches.of_particle[index].empty();
-      efficiencies_[category].count({particle.p, particle.pt, particle.eta, occupancy}, is_found);
+      efficiencies_[category].count({particle.p, particle.pt, particle.eta, particle.phi, occupancy}, is_found);
     }
   }
   for (size_t index = 0; index < tracks.size(); ++index) {
     const Reconstruction::Track& track = tracks[index];
-    ghosts_.count({if_measured(track.p), if_measured(track.pt), eta_of(track), occupancy}, matches.is_ghost[index]);
+    ghosts_.count({if_measured(track.p), if_measured(track.pt), eta_of(track), track.phi.value_or(unknown), occupancy},
+                  matches.is_ghost[index]);
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace blau {
 
-/// The efficiencies and the ghost rate of one type of track, against p, pT, η and occupancy.
+/// The efficiencies and the ghost rate of one type of track, against p, pT, η, φ and occupancy.
 class TrackBins {
 public:
   explicit TrackBins(const TrackType& type) : type_(&type), efficiencies_(type.categories.size()) {}
@@ -18,10 +18,10 @@ public:
 
 private:
   struct Ratios {
-    std::array<BinnedRatio, 4> by_axis{BinnedRatio(p_axis), BinnedRatio(pt_axis), BinnedRatio(eta_axis),
-                                       BinnedRatio(occupancy_axis)};
+    std::array<BinnedRatio, 5> by_axis{BinnedRatio(p_axis), BinnedRatio(pt_axis), BinnedRatio(eta_axis),
+                                       BinnedRatio(phi_axis), BinnedRatio(occupancy_axis)};
 
-    void count(const std::array<float, 4>& values, bool passes);
+    void count(const std::array<float, 5>& values, bool passes);
     void merge(const Ratios& other);
     void write(PhysicsReport& report, const std::string& name) const;
   };

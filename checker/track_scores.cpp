@@ -39,6 +39,13 @@ bool is_prompt(const TrueParticle& particle, const Truth& truth) {
 
 }  // namespace
 
+TrackScores::TrackScores(const TrackType& type)
+    : type_(&type),
+      bins_(type),
+      categories_(type.categories.size()),
+      momentum_histogram_(type.has_precise_momentum ? Histogram(-momentum_window, momentum_window) : Histogram(-1, 1)) {
+}
+
 void TrackScores::add(Tracks tracks, const Truth& truth, const Matches& matches) {
   ++events_;
   bins_.add(tracks, truth, matches);
@@ -85,12 +92,14 @@ void TrackScores::add_category(size_t index, Tracks tracks, const Truth& truth, 
 
 void TrackScores::add_momentum(const Reconstruction::Track& track, const TrueParticle& particle) {
   const float residual = (particle.p - track.p) / particle.p;
+  momentum_histogram_.add(residual);
   if (type_->has_precise_momentum) {
     const bool is_within = abs(residual) < momentum_window;
     momentum_tails_.count(!is_within);
     if (!is_within) return;
   }
   momentum_.add(residual);
+  momentum_by_p_.add(particle.p, residual);
   if (track.p_error != 0) {
     momentum_pull_.add((particle.p - track.p) / track.p_error);
     chi2_per_dof_.add(track.chi2_per_dof);
@@ -106,6 +115,7 @@ void TrackScores::add_impact(const Reconstruction::State& state, const TrueParti
   const std::array variances = {state.x_variance, state.y_variance};
   for (size_t axis = 0; axis < impact_.size(); ++axis) {
     impact_[axis].all.add(residuals[axis]);
+    impact_[axis].histogram.add(residuals[axis]);
     impact_line_.add(particle.pt, residuals[axis]);
     if (particle.pt > 1 * GeV) impact_[axis].high_pt.add(residuals[axis]);
     if (variances[axis] != 0) impact_[axis].pull.add(residuals[axis] / sqrt(variances[axis]));
@@ -130,6 +140,8 @@ void TrackScores::merge(const TrackScores& other) {
   }
   momentum_.merge(other.momentum_);
   for (size_t bin = 0; bin < momentum_bins; ++bin) binned_momentum_[bin].merge(other.binned_momentum_[bin]);
+  momentum_by_p_.merge(other.momentum_by_p_);
+  momentum_histogram_.merge(other.momentum_histogram_);
   momentum_tails_.merge(other.momentum_tails_);
   momentum_pull_.merge(other.momentum_pull_);
   chi2_per_dof_.merge(other.chi2_per_dof_);
@@ -137,6 +149,7 @@ void TrackScores::merge(const TrackScores& other) {
   for (size_t axis = 0; axis < impact_.size(); ++axis) {
     impact_[axis].all.merge(other.impact_[axis].all);
     impact_[axis].high_pt.merge(other.impact_[axis].high_pt);
+    impact_[axis].histogram.merge(other.impact_[axis].histogram);
     impact_[axis].pull.merge(other.impact_[axis].pull);
   }
 }
@@ -188,6 +201,8 @@ void TrackScores::write_resolutions(PhysicsReport& report) const {
     const std::string name = momentum_bin_list[bin].name;
     report.add_resolution(prefix + name + "/momentum_resolution", "  for " + name, binned_momentum_[bin], 100, "%");
   }
+  report.add_binned(prefix + "momentum_resolution", "", momentum_by_p_);
+  report.add_histogram({prefix + "momentum_residual", "(true p - p) / true p", "", momentum_histogram_});
   report.add_pull(prefix + "momentum_pull", "  pull", momentum_pull_);
   report.add_ratio(prefix + "momentum_tail_rate", "Momentum off by over 5%", Better::lower, momentum_tails_);
   report.add_estimate(prefix + "chi2_per_dof", "Mean chi2 per degree of freedom", Better::nearer_one,
@@ -201,6 +216,8 @@ void TrackScores::write_resolutions(PhysicsReport& report) const {
     report.add_resolution(fmt::format("{}Pt>1GeV/ip_{}_resolution", prefix, letter), "  for Pt>1GeV", scores.high_pt,
                           1e3, "um");
     report.add_pull(fmt::format("{}ip_{}_pull", prefix, letter), "  pull", scores.pull);
+    report.add_histogram({fmt::format("{}ip_{}_residual", prefix, letter), fmt::format("{0} - true {0}", letter), "mm",
+                          scores.histogram});
   }
   impact_line_.write(report, prefix);
 }

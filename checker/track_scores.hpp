@@ -12,7 +12,7 @@ class TrackScores {
 public:
   using Tracks = std::span<const Reconstruction::Track>;
 
-  explicit TrackScores(const TrackType& type) : type_(&type), bins_(type), categories_(type.categories.size()) {}
+  explicit TrackScores(const TrackType& type);
 
   void add(Tracks tracks, const Truth& truth, const Matches& matches);
   void merge(const TrackScores& other);
@@ -26,6 +26,8 @@ private:
 
   struct ImpactScores {
     Residuals all, high_pt, pull;
+    /// In mm.
+    Histogram histogram{-0.25, 0.25};
   };
 
   static constexpr size_t momentum_bins = 5;
@@ -45,6 +47,9 @@ private:
   std::vector<CategoryScores> categories_;
   Residuals momentum_;
   std::array<Residuals, momentum_bins> binned_momentum_;
+  BinnedResiduals momentum_by_p_{p_axis};
+  /// With the tails.
+  Histogram momentum_histogram_;
   Ratio momentum_tails_;
   Residuals momentum_pull_, chi2_per_dof_;
   /// In x and y.

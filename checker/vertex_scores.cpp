@@ -56,6 +56,8 @@ void VertexScores::add_residuals(const Reconstruction::Vertex& vertex, const Tru
   for (size_t axis = 0; axis < residuals.size(); ++axis) {
     const auto residual = static_cast<float>(residuals[axis]);
     residuals_[axis].add(residual);
+    by_tracks_[axis].add(static_cast<float>(truth.tracks), residual);
+    histograms_[axis].add(residual);
     pulls_[axis].add(residual / sqrt(variances[axis]));
   }
 }
@@ -69,6 +71,8 @@ void VertexScores::merge(const VertexScores& other) {
   clones_.merge(other.clones_);
   for (size_t axis = 0; axis < residuals_.size(); ++axis) {
     residuals_[axis].merge(other.residuals_[axis]);
+    by_tracks_[axis].merge(other.by_tracks_[axis]);
+    histograms_[axis].merge(other.histograms_[axis]);
     pulls_[axis].merge(other.pulls_[axis]);
   }
 }
@@ -95,6 +99,9 @@ void VertexScores::write(PhysicsReport& report) const {
     report.add_resolution(fmt::format("pv/{}_resolution", letter), fmt::format("Resolution in {}", letter),
                           residuals_[axis], 1e3, "um");
     report.add_pull(fmt::format("pv/{}_pull", letter), "  pull", pulls_[axis]);
+    report.add_binned(fmt::format("pv/{}_resolution", letter), "mm", by_tracks_[axis]);
+    report.add_histogram(
+        {fmt::format("pv/{}_residual", letter), fmt::format("{0} - true {0}", letter), "mm", histograms_[axis]});
   }
 }
 

@@ -25,6 +25,9 @@ private:
   Ratio reconstructible_, false_, clones_;
   /// In x, y and z.
   std::array<Residuals, 3> residuals_, pulls_;
+  std::vector<BinnedResiduals> by_tracks_{3, BinnedResiduals(vertex_tracks_axis)};
+  /// In mm.
+  std::array<Histogram, 3> histograms_{{{-0.1, 0.1}, {-0.1, 0.1}, {-0.5, 0.5}}};
 };
 
 }  // namespace blau

@@ -1,5 +1,8 @@
 #include "host/output/summary.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "host/output/rate.hpp"
@@ -21,6 +24,23 @@ Json rates_json(uint64_t count, const KeptEvents& kept, const RunCounts& distinc
           {"exclusive_rate_error_hz", alone.error},
           {"bytes_per_second", bytes.value},
           {"bytes_per_second_error", bytes.error}};
+}
+
+Json step_seconds_json(const Summary& summary) {
+  Json json = Json::object();
+  const std::vector<double>& seconds = summary.outcome.step_seconds;
+  if (std::ranges::none_of(seconds, [](double time) { return time > 0; })) return json;
+  for (size_t step = 0; step < summary.steps.size(); ++step) json[summary.steps[step].name] = seconds.at(step);
+  return json;
+}
+
+/// A further member of the summary, with a line for each figure. The library's layout would have one for each number.
+std::string member_text(const std::string& key, const Json& figures) {
+  std::string lines;
+  for (const auto& item : figures.items()) {
+    lines += fmt::format("{}\n  {}: {}", lines.empty() ? "" : ",", Json(item.key()).dump(), item.value().dump());
+  }
+  return fmt::format(",\n \"{}\": {{{}\n }}", key, lines);
 }
 
 }  // namespace
@@ -48,12 +68,15 @@ std::string summary_json(const Summary& summary) {
             {"physics_lines", rates_json(counts.physics.events, distinct.physics, distinct)},
             {"errors", counts.errors},
             {"counters", counts.counters}};
+  if (const Json seconds = step_seconds_json(summary); !seconds.empty()) json["step_seconds"] = seconds;
   if (!summary.physics.empty()) json["physics"] = Json::parse(summary.physics);
   // A sequence is named after its file, whose name need not be UTF-8.
   std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
-  // Its own layout has a line for each figure, where the library's would have one for each number.
-  if (!summary.binned.empty()) text.insert(text.rfind("\n}"), ",\n \"binned\": " + summary.binned);
-  return text + "\n";
+  text.erase(text.rfind("\n}"));
+  if (!summary.binned.empty()) text += member_text("binned", Json::parse(summary.binned));
+  const Json plots = summary.plots.empty() ? Json::object() : Json::parse(summary.plots);
+  for (const auto& item : plots.items()) text += member_text(item.key(), item.value());
+  return text + "\n}\n";
 }
 
 }  // namespace blau

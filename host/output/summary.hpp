@@ -10,6 +10,10 @@ struct Summary {
   RunOutcome outcome;
   /// Each is the text of a JSON object, or nothing.
   std::string physics, binned;
+  /// The text of an object of objects, which become members of the summary, or nothing.
+  std::string plots;
+  /// They name the times of a run that profiled.
+  std::span<const Step> steps;
 };
 
 std::string summary_json(const Summary& summary);

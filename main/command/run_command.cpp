@@ -247,7 +247,9 @@ private:
                           .menu = menu_,
                           .outcome = std::move(outcome),
                           .physics = options_.checks ? physics_json(physics, Figure::Use::summary) : "",
-                          .binned = options_.checks ? binned_json(physics) : ""};
+                          .binned = options_.checks ? binned_json(physics) : "",
+                          .plots = options_.checks ? plots_json(physics) : "",
+                          .steps = sequence().steps};
     write_text(options_.summary, summary_json(summary));
   }
 

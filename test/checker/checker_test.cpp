@@ -213,6 +213,80 @@ TEST(Checker, DoesNotDependOnOrderOrGrouping) {
   EXPECT_EQ(parts[1].report().text, whole.text);
   EXPECT_EQ(physics_json(parts[1].report(), Figure::Use::summary), physics_json(whole, Figure::Use::summary));
   EXPECT_EQ(binned_json(parts[1].report()), binned_json(whole));
+  EXPECT_EQ(plots_json(parts[1].report()), plots_json(whole));
+}
+
+const auto& named(const auto& figures, const std::string& name) {
+  const auto figure = std::ranges::find_if(figures, [&](const auto& candidate) { return candidate.name == name; });
+  if (figure == figures.end()) throw Error("The report lacks {}.", name);
+  return *figure;
+}
+
+TEST(Checker, DrawsKnownResolutions) {
+  const PhysicsReport report = smeared_report(400);
+  for (const auto& [name, width] :
+       {std::pair{"long/momentum_residual", 0.005}, {"long/ip_x_residual", 0.02}, {"pv/z_residual", 0.05}}) {
+    const Histogram& histogram = named(report.histograms, name).histogram;
+    Ratio within{0, histogram.entries()};
+    for (size_t bin = 0; bin < histogram.counts().size(); ++bin) {
+      if (std::abs(histogram.edge(bin) + histogram.edge(bin + 1)) < 2 * width)
+        within.numerator += histogram.counts()[bin];
+    }
+    EXPECT_NEAR(within.value(), 0.683, 3 * within.uncertainty()) << name;
+  }
+  BinnedResiduals momenta = named(report.binned_resolutions, "long/momentum_resolution/p").residuals;
+  EXPECT_EQ(momenta.bin_of(10000)->resolution(), report.figure("long/momentum_resolution").value);
+  BinnedResiduals vertices = named(report.binned_resolutions, "pv/z_resolution/tracks").residuals;
+  EXPECT_EQ(vertices.bin_of(10)->resolution(), report.figure("pv/z_resolution").value);
+}
+
+TEST(Checker, BinsParticlesAndGhostsInPhi) {
+  Truth truth{{long_particle(1), long_particle(2)}};
+  truth.particles[0].phi = -1;
+  truth.particles[1].phi = static_cast<float>(M_PI);
+  std::vector<Track> tracks = {track_on(1, {10, 4, 12}), track_on(2, {10}, {0, 0, 12})};
+  tracks[1].phi = 2;
+  const PhysicsReport report = check({.long_tracks = tracks}, truth);
+  const auto bin = [&](const std::string& name, float phi) {
+    const Ratio ratio = *BinnedRatio(named(report.binned, name).ratio).bin_of(phi);
+    return Counts(ratio.numerator, ratio.denominator);
+  };
+  EXPECT_EQ(bin("long/01_long/efficiency/phi", -1), Counts(1, 1));
+  EXPECT_EQ(bin("long/01_long/efficiency/phi", 3), Counts(0, 1));
+  EXPECT_EQ(bin("long/ghost_rate/phi", 2), Counts(1, 1));
+  EXPECT_EQ(bin("long/ghost_rate/phi", -1), Counts(0, 0));
+}
+
+TEST(Histogram, LosesNoEntry) {
+  Histogram histogram(0, 4, 2);
+  for (const double value : {-0.1, 0., 1.9, 2., 4., std::nan("")}) histogram.add(value);
+  EXPECT_THAT(histogram.counts(), ElementsAre(2, 1));
+  EXPECT_EQ(histogram.below(), 1);
+  EXPECT_EQ(histogram.above(), 2);
+}
+
+TEST(LineOverlaps, CountsThePairsOfTheBusiestLines) {
+  using testing::Pair;
+  std::vector<std::string> names;
+  std::vector<uint32_t> all;
+  for (uint32_t line = 0; line < 4000; ++line) {
+    names.push_back(std::to_string(line));
+    all.push_back(line);
+  }
+  LineOverlaps overlaps, more;
+  overlaps.add({{3, 3999}});
+  more.add({{3, 3999}});
+  more.add({{70, 3999}});
+  overlaps.merge(more);
+  PhysicsReport few, many;
+  overlaps.write(few, names);
+  EXPECT_THAT(named(few.line_overlaps, "3").counts, ElementsAre(Pair("3", 2), Pair("3999", 2)));
+  EXPECT_THAT(named(few.line_overlaps, "3999").counts, ElementsAre(Pair("3", 2), Pair("70", 1), Pair("3999", 3)));
+
+  overlaps.add(all);
+  overlaps.write(many, names);
+  EXPECT_EQ(many.line_overlaps.size(), LineOverlaps::most_lines);
+  EXPECT_THAT(named(many.line_overlaps, "3999").counts, testing::Contains(Pair("3", 3)));
 }
 
 TEST(Statistics, UncertaintiesMatchTheSpreadOfRepeatedSamples) {
@@ -241,6 +315,7 @@ TEST(Reference, FailsOnlyWhatIsGoneOrWorseBeyondTheTolerance) {
   const PhysicsReport report = smeared_report(100);
   write_reference(folder / "physics.json", report);
   const Reference reference = read_reference(folder / "physics.json");
+  EXPECT_THAT(physics_json(report, Figure::Use::reference), Not(HasSubstr("better")));
   EXPECT_THAT(compare(reference, report).text, HasSubstr("Passed: 0 of"));
 
   const auto moved = [&](const std::string& name, double uncertainties) {

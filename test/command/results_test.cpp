@@ -171,6 +171,22 @@ TEST_F(Command, TellsDecisionsOnTheSignalFromOthers) {
   EXPECT_GT(photons["signal/Hlt1Photon/tos_efficiency"]["numerator"], 2);
 }
 
+TEST_F(Command, SummarisesACheckForPlots) {
+  succeeds("simulate -n 8 --pileup 1 --sample z_mumu -o events.mdf");
+  succeeds("check events.mdf --profile -t 2 --events-per-slice 3 --summary parts.json");
+  succeeds("check events.mdf -t 1 --summary whole.json");
+  const Json parts = Json::parse(read("parts.json")), whole = Json::parse(read("whole.json"));
+  for (const char* key : {"binned", "binned_resolutions", "histograms", "line_overlaps"}) {
+    EXPECT_FALSE(whole.at(key).empty()) << key;
+    EXPECT_EQ(parts.at(key), whole.at(key)) << key;
+  }
+  EXPECT_GT(parts.at("step_seconds").at("find_velo_tracks"), 0);
+  EXPECT_FALSE(whole.contains("step_seconds"));
+  EXPECT_EQ(whole["physics"]["long/ghost_rate"]["better"], "lower");
+  for (const auto& [line, shared] : whole["line_overlaps"].items())
+    EXPECT_EQ(shared[line], whole["lines"][line]["count"]);
+}
+
 TEST_F(Command, DumpsOnlyWhatTheSequenceMakes) {
   succeeds("simulate -n 1 --sample z_mumu -o event.mdf");
   const Outcome outcome = succeeds("event.mdf --sequence pv --dump event.jsonl --profile");
