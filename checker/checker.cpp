@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checker/lost_particles.hpp"
+#include "host/event/odin_bank.hpp"
 #include "host/event/truth_banks.hpp"
 #include "host/selection/compiled_menu.hpp"
 #include "stream/error.hpp"
@@ -12,6 +14,14 @@ namespace {
 
 bool has_bank(const RawEvent& event, BankType type) {
   return std::any_of(event.banks.begin(), event.banks.end(), [type](const RawBank& bank) { return bank.type == type; });
+}
+
+Reconstruction without_absent_detectors(Reconstruction reconstruction, const RawEvent& event) {
+  if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
+  if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();
+  if (!has_bank(event, BankType::ut) || !has_bank(event, BankType::scifi)) reconstruction.downstream_tracks.reset();
+  if (!has_bank(event, BankType::muon)) reconstruction.has_muon_identification = false;
+  return reconstruction;
 }
 
 /// Nearly all UT hits on tracks are a true particle's, however wrong the tracks, unless the truth numbers the strips
@@ -42,15 +52,20 @@ void Checker::add(const Results& results, uint32_t index, const RawEvent& event)
   const std::optional<Truth> truth = read_truth(event);
   if (!truth) return;
   if (const auto lines = fired_lines_of(results, index)) signal_.add(*lines, *truth);
+  const Reconstruction reconstruction = without_absent_detectors(reconstruction_of(results, index), event);
+  const EventMatches matches = match_event(reconstruction, *truth);
+  losses_.add(find_odin(event).value_or(Odin{}), *truth, losses_of(results, index, *truth, matches));
   if (results.status(index).stop == Stop::filtered) {
     ++filtered_events_;
   } else {
-    score(reconstruction_of(results, index), event, *truth);
+    score(reconstruction, *truth, matches);
   }
 }
 
 void Checker::add(Reconstruction reconstruction, const RawEvent& event) {
-  if (const std::optional<Truth> truth = read_truth(event)) score(std::move(reconstruction), event, *truth);
+  if (const std::optional<Truth> truth = read_truth(event)) {
+    add(without_absent_detectors(std::move(reconstruction), event), *truth);
+  }
 }
 
 std::optional<Truth> Checker::read_truth(const RawEvent& event) {
@@ -64,30 +79,24 @@ std::optional<Truth> Checker::read_truth(const RawEvent& event) {
   }
 }
 
-void Checker::score(Reconstruction reconstruction, const RawEvent& event, const Truth& truth) {
-  if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
-  if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();
-  if (!has_bank(event, BankType::ut) || !has_bank(event, BankType::scifi)) reconstruction.downstream_tracks.reset();
-  if (!has_bank(event, BankType::muon)) reconstruction.has_muon_identification = false;
-  add(reconstruction, truth);
+void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
+  score(reconstruction, truth, match_event(reconstruction, truth));
 }
 
-void Checker::add(const Reconstruction& reconstruction, const Truth& truth) {
+void Checker::score(const Reconstruction& reconstruction, const Truth& truth, const EventMatches& matches) {
   ++events_;
   if (has_other_ut_ids(reconstruction, truth)) ++events_with_other_ut_;
-  if (const auto& tracks = reconstruction.velo_tracks) velo_.add(*tracks, truth, match_tracks(*tracks, truth));
-  if (const auto& tracks = reconstruction.velo_ut_tracks) velo_ut_.add(*tracks, truth, match_tracks(*tracks, truth));
+  if (const auto& tracks = reconstruction.velo_tracks) velo_.add(*tracks, truth, matches.velo);
+  if (const auto& tracks = reconstruction.velo_ut_tracks) velo_ut_.add(*tracks, truth, matches.velo_ut);
   if (const auto& tracks = reconstruction.long_tracks) {
-    const Matches matches = match_tracks(*tracks, truth);
-    long_.add(*tracks, truth, matches);
-    if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches);
-    if (reconstruction.has_calorimeter) ecal_.add(*tracks, reconstruction.photon_pairs, truth, matches);
-    if (reconstruction.pairs) decays_.add(*reconstruction.pairs, truth, matches);
+    long_.add(*tracks, truth, matches.long_tracks);
+    if (reconstruction.has_muon_identification) muons_.add(*tracks, truth, matches.long_tracks);
+    if (reconstruction.has_calorimeter) ecal_.add(*tracks, reconstruction.photon_pairs, truth, matches.long_tracks);
+    if (reconstruction.pairs) decays_.add(*reconstruction.pairs, truth, matches.long_tracks);
   }
   if (const auto& tracks = reconstruction.downstream_tracks) {
-    const Matches matches = match_tracks(*tracks, truth);
-    downstream_.add(*tracks, truth, matches);
-    downstream_decays_.add(reconstruction.downstream_pairs, truth, matches);
+    downstream_.add(*tracks, truth, matches.downstream);
+    downstream_decays_.add(reconstruction.downstream_pairs, truth, matches.downstream);
   }
   // Particles without any collision mean that the vertices were not recorded.
   const bool knows_vertices = !truth.vertices.empty() || truth.particles.empty();
@@ -106,6 +115,7 @@ void Checker::merge(const Checker& other) {
   velo_ut_.merge(other.velo_ut_);
   long_.merge(other.long_);
   downstream_.merge(other.downstream_);
+  losses_.merge(other.losses_);
   muons_.merge(other.muons_);
   ecal_.merge(other.ecal_);
   decays_.merge(other.decays_);
@@ -120,6 +130,7 @@ PhysicsReport Checker::report() const {
   velo_ut_.write(report);
   long_.write(report);
   downstream_.write(report);
+  losses_.write(report);
   muons_.write(report);
   ecal_.write(report);
   decays_.write(report);

@@ -4,6 +4,7 @@
 #include "checker/ecal_scores.hpp"
 #include "checker/from_results.hpp"
 #include "checker/line_overlaps.hpp"
+#include "checker/loss_counts.hpp"
 #include "checker/muon_scores.hpp"
 #include "checker/signal_scores.hpp"
 #include "checker/track_scores.hpp"
@@ -34,7 +35,7 @@ public:
   PhysicsReport report() const;
 
 private:
-  void score(Reconstruction reconstruction, const RawEvent& event, const Truth& truth);
+  void score(const Reconstruction& reconstruction, const Truth& truth, const EventMatches& matches);
   /// Counts an event whose truth is missing or damaged.
   std::optional<Truth> read_truth(const RawEvent& event);
 
@@ -45,6 +46,7 @@ private:
   uint64_t events_with_other_ut_ = 0;
   TrackScores velo_{velo_track_type}, velo_ut_{velo_ut_track_type}, long_{long_track_type};
   TrackScores downstream_{downstream_track_type};
+  LossCounts losses_;
   MuonScores muons_;
   EcalScores ecal_;
   DecayScores decays_, downstream_decays_{"downstream_decay"};

@@ -1,7 +1,10 @@
 #include "checker/from_results.hpp"
 
+#include "device/downstream/downstream_candidates.hpp"
 #include "device/ecal/showers.hpp"
+#include "device/seeding/scifi_tracks.hpp"
 #include "device/selection/decisions.hpp"
+#include "device/tracking/forward_search.hpp"
 #include "device/vertex/pair_fit.hpp"
 #include "host/event/event_tracks.hpp"
 #include "host/output/kept_record.hpp"
@@ -145,6 +148,13 @@ std::vector<std::string> checked_tables() {
         GhostProbabilities::info, Particles::info, PrimaryVertices::info, TrackPairs::info, EcalMatches::info,
         VeloEcalEts::info, PhotonPairs::info, DownstreamTracks::info, DownstreamParticles::info, DownstreamPairs::info,
         Decisions::info}) {
+    tables.emplace_back(table.name);
+  }
+  // These show where a particle was lost.
+  for (const TableInfo& table :
+       {ForwardSearches::info, ForwardSeeds::info, ForwardCandidates::info, FreeSciFiHitRows::info, SciFiPairs::info,
+        SciFiProjections::info, SciFiHeights::info, SciFiCandidates::info, SciFiSeeds::info, UnmatchedSeeds::info,
+        DownstreamCandidates::info}) {
     tables.emplace_back(table.name);
   }
   return tables;

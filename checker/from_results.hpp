@@ -8,7 +8,7 @@ namespace blau {
 
 class Results;
 
-/// The tables that a run must keep for `reconstruction_of`.
+/// The tables that a run must keep for `reconstruction_of` and `stages_that_lost`.
 std::vector<std::string> checked_tables();
 
 /// The collections that the sequence made for one event. They are empty if it was stopped.

@@ -133,4 +133,19 @@ Matches match_tracks(std::span<const Reconstruction::Track> tracks, const Truth&
   return matches;
 }
 
+EventMatches match_event(const Reconstruction& reconstruction, const Truth& truth) {
+  const auto match = [&](const auto& tracks) { return tracks ? match_tracks(*tracks, truth) : Matches{}; };
+  return {match(reconstruction.velo_tracks), match(reconstruction.velo_ut_tracks), match(reconstruction.long_tracks),
+          match(reconstruction.downstream_tracks)};
+}
+
+std::vector<HitCounts> count_shared_hits(const Reconstruction::Track& track, const Truth& truth) {
+  const HitOwners owners(truth, have_different_clusters({&track, 1}, truth));
+  std::vector<HitCounts> shared(truth.particles.size());
+  for (const uint32_t id : track.ids) {
+    for (const HitOwners::Owner& owner : owners.of(id)) count_hit(shared[owner.particle], id);
+  }
+  return shared;
+}
+
 }  // namespace blau

@@ -34,4 +34,14 @@ struct Matches {
 /// those in the UT unless the track has both the others.
 Matches match_tracks(std::span<const Reconstruction::Track> tracks, const Truth& truth);
 
+/// Those of a type of track that was not looked for have no members.
+struct EventMatches {
+  Matches velo, velo_ut, long_tracks, downstream;
+};
+
+EventMatches match_event(const Reconstruction& reconstruction, const Truth& truth);
+
+/// For each particle, how many of the track's hits it made.
+std::vector<HitCounts> count_shared_hits(const Reconstruction::Track& track, const Truth& truth);
+
 }  // namespace blau

@@ -72,6 +72,8 @@ struct PhysicsReport {
   std::vector<NamedHistogram> histograms;
   /// For each line, the events that it shares with others.
   std::vector<NamedCounts> line_overlaps;
+  /// For some categories, the particles that each stage lost.
+  std::vector<NamedCounts> losses;
   /// About the events that could not be checked.
   std::vector<std::string> warnings;
 

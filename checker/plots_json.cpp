@@ -66,7 +66,8 @@ std::string binned_json(const PhysicsReport& report) { return by_name(report.bin
 std::string plots_json(const PhysicsReport& report) {
   return Json{{"binned_resolutions", by_name(report.binned_resolutions)},
               {"histograms", by_name(report.histograms)},
-              {"line_overlaps", by_name(report.line_overlaps)}}
+              {"line_overlaps", by_name(report.line_overlaps)},
+              {"losses", by_name(report.losses)}}
       .dump();
 }
 

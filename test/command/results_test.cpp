@@ -176,7 +176,7 @@ TEST_F(Command, SummarisesACheckForPlots) {
   succeeds("check events.mdf --profile -t 2 --events-per-slice 3 --summary parts.json");
   succeeds("check events.mdf -t 1 --summary whole.json");
   const Json parts = Json::parse(read("parts.json")), whole = Json::parse(read("whole.json"));
-  for (const char* key : {"binned", "binned_resolutions", "histograms", "line_overlaps"}) {
+  for (const char* key : {"binned", "binned_resolutions", "histograms", "line_overlaps", "losses"}) {
     EXPECT_FALSE(whole.at(key).empty()) << key;
     EXPECT_EQ(parts.at(key), whole.at(key)) << key;
   }

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "checker/loss.hpp"
+#include "checker/physics_report.hpp"
+#include "device/event/odin.hpp"
+#include "host/event/truth.hpp"
+
+namespace blau {
+
+/// The particles that each stage lost, in a few of the categories of the efficiencies.
+class LossCounts {
+public:
+  /// A check of no more events lists each lost particle.
+  static constexpr size_t most_listed_events = 5;
+
+  /// `losses` is by particle.
+  void add(const Odin& odin, const Truth& truth, std::span<const Loss> losses);
+  void merge(const LossCounts& other);
+  /// The report must already have the efficiencies.
+  void write(PhysicsReport& report) const;
+
+private:
+  struct Listing {
+    uint32_t run;
+    uint64_t event;
+    std::string text;
+
+    auto operator<=>(const Listing&) const = default;
+  };
+
+  static constexpr size_t column_count = 3;
+
+  void write_table(PhysicsReport& report) const;
+
+  std::map<Loss, std::array<uint64_t, column_count>> counts_;
+  uint64_t events_ = 0;
+  /// Empty once there are too many events.
+  std::vector<Listing> listings_;
+};
+
+}  // namespace blau
