@@ -7,6 +7,6 @@ string(REPLACE "\\n" "\n" includes "${blau_device_algorithm_includes}")
 configure_file(catalogue.cpp.in ${PROJECT_BINARY_DIR}/generated/catalogue.cpp @ONLY)
 target_sources(blau_configuration PRIVATE ${PROJECT_BINARY_DIR}/generated/catalogue.cpp)
 set_source_files_properties(sequences.cpp ${PROJECT_BINARY_DIR}/generated/catalogue.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(menu_file.cpp sequence_file.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(menu_file.cpp sequence_file.cpp configuration_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 blau_embed_json(blau_configuration shipped_menu_files ${CMAKE_CURRENT_SOURCE_DIR}/menus)

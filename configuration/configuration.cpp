@@ -10,15 +10,19 @@ namespace blau {
 
 bool Configuration::makes_decisions() const { return sequence.uses(Decisions::info.name); }
 
+Step Configuration::selection_step() const {
+  for (const Step& step : sequence.steps) {
+    if (Sequence{.steps = {step}}.uses(Decisions::info.name)) return step;
+  }
+  return {};
+}
+
 void Configuration::add_reports() {
   if (sequence.uses(ReportedLines::info.name)) return;
   const AlgorithmInfo& algorithm = compiled_algorithm("report_candidates");
-  Step report{&algorithm, std::string(algorithm.name)};
   // It must see the candidates that the lines saw.
-  for (const Step& step : sequence.steps) {
-    if (Sequence{.steps = {step}}.uses(Decisions::info.name)) report.inputs = step.inputs;
-  }
-  sequence.steps.push_back(report);
+  sequence.steps.push_back(
+      {.algorithm = &algorithm, .name = std::string(algorithm.name), .inputs = selection_step().inputs});
 }
 
 Configuration shipped_configuration(std::string_view name) {

@@ -10,13 +10,16 @@ struct Configuration {
   Sequence sequence;
   /// Without lines if the sequence makes no decisions.
   Menu menu;
-  /// What a sequence file brought to the menu: definitions that replace none, and whether the routing bits are its own.
+  /// What a sequence file brought to its base's menu: definitions that replace none, and whether the routing bits are
+  /// its own.
   std::vector<std::string> new_definitions;
   /// Lists that it makes anew under a name that its base uses.
   std::vector<std::string> replaced_lists;
   bool has_own_routing = false;
 
   bool makes_decisions() const;
+  /// The one that applies the lines, or else an empty one.
+  Step selection_step() const;
 
   /// Appends the step that fills the reports of kept events, which only a run that writes them should pay for.
   void add_reports();

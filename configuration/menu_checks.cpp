@@ -63,7 +63,7 @@ bool writes(const AlgorithmInfo& algorithm, std::string_view table) {
 class Reconstruction {
 public:
   Reconstruction(const std::vector<Step>& steps, std::vector<Step>::const_iterator selection)
-      : before_{.steps = {steps.begin(), selection}}, selection_(*selection) {}
+      : before_{.steps = {steps.begin(), selection}}, selection_(selection == steps.end() ? Step{} : *selection) {}
 
   void check(const Selection& selection) const {
     const CandidateType type = selection.shape.source.type;
@@ -95,7 +95,7 @@ private:
   }
 
   Sequence before_;
-  const Step& selection_;
+  Step selection_;
 };
 
 void collect_names(const Syntax& syntax, std::set<std::string>& names) {
@@ -128,10 +128,10 @@ void check_candidates_are_made(const Configuration& configuration) {
   const std::vector<Step>& steps = configuration.sequence.steps;
   const auto selection = std::find_if(steps.begin(), steps.end(),
                                       [](const Step& step) { return writes(*step.algorithm, Decisions::info.name); });
-  if (selection == steps.end()) return;
   const Reconstruction reconstruction(steps, selection);
   const MenuMeaning meaning = understand(configuration.menu);
   for (const Selection& line : meaning.lines) reconstruction.check(line);
+  for (const ProbeMeaning& probe : meaning.probes) reconstruction.check(probe.selection);
   for (const RecipeMeaning& recipe : meaning.recipes) {
     for (const Selection& list : recipe.lists) reconstruction.check(list);
     if (recipe.result) reconstruction.check(*recipe.result);

@@ -68,9 +68,17 @@ void read_list(CandidateList& list, const JsonNode& entry) {
   if (const auto cut = entry.find("cut")) list.cut = cut_text(*cut);
 }
 
-NetworkFile read_network(const std::string& name, const std::filesystem::path& folder) {
-  NetworkFile file = is_path(name) ? read_network_file(folder / name) : shipped_network(name);
-  if (file.is_for_kernel) throw Error("the network {} is for an algorithm, not for cuts. Use its variable.", name);
+NetworkFile find_network(const JsonNode& entry, const std::filesystem::path& folder) {
+  if (entry.is_object()) return network_of(entry);
+  return is_path(entry.text()) ? read_network_file(folder / entry.text()) : shipped_network(entry.text());
+}
+
+NetworkFile read_network(const JsonNode& entry, const std::filesystem::path& folder) {
+  NetworkFile file = find_network(entry, folder);
+  if (file.is_for_kernel) {
+    throw Error("the network {} is for an algorithm, not for cuts. Use its variable.",
+                entry.is_object() ? entry.name() : entry.text());
+  }
   return file;
 }
 
@@ -86,7 +94,7 @@ void read_menu(Menu& menu, const JsonNode& root, const std::filesystem::path& fo
   for (const auto& [name, entry] : members_up_to(max_lines, root, "candidates"))
     read_list(entry_named(menu.lists, name), entry);
   for (const auto& [name, file] : members_up_to(max_menu_networks, root, "networks")) {
-    entry_named(menu.networks, name).file = std::make_shared<NetworkFile>(read_network(file.text(), folder));
+    entry_named(menu.networks, name).file = std::make_shared<NetworkFile>(read_network(file, folder));
   }
   read_lines(menu, root.elements_of("lines"));
   for (const JsonNode& entry : root.elements_of("routing_bits")) {

@@ -4,6 +4,7 @@
 
 #include "configuration/menu_checks.hpp"
 #include "configuration/menu_file.hpp"
+#include "configuration/sequences.hpp"
 #include "host/json/embedded_file.hpp"
 #include "stream/error.hpp"
 
@@ -14,7 +15,6 @@ std::vector<EmbeddedFile> shipped_menu_files();
 
 namespace {
 
-constexpr uint32_t format_version = 1;
 constexpr size_t max_steps = 256;
 
 void allow_keys(const JsonNode& root, std::vector<std::string> beside_menu) {
@@ -30,12 +30,12 @@ void check_format(const JsonNode& root) {
         "or write the cuts as lines: see docs/sequences.md.");
   }
   const std::optional<JsonNode> version = root.find("version");
-  if (version && version->whole_number() != format_version) {
+  if (version && version->whole_number() != sequence_format_version) {
     throw Error("its version is {}, and this Blau reads version {}. Use a newer Blau.", version->whole_number(),
-                format_version);
+                sequence_format_version);
   }
-  allow_keys(root, {"version", "base", "base_lines", "algorithms", "parameters"});
-  if (!version) throw Error("the file has no version. Add \"version\": {}.", format_version);
+  allow_keys(root, {"version", "base", "base_lines", "steps_of", "algorithms", "parameters"});
+  if (!version) throw Error("the file has no version. Add \"version\": {}.", sequence_format_version);
 }
 
 void set_parameters(Step& step, const std::map<std::string, JsonNode>& parameters) {
@@ -90,19 +90,23 @@ void prepare_menu(Configuration& configuration, const JsonNode& root) {
   if (configuration.has_own_routing) menu.routing_bits.clear();
 }
 
-Configuration read(const std::filesystem::path& path) {
-  const JsonNode root = JsonNode::read(path);
-  check_format(root);
+Configuration starting_point(const JsonNode& root) {
+  const std::optional<JsonNode> base = root.find("base"), steps_of = root.find("steps_of");
+  if (base && steps_of) throw Error(R"(it has both "base" and "steps_of". Remove one.)");
+  if (base) return shipped_configuration(base->text());
+  return steps_of ? Configuration{shipped_sequence(steps_of->text())} : Configuration{};
+}
 
-  Configuration configuration;
-  if (const auto base = root.find("base")) configuration = shipped_configuration(base->text());
+Configuration read(const JsonNode& root, const std::filesystem::path& path) {
+  check_format(root);
+  Configuration configuration = starting_point(root);
   Sequence& sequence = configuration.sequence;
   sequence.name = path.filename();
   for (const JsonNode& entry : root.elements_of("algorithms")) add_step(sequence, entry);
   set_parameters(sequence, root);
   sequence.validate();
 
-  prepare_menu(configuration, root);
+  if (root.find("base")) prepare_menu(configuration, root);
   read_menu(configuration.menu, root, path.parent_path());
   if (!configuration.menu.lines.empty() && !configuration.makes_decisions()) {
     throw Error(R"(no algorithm applies its lines. End "algorithms" with {{"algorithm": "select_events"}}.)");
@@ -115,10 +119,14 @@ Configuration read(const std::filesystem::path& path) {
 
 Configuration read_sequence_file(const std::filesystem::path& path) {
   try {
-    return read(path);
+    return read(JsonNode::read(path), path);
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }
+}
+
+Configuration read_sequence_text(std::string_view text, const std::string& name) {
+  return read(JsonNode::parse(text), name);
 }
 
 void add_shipped_menu(Configuration& configuration, std::string_view file_name) {

@@ -1,6 +1,15 @@
 file(GLOB sources CONFIGURE_DEPENDS run/*.cpp command/*.cpp)
-add_executable(blau ${sources})
-target_include_directories(blau PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(blau PRIVATE blau_input blau_checker blau_configuration Boost::program_options)
-set_source_files_properties(command/main.cpp PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(command/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_library(blau_main STATIC ${sources})
+target_include_directories(blau_main PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(blau_main PUBLIC blau_input blau_checker blau_configuration Boost::program_options)
+set_source_files_properties(command/program.cpp python/module.cpp
+  PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(command/command_line.cpp python/declarations.cpp python/module.cpp python/work.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(blau main.cpp)
+target_link_libraries(blau PRIVATE blau_main)
+
+if(BLAU_PYTHON)
+  include(${PROJECT_SOURCE_DIR}/cmake/python.cmake)
+endif()

@@ -67,8 +67,8 @@ BLAU_DEVICE float operate(Operation operation, float value, float operand) {
   // clang-format on
 }
 
-/// `read(instruction)` gives the value of a variable.
-BLAU_DEVICE float value_of(const MenuProgram& menu, const Observable& observable, auto&& read) {
+/// `menu` has the `instructions` and `networks`, and `read(instruction)` gives the value of a variable.
+BLAU_DEVICE float value_of(const auto& menu, const Observable& observable, auto&& read) {
   CutStack stack;
   std::array<float, max_network_inputs> inputs;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   float value = 0;

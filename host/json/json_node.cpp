@@ -51,6 +51,8 @@ bool JsonNode::is_flag() const { return value_->is_boolean(); }
 bool JsonNode::is_list() const { return value_->is_array(); }
 bool JsonNode::is_object() const { return value_->is_object(); }
 
+std::string JsonNode::dump() const { return value_->dump(); }
+
 std::string JsonNode::text() const { return expect(value_->is_string(), "text in quotes").get<std::string>(); }
 bool JsonNode::flag() const { return expect(is_flag(), "true or false").get<bool>(); }
 

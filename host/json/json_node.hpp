@@ -38,6 +38,9 @@ public:
   /// The members of an object, likewise.
   std::map<std::string, JsonNode> members_of(const std::string& key) const;
 
+  /// On one line, with the keys in order.
+  std::string dump() const;
+
   /// Such as "lines[2].cut".
   std::string name() const { return place_.empty() ? "the file" : place_; }
 

@@ -94,9 +94,11 @@ void check_widths(const Network& network) {
   }
 }
 
+}  // namespace
+
 NetworkFile network_of(const JsonNode& root) {
   check_format(root);
-  NetworkFile file{.is_for_kernel = root.find("kernel_inputs") && !root.find("inputs")};
+  NetworkFile file{.is_for_kernel = root.find("kernel_inputs") && !root.find("inputs"), .json = root.dump()};
   for (const JsonNode& input :
        some_elements(root.at(file.is_for_kernel ? "kernel_inputs" : "inputs"), max_network_inputs)) {
     file.inputs.push_back(input.text());
@@ -112,8 +114,6 @@ NetworkFile network_of(const JsonNode& root) {
   return file;
 }
 
-}  // namespace
-
 NetworkFile read_network_file(const std::filesystem::path& path) {
   try {
     return network_of(JsonNode::read(path));
@@ -125,8 +125,11 @@ NetworkFile read_network_file(const std::filesystem::path& path) {
 NetworkFile shipped_network(std::string_view name) {
   std::vector<std::string> known;
   for (const auto& [shipped_name, text] : shipped_weights()) {
-    if (shipped_name == name) return network_of(JsonNode::parse(text));
     known.emplace_back(shipped_name);
+    if (shipped_name != name) continue;
+    NetworkFile file = network_of(JsonNode::parse(text));
+    file.shipped_name = name;
+    return file;
   }
   throw Error("there is no network '{}'. {}", name, suggest(name, known));
 }

@@ -18,7 +18,14 @@ struct NetworkFile {
   Network network{};
   /// It is one of a kernel's, so cuts cannot call it.
   bool is_for_kernel = false;
+  /// What it was read from, and its name if it is part of the program.
+  std::string json, shipped_name;
 };
+
+class JsonNode;
+
+/// Throws an Error if anything is wrong with it.
+NetworkFile network_of(const JsonNode& root);
 
 /// Throws an Error that names the file, if anything is wrong with it.
 NetworkFile read_network_file(const std::filesystem::path& path);

@@ -57,6 +57,7 @@ std::string summary_json(const Summary& summary) {
             {"backend", summary.backend},
             {"device", summary.device},
             {"sequence", summary.sequence},
+            {"configuration_hash", summary.hash},
             {"events", counts.events},
             {"selected", counts.selected.events},
             {"events_per_second", summary.outcome.events_per_second()},

@@ -5,7 +5,7 @@
 namespace blau {
 
 struct Summary {
-  std::string backend, device, sequence;
+  std::string backend, device, sequence, hash;
   const CompiledMenu& menu;
   RunOutcome outcome;
   /// Each is the text of a JSON object, or nothing.

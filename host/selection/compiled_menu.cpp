@@ -77,26 +77,38 @@ private:
   size_t terms_ = 0, instructions_ = 0;
 };
 
-std::shared_ptr<MenuProgram> compile_program(const Menu& menu) {
-  auto program = std::make_shared<MenuProgram>();
+struct CompiledParts {
+  std::vector<LineScales> scales;
+  std::vector<CompiledCut> cuts;
+  std::vector<CompiledRecipe> recipes;
+};
+
+CompiledParts compile_parts(const Menu& menu) {
+  check_names(menu.lines);
   const MenuMeaning meaning = understand(menu);
   CutCompiler compile;
-  std::vector<CompiledCut> cuts;
+  CompiledParts parts;
   for (const Line& line : menu.lines) {
-    program->scales.at(cuts.size()) = {seed_of(line.name), scale_limit(line, "prescale", line.prescale),
-                                       scale_limit(line, "postscale", line.postscale)};
-    cuts.push_back(compile(meaning.lines[cuts.size()]));
+    parts.scales.push_back({seed_of(line.name), scale_limit(line, "prescale", line.prescale),
+                            scale_limit(line, "postscale", line.postscale)});
+    parts.cuts.push_back(compile(meaning.lines[parts.cuts.size()]));
   }
-  std::vector<CompiledRecipe> recipes;
   for (const RecipeMeaning& given : meaning.recipes) {
-    CompiledRecipe& recipe = recipes.emplace_back();
+    CompiledRecipe& recipe = parts.recipes.emplace_back();
     for (const Selection& list : given.lists) recipe.lists.push_back(compile(list));
     if (given.result) recipe.result = compile(*given.result);
   }
+  return parts;
+}
+
+std::shared_ptr<MenuProgram> compile_program(const Menu& menu) {
+  const CompiledParts parts = compile_parts(menu);
+  auto program = std::make_shared<MenuProgram>();
+  std::ranges::copy(parts.scales, program->scales.begin());
   for (size_t number = 0; number < menu.networks.size(); ++number) {
     program->networks.at(number) = menu.networks[number].file->network;
   }
-  arrange_in_blocks(*program, cuts, recipes);
+  arrange_in_blocks(*program, parts.cuts, parts.recipes);
   return program;
 }
 
@@ -105,19 +117,33 @@ void route(CompiledMenu& menu, const RoutingBit& routing) {
   for (const size_t line : routed_lines(routing, menu.line_names)) menu.routing_masks[line] |= 1U << routing.bit;
 }
 
+CompiledMenu without_program(const Menu& menu) {
+  CompiledMenu compiled{
+      .routing_masks = std::vector<uint32_t>(menu.lines.size()), .encoding_key = menu.encoding_key, .tck = menu.tck};
+  for (const Line& line : menu.lines) compiled.line_names.push_back(line.name);
+  for (const RoutingBit& routing : menu.routing_bits) route(compiled, routing);
+  return compiled;
+}
+
+Menu completed(Menu menu) {
+  menu.lines = with_large_event_line(std::move(menu.lines));
+  return menu;
+}
+
 }  // namespace
 
 CompiledMenu compile_menu(const Menu& menu) {
-  Menu whole = menu;
-  const std::vector<Line>& lines = whole.lines = with_large_event_line(menu.lines);
-  check_names(lines);
-  CompiledMenu compiled{.routing_masks = std::vector<uint32_t>(lines.size()),
-                        .encoding_key = menu.encoding_key,
-                        .tck = menu.tck,
-                        .program = compile_program(whole)};
-  for (const Line& line : lines) compiled.line_names.push_back(line.name);
-  for (const RoutingBit& routing : menu.routing_bits) route(compiled, routing);
+  const Menu whole = completed(menu);
+  std::shared_ptr<MenuProgram> program = compile_program(whole);
+  CompiledMenu compiled = without_program(whole);
+  compiled.program = std::move(program);
   return compiled;
+}
+
+void check_menu(const Menu& menu) {
+  const Menu whole = completed(menu);
+  compile_parts(whole);
+  without_program(whole);
 }
 
 std::vector<uint32_t> fired_lines(const Results& results, uint32_t event) {

@@ -32,6 +32,9 @@ struct CompiledMenu {
 /// menu lacks it. Throws an Error for anything wrong in the menu.
 CompiledMenu compile_menu(const Menu& menu);
 
+/// Throws what compile_menu would, and is quicker.
+void check_menu(const Menu& menu);
+
 /// The numbers of the lines that an event fired, in order. The engine must keep the table Decisions.
 std::vector<uint32_t> fired_lines(const Results& results, uint32_t event);
 

@@ -99,15 +99,10 @@ bool mentions(const Expression& value, bool (*is_wanted)(const CutVariable&)) {
 bool is_comparison(Operation operation) { return operation >= Operation::less && operation <= Operation::unequal; }
 
 Term make_term(std::string_view name, const Expression& observable, Operation comparison, double constant) {
-  if (stack_needed(observable) > CutStack::depth) {
-    throw Error("the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
-                name, CutStack::depth + 1);
-  }
-  Term term{.comparison = comparison,
-            .constant = static_cast<float>(constant),
-            .reads_candidate = mentions(observable, [](const CutVariable& used) { return used.owner != "event"; })};
-  append_value(term.code, observable);
-  return term;
+  return {.code = compile_value(name, observable),
+          .comparison = comparison,
+          .constant = static_cast<float>(constant),
+          .reads_candidate = mentions(observable, [](const CutVariable& used) { return used.owner != "event"; })};
 }
 
 /// A condition that does not compare with a constant is its own observable.
@@ -123,13 +118,26 @@ Term term_of(std::string_view name, const Expression& condition) {
 
 }  // namespace
 
+std::vector<Instruction> compile_value(std::string_view name, const Expression& value) {
+  if (stack_needed(value) > CutStack::depth) {
+    throw Error("the cut of {} holds more than {} intermediate results at once. Split it into terms joined by 'and'.",
+                name, CutStack::depth + 1);
+  }
+  std::vector<Instruction> code;
+  append_value(code, value);
+  return code;
+}
+
+bool needs_reconstruction(const Expression& value) {
+  return mentions(value, [](const CutVariable& used) { return used.needs_reconstruction; });
+}
+
 CompiledCut compile_cut(const Selection& selection) {
   CompiledCut compiled{selection.shape.source, selection.shape.source.type != CandidateType::event};
   std::vector<const Expression*> conditions;
   for (const Expression& cut : selection.cuts) list_terms(cut, conditions);
   for (const Expression* condition : conditions) {
-    compiled.needs_reconstruction |=
-        mentions(*condition, [](const CutVariable& used) { return used.needs_reconstruction; });
+    compiled.needs_reconstruction |= needs_reconstruction(*condition);
     compiled.terms.push_back(term_of(selection.name, *condition));
   }
   return compiled;

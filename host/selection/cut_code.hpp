@@ -27,7 +27,10 @@ struct CompiledRecipe {
   std::optional<CompiledCut> result;
 };
 
-/// Throws an Error if the cut needs more than the machine's stack.
+/// These throw an Error if the line or list of that name needs more than the machine's stack.
 CompiledCut compile_cut(const Selection& selection);
+std::vector<Instruction> compile_value(std::string_view name, const Expression& value);
+
+bool needs_reconstruction(const Expression& value);
 
 }  // namespace blau

@@ -93,10 +93,12 @@ double fold(Operation operation, double left, double right) {
 /// Gives meaning to the syntax of one cut.
 class CutReader {
 public:
-  CutReader(MenuReader& menu, const std::string& name, std::string_view cut, const CandidateShape& candidate)
-      : menu_(menu), name_(name), source_{fmt::format("the cut of {}", name), cut}, subject_(&candidate) {}
+  CutReader(MenuReader& menu, const std::string& name, CutText source, const CandidateShape& candidate)
+      : menu_(menu), name_(name), source_(std::move(source)), subject_(&candidate) {}
 
-  Expression whole() {
+  Expression whole_value() { return read(*parse_cut(source_)); }
+
+  Expression whole_condition() {
     const SyntaxTree tree = parse_cut(source_);
     Expression cut = read(*tree);
     if (!cut.quantity.is_condition) {
@@ -402,7 +404,12 @@ bool is_reserved_in_cuts(std::string_view name) {
 }
 
 Expression read_cut(MenuReader& menu, const std::string& name, std::string_view cut, const CandidateShape& candidate) {
-  return CutReader(menu, name, cut, candidate).whole();
+  return CutReader(menu, name, {"the cut of " + name, cut}, candidate).whole_condition();
+}
+
+Expression read_value(MenuReader& menu, const std::string& name, std::string_view text,
+                      const CandidateShape& candidate) {
+  return CutReader(menu, name, {"a value of " + name, text}, candidate).whole_value();
 }
 
 }  // namespace blau

@@ -37,4 +37,8 @@ bool is_reserved_in_cuts(std::string_view name);
 /// The cut of a line or a list, which is a condition. Throws an Error for a fault in the text.
 Expression read_cut(MenuReader& menu, const std::string& name, std::string_view cut, const CandidateShape& candidate);
 
+/// The same for an expression of any kind.
+Expression read_value(MenuReader& menu, const std::string& name, std::string_view text,
+                      const CandidateShape& candidate);
+
 }  // namespace blau

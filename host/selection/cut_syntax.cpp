@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "stream/error.hpp"
 
@@ -68,7 +69,7 @@ public:
   explicit Parser(const CutText& source) : source_(source) { advance(); }
 
   SyntaxTree whole() {
-    if (token_.empty()) return node(Syntax::Kind::name, "true", 0, {});
+    if (token_.empty()) return node(Syntax::Kind::name, "true", 0, 0, {});
     SyntaxTree tree = disjunction();
     if (token_ == ")") fail("this bracket was never opened. Remove it, or add a '('.");
     if (!token_.empty()) fail_to_join();
@@ -79,9 +80,10 @@ private:
   using Level = SyntaxTree (Parser::*)();
   using Words = std::initializer_list<std::string_view>;
 
-  static SyntaxTree node(Syntax::Kind kind, std::string_view word, size_t position, std::vector<SyntaxTree> parts,
-                         double number = 0) {
-    return std::make_shared<Syntax>(Syntax{kind, std::string(word), position, std::move(parts), number});
+  /// Its text runs from `begin` to the last token that was taken.
+  SyntaxTree node(Syntax::Kind kind, std::string_view word, size_t position, size_t begin,
+                  std::vector<SyntaxTree> parts, double number = 0) const {
+    return std::make_shared<Syntax>(Syntax{kind, std::string(word), position, std::move(parts), number, begin, taken_});
   }
 
   [[noreturn]] void fail(std::string_view message) const { source_.fail(position_, message); }
@@ -92,11 +94,15 @@ private:
         "an operator is missing before '{}'. Join conditions with 'and' or 'or', and write a unit as 2*GeV.", token_));
   }
 
+  size_t next_position() const {
+    return std::min(source_.text.find_first_not_of(" \t\r\n", position_ + token_.size()), source_.text.size());
+  }
+
   /// Moves to the next token, which is empty at the end.
   void advance() {
-    const std::string_view text = source_.text;
-    position_ = std::min(text.find_first_not_of(" \t\r\n", position_ + token_.size()), text.size());
-    const std::string_view rest = text.substr(position_);
+    taken_ = position_ + token_.size();
+    position_ = next_position();
+    const std::string_view rest = source_.text.substr(position_);
     token_ = rest.substr(0, rest.empty() ? 0 : token_length(rest));
   }
 
@@ -127,42 +133,47 @@ private:
   }
 
   /// Takes the operator at hand, and the operand after it.
-  SyntaxTree operation(std::vector<SyntaxTree> parts, Level operand, bool is_nested = false) {
+  SyntaxTree operation(size_t begin, std::vector<SyntaxTree> parts, Level operand, bool is_nested = false) {
     const std::string_view word = token_;
     const size_t position = position_;
     advance();
     parts.push_back(is_nested ? nested(operand) : (this->*operand)());
-    return node(Syntax::Kind::operation, word, position, std::move(parts));
+    return node(Syntax::Kind::operation, word, position, begin, std::move(parts));
   }
 
   SyntaxTree left_to_right(Words operators, Level operand) {
+    const size_t begin = position_;
     SyntaxTree tree = (this->*operand)();
-    while (at(operators)) tree = operation({tree}, operand);
+    while (at(operators)) tree = operation(begin, {tree}, operand);
     return tree;
   }
 
   SyntaxTree disjunction() { return left_to_right({"or"}, &Parser::conjunction); }
   SyntaxTree conjunction() { return left_to_right({"and"}, &Parser::negation); }
-  SyntaxTree negation() { return at({"not"}) ? operation({}, &Parser::negation, true) : comparison(); }
+  SyntaxTree negation() { return at({"not"}) ? operation(position_, {}, &Parser::negation, true) : comparison(); }
 
   SyntaxTree comparison() {
+    const size_t begin = position_;
+    size_t left_begin = begin;
     SyntaxTree left = sum();
     SyntaxTree chain;
     while (at({"<", "<=", ">", ">=", "==", "!="})) {
-      const SyntaxTree link = operation({left}, &Parser::sum);
+      const size_t right_begin = next_position();
+      const SyntaxTree link = operation(std::exchange(left_begin, right_begin), {left}, &Parser::sum);
       left = link->parts[1];
-      chain = chain ? node(Syntax::Kind::operation, "and", link->position, {chain, link}) : link;
+      chain = chain ? node(Syntax::Kind::operation, "and", link->position, begin, {chain, link}) : link;
     }
     return chain ? chain : left;
   }
 
   SyntaxTree sum() { return left_to_right({"+", "-"}, &Parser::product); }
   SyntaxTree product() { return left_to_right({"*", "/"}, &Parser::signed_value); }
-  SyntaxTree signed_value() { return at({"+", "-"}) ? operation({}, &Parser::signed_value, true) : power(); }
+  SyntaxTree signed_value() { return at({"+", "-"}) ? operation(position_, {}, &Parser::signed_value, true) : power(); }
 
   SyntaxTree power() {
+    const size_t begin = position_;
     SyntaxTree base = primary();
-    return at({"**"}) ? operation({base}, &Parser::signed_value, true) : base;
+    return at({"**"}) ? operation(begin, {base}, &Parser::signed_value, true) : base;
   }
 
   void close_bracket(size_t opened) {
@@ -181,7 +192,7 @@ private:
       fail(fmt::format("a value is missing before '{}'. Put a number, a variable or a bracket here.", word));
     }
     advance();
-    if (is_number) return node(Syntax::Kind::number, word, position, {}, number);
+    if (is_number) return node(Syntax::Kind::number, word, position, position, {}, number);
     if (word == "(") {
       SyntaxTree inside = nested(&Parser::disjunction);
       close_bracket(position);
@@ -189,10 +200,10 @@ private:
     }
     if (at({"."})) {
       advance();
-      return node(Syntax::Kind::member, word, position, {nested(&Parser::primary)});
+      return node(Syntax::Kind::member, word, position, position, {nested(&Parser::primary)});
     }
-    return at({"("}) ? node(Syntax::Kind::call, word, position, arguments())
-                     : node(Syntax::Kind::name, word, position, {});
+    return at({"("}) ? node(Syntax::Kind::call, word, position, position, arguments())
+                     : node(Syntax::Kind::name, word, position, position, {});
   }
 
   std::vector<SyntaxTree> arguments() {
@@ -208,7 +219,8 @@ private:
 
   const CutText& source_;
   std::string_view token_;
-  size_t position_ = 0;
+  /// Where the token starts, and where the one before it ended.
+  size_t position_ = 0, taken_ = 0;
   bool is_number_ = false;
   double number_ = 0;
   size_t nesting_ = 0;

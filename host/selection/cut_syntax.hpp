@@ -33,6 +33,8 @@ struct Syntax {
   size_t position;
   std::vector<SyntaxTree> parts;
   double number = 0;
+  /// Of all its text, without the brackets around it.
+  size_t begin = 0, end = 0;
 };
 
 /// The text of a cut or a definition, and what to call it in messages.

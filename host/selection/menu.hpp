@@ -47,12 +47,22 @@ struct RoutingBit {
   std::string pattern;
 };
 
+/// Candidates that someone wants to look at, and what of them. It decides nothing, and is neither saved nor hashed.
+struct Probe {
+  /// It may also be on a line, and then starts from the candidates that pass that line's cut.
+  CandidateList list;
+  std::vector<Definition> values;
+  /// Of the candidates' type, as far as they take no arguments.
+  bool has_all_variables = false;
+};
+
 struct Menu {
   std::vector<Definition> definitions;
   std::vector<Line> lines;
   std::vector<CandidateList> lists;
   std::vector<MenuNetwork> networks;
   std::vector<RoutingBit> routing_bits;
+  std::vector<Probe> probes;
   /// For the decision reports: what identifies the table of line names, and the trigger's configuration.
   uint32_t encoding_key = 0;
   uint32_t tck = 0;

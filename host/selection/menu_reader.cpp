@@ -46,12 +46,28 @@ MenuReader::MenuReader(const Menu& menu) : menu_(menu) {
 MenuMeaning MenuReader::read_all() {
   MenuMeaning meaning;
   for (const Line& line : menu_.lines) meaning.lines.push_back(read_line(line));
+  for (const Probe& probe : menu_.probes) meaning.probes.push_back(read_probe(probe));
   if (recipes_.size() > max_recipes) {
     throw Error("the lines need {} combinations and counts, and the limit is {}. Let lines share their lists.",
                 recipes_.size(), max_recipes);
   }
   meaning.recipes = recipes_;
   for (const CandidateList& list : menu_.lists) list_named(list.name, list.name);
+  return meaning;
+}
+
+ProbeMeaning MenuReader::read_probe(const Probe& probe) {
+  const CandidateList& list = probe.list;
+  const auto wider = [&] {
+    const Line* on_line = lists_.contains(list.on.at(0)) ? nullptr : line(list.on[0]);
+    return on_line != nullptr ? read_line(*on_line) : list_named(list.on[0], list.name);
+  };
+  ProbeMeaning meaning{list.on.size() == 2 ? combine(list) : narrow(wider(), list.name, list.cut),
+                       probe.has_all_variables};
+  const CandidateShape& shape = meaning.selection.shape;
+  for (const Definition& value : probe.values) {
+    meaning.values.emplace_back(value.name, read_value(*this, list.name, value.text, shape));
+  }
   return meaning;
 }
 

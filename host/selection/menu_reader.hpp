@@ -25,9 +25,16 @@ struct RecipeMeaning {
   std::optional<Selection> result;
 };
 
+struct ProbeMeaning {
+  Selection selection;
+  bool has_all_variables = false;
+  std::vector<std::pair<std::string, Expression>> values;
+};
+
 struct MenuMeaning {
   std::vector<Selection> lines;
-  /// Those that the lines need, each after those that it needs.
+  std::vector<ProbeMeaning> probes;
+  /// Those that the lines and probes need, each after those that it needs.
   std::vector<RecipeMeaning> recipes;
 };
 
@@ -45,6 +52,7 @@ public:
   explicit MenuReader(const Menu& menu);
 
   MenuMeaning read_all();
+  ProbeMeaning read_probe(const Probe& probe);
 
   /// These give null for an unknown name.
   const Parsed* definition(std::string_view name) const;

@@ -9,6 +9,7 @@
 #include "host/selection/variable_list.hpp"
 #include "input/simulation/simulation.hpp"
 #include "main/command/commands.hpp"
+#include "main/command/python.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -50,7 +51,7 @@ void list_algorithms() {
 }
 
 void list_lines(const std::string& sequence) {
-  const Menu menu = load_configuration(sequence).menu;
+  const Menu menu = load_sequence_or_script(sequence).menu;
   fmt::print("Lines of {}:\n", sequence);
   for (const Line& line : menu.lines) {
     fmt::print("  {}, on {}", line.name, line.on);
@@ -107,7 +108,7 @@ ExitStatus list_command(const Arguments& arguments) {
       fmt::format("Usage: blau list [{}]...\n\nShows what can be chosen or set: all of it, or these parts.",
                   fmt::join(names, "|")),
       "  blau list\n  blau list algorithms",
-      {{"sequence", "", "NAME|FILE.json", "Whose lines to show (hlt1_pp_default)",
+      {{"sequence", "", "NAME|FILE", "Whose lines to show (hlt1_pp_default)",
         [&](const std::string& name) { sequence = name; }}},
       [&](const std::string& name) {
         if (std::find(names.begin(), names.end(), name) == names.end()) {

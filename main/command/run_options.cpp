@@ -63,7 +63,8 @@ std::vector<Option> shared_options(RunOptions& run) {
       {"number-of-events", "n", "N", "Events to read (0, the default: all)",
        [&](Value text) { run.events = parse_count(text); }},
       {"event", "", "RUN:EVENT[,...]", "Only these events", [&](Value list) { add_events(run.chosen_events, list); }},
-      {"sequence", "", "NAME|FILE.json", "What to run (hlt1_pp_default); see 'blau list'", store(run.sequence)},
+      {"sequence", "", "NAME|FILE", "What to run (hlt1_pp_default): from 'blau list', or a .json or .py file",
+       store(run.sequence)},
       {"set", "", "ALGORITHM.PARAMETER=VALUE", "Change a parameter; may be repeated",
        [&](Value text) { run.assignments.push_back(text); }},
       {"backend", "", "auto|cuda|cpu", "Where to run (auto: the GPU if there is one)",
@@ -149,7 +150,7 @@ void translate_validation(RunOptions& run) {
 }  // namespace
 
 std::optional<RunOptions> parse_run_options(const Arguments& arguments, bool checks) {
-  RunOptions run{.checks = checks};
+  RunOptions run{{.checks = checks}};
   CommandLine command{checks ? check_usage : run_usage, checks ? check_examples : run_examples, shared_options(run),
                       [&](Value name) { run.inputs.push_back(name); }};
   for (const auto& more : {reference_options(run), allen_options()}) {

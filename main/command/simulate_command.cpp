@@ -1,38 +1,20 @@
-#include "host/event/mdf_record.hpp"
-#include "input/simulation/nominal_geometry.hpp"
 #include "main/command/commands.hpp"
 #include "main/command/terminal.hpp"
-#include "main/run/output_paths.hpp"
-#include "main/run/parallel_simulation.hpp"
-#include "main/run/whole_file.hpp"
+#include "main/run/simulated_file.hpp"
 
 namespace blau {
 namespace {
 
-namespace fs = std::filesystem;
 using Value = const std::string&;
 
-struct SimulateOptions {
-  SimulationSettings settings;
-  std::string output, geometry, new_geometry, hepmc;
-  bool has_count = false, has_truth = true;
-  std::optional<float> polarity;
+struct SimulateOptions : SimulateRequest {
+  std::string new_geometry;
 };
 
 float parse_polarity(const std::string& word) {
   const std::map<std::string, float> polarities{{"down", -1}, {"up", 1}, {"off", 0}};
   if (!polarities.contains(word)) throw Error("'{}' is no polarity. Give down, up or off.", word);
   return polarities.at(word);
-}
-
-GeometryFiles choose_geometry(const SimulateOptions& options) {
-  GeometryFiles files = options.geometry.empty() ? nominal_geometry_files() : read_geometry_files(options.geometry);
-  if (!options.polarity) return files;
-  if (files.contains("magfield.bin")) {
-    throw Error("--polarity cannot change the field map in {}. Give -g a folder with the other map.", options.geometry);
-  }
-  append_values(files["polarity.bin"] = {}, *options.polarity);
-  return files;
 }
 
 CommandLine describe_options(SimulateOptions& chosen) {
@@ -73,33 +55,24 @@ CommandLine describe_options(SimulateOptions& chosen) {
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
 
-ExitStatus write_events(const Simulation& simulation, const SimulateOptions& options, WholeFile& file) {
-  std::optional<simulated::HepMcReader> hepmc;
-  if (!options.hepmc.empty()) hepmc.emplace(options.hepmc);
-  uint64_t written = 0;
-  CollisionReuse reuse;
-  std::vector<std::byte> record;
-  const auto write = [&](RawEvent event) {
-    if (!options.has_truth) std::erase_if(event.banks, [](const RawBank& bank) { return is_truth(bank.type); });
-    record.clear();
-    append_mdf_record(record, event.banks, label_of(event));
-    file.write(record);
-    reuse.add(event);
-    ++written;
-  };
-  if (!simulate_on_all_cores(simulation, write, hepmc ? &*hepmc : nullptr)) {
-    file.close();
-    file.keep_unfinished();
-    print_error(fmt::format("interrupted. The {} events so far are in {}.", written, file.path().string()));
-    return ExitStatus::incomplete;
+ExitStatus write_events(const SimulatedFile& events, const SimulateOptions& options) {
+  catch_interruptions();
+  WholeFile file(options.output);
+  Terminal terminal;
+  try {
+    const std::optional<uint64_t> written = events.write(file, terminal);
+    if (!written) {
+      print_error("interrupted.");
+      return ExitStatus::incomplete;
+    }
+    fmt::print("Wrote {} events of {} to {}\n", *written,
+               options.hepmc.empty() ? options.settings.sample : options.hepmc, options.output);
+    return ExitStatus::done;
+  } catch (const std::exception& error) {
+    terminal.end_progress();
+    print_error(error.what());
+    return file.is_sound() ? ExitStatus::nothing_ran : ExitStatus::incomplete;
   }
-  file.finish();
-  if (options.has_count && written < options.settings.events) {
-    print_warning(fmt::format("{} has only {} events.", options.hepmc, written));
-  }
-  if (const std::optional<std::string> note = reuse.note()) print_note(*note);
-  fmt::print("Wrote {} events of {} to {}\n", written, hepmc ? options.hepmc : options.settings.sample, options.output);
-  return ExitStatus::done;
 }
 
 }  // namespace
@@ -110,33 +83,12 @@ ExitStatus simulate_command(const Arguments& arguments) {
   if (options.output.empty() && options.new_geometry.empty()) {
     throw Error("simulate has nothing to write. Name a file for the events with -o.");
   }
-  if (!options.hepmc.empty()) {
-    if (options.settings.sample != SimulationSettings{}.sample) {
-      throw Error("--hepmc and --sample both say what collides. Give only one of them.");
-    }
-    if (!options.has_count) options.settings.events = UINT64_MAX;
-  }
-  if (options.output.ends_with(".collisions")) {
-    throw Error("{} would pass for a file of collisions. End its name in .mdf.", options.output);
-  }
-  std::vector<fs::path> inputs = options.settings.collisions;
-  inputs.insert(inputs.end(), {options.geometry, options.hepmc});
-  check_output_paths({options.output}, inputs);
-  const GeometryFiles files = choose_geometry(options);
-  const Simulation simulation(*parse_geometry(files, options.geometry), options.settings);
+  const SimulatedFile events(options);
   if (!options.new_geometry.empty()) {
-    write_geometry_files(files, options.new_geometry);
+    write_geometry_files(events.geometry_files(), options.new_geometry);
     fmt::print("Wrote the geometry to {}\n", options.new_geometry);
   }
-  if (options.output.empty()) return ExitStatus::done;
-  catch_interruptions();
-  WholeFile file(options.output);
-  try {
-    return write_events(simulation, options, file);
-  } catch (const std::exception& error) {
-    print_error(error.what());
-    return file.is_sound() ? ExitStatus::nothing_ran : ExitStatus::incomplete;
-  }
+  return options.output.empty() ? ExitStatus::done : write_events(events, options);
 }
 
 }  // namespace blau

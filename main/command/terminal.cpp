@@ -51,13 +51,20 @@ void print_note(std::string_view text) { tell_line("", text); }
 void print_warning(std::string_view text) { tell_line("blau: warning: ", text); }
 void print_error(std::string_view text) { tell_line("blau: ", text); }
 
-ProgressBar::~ProgressBar() {
-  if (is_shown_) tell(wipe_line);
+bool Terminal::carry_on(const RunProgress& progress) {
+  constexpr double seconds_between_bars = 0.09;
+  if (progress.seconds >= std::max(1.0, shown_at_ + seconds_between_bars) && isatty(STDERR_FILENO) != 0) {
+    show_bar(progress);
+  }
+  return !interrupted;
 }
 
-void ProgressBar::show(const RunProgress& progress) {
-  if (progress.seconds < 1 || isatty(STDERR_FILENO) == 0) return;
-  is_shown_ = true;
+void Terminal::end_progress() {
+  if (std::exchange(shown_at_, 0) != 0) tell(wipe_line);
+}
+
+void Terminal::show_bar(const RunProgress& progress) {
+  shown_at_ = progress.seconds;
   std::string text = fmt::format("{} events, {:.0f} Hz", progress.events, progress.events / progress.seconds);
   if (progress.share.value_or(0) > 0) {
     constexpr int width = 20;
@@ -95,7 +102,5 @@ void catch_vanishing_input(int exit_status) {
   };
   sigaction(SIGBUS, &action, nullptr);
 }
-
-bool was_interrupted() { return interrupted; }
 
 }  // namespace blau

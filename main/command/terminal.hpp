@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "host/run/pipeline.hpp"
+#include "main/run/observer.hpp"
 
 namespace blau {
 
@@ -12,24 +12,24 @@ void print_note(std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
 
-/// Shown on a terminal once the work has taken a second, and wiped at the end.
-class ProgressBar {
+/// It shows a bar on a terminal once the work has taken a second, and stops the work when the user interrupts.
+class Terminal : public Observer {
 public:
-  ProgressBar() = default;
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
-
-  void show(const RunProgress& progress);
+  void note(std::string_view text) override { print_note(text); }
+  void warn(std::string_view text) override { print_warning(text); }
+  bool carry_on(const RunProgress& progress) override;
+  void end_progress() override;
 
 private:
-  bool is_shown_ = false;
+  void show_bar(const RunProgress& progress);
+
+  /// The progress's own time, or 0 while there is no bar.
+  double shown_at_ = 0;
 };
 
-/// From now on the first SIGINT or SIGTERM only sets `was_interrupted`. The second ends the program.
-/// SIGHUP sets it too, unless it was being ignored.
+/// From now on the first SIGINT or SIGTERM only asks the work to stop. The second ends the program.
+/// SIGHUP asks too, unless it was being ignored.
 void catch_interruptions();
-bool was_interrupted();
 
 /// From now on a mapped input that loses its bytes ends the program with a message and that status, and not a crash.
 void catch_vanishing_input(int exit_status);

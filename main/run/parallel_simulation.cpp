@@ -5,21 +5,19 @@
 #include <future>
 
 #include "host/run/hardware.hpp"
-#include "main/command/terminal.hpp"
 
 namespace blau {
 
-bool simulate_on_all_cores(const Simulation& simulation, const std::function<void(RawEvent)>& take,
+bool simulate_on_all_cores(const Simulation& simulation, Observer& observer, const std::function<void(RawEvent)>& take,
                            simulated::HepMcReader* hepmc) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   uint64_t events = simulation.settings().events;
   const size_t most_ahead = 2 * core_count();
-  ProgressBar bar;
+  bool carries_on = true;
   std::deque<std::future<RawEvent>> ahead;
   uint64_t started = 0;
-  for (uint64_t done = 0; done < events; ++done) {
-    if (was_interrupted()) return false;
+  for (uint64_t done = 0; done < events && carries_on; ++done) {
     while (started < events && ahead.size() < most_ahead) {
       std::optional<simulated::Collision> given = hepmc != nullptr ? hepmc->next() : std::nullopt;
       if (hepmc != nullptr && !given) {
@@ -32,11 +30,12 @@ bool simulate_on_all_cores(const Simulation& simulation, const std::function<voi
     if (ahead.empty()) break;
     take(ahead.front().get());
     ahead.pop_front();
-    if (done % (8 * most_ahead) != 0) continue;
     const std::chrono::duration<double> time = Clock::now() - start;
-    bar.show({done, time.count(), static_cast<double>(done) / static_cast<double>(events)});
+    carries_on =
+        observer.carry_on({done + 1, time.count(), static_cast<double>(done + 1) / static_cast<double>(events)});
   }
-  return true;
+  observer.end_progress();
+  return carries_on;
 }
 
 }  // namespace blau

@@ -7,7 +7,6 @@
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
 #include "input/simulation/nominal_geometry.hpp"
-#include "main/command/terminal.hpp"
 #include "main/run/geometry_match.hpp"
 #include "main/run/parallel_simulation.hpp"
 #include "stream/error.hpp"
@@ -38,8 +37,8 @@ private:
 
 }  // namespace
 
-RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : options_(options) {
-  for (const EventNumber& number : options.chosen_events) chosen_[number] = false;
+RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer& observer) : request_(request) {
+  for (const EventNumber& number : request.chosen_events) chosen_[number] = false;
 
   const auto reads = [&](const TableInfo& table) { return sequence.uses(table.name); };
   if (reads(RawOdin::info)) detectors_.push_back({"ODIN", {BankType::odin}});
@@ -53,17 +52,17 @@ RunInput::RunInput(const RunOptions& options, const Sequence& sequence) : option
   if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
   if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
 
-  geometry_ = options.geometry.empty() ? nominal_geometry() : load_geometry(options.geometry);
-  options.inputs.empty() ? simulate() : open_files(sequence);
+  geometry_ = request.geometry.empty() ? nominal_geometry() : load_geometry(request.geometry);
+  request.inputs.empty() ? simulate(observer) : open_files(sequence);
   look_ahead();
 }
 
 void RunInput::open_files(const Sequence& sequence) {
-  std::unique_ptr<FileEvents> files = open_events(options_.inputs, BankLists::abridged);
+  std::unique_ptr<FileEvents> files = open_events(request_.inputs, BankLists::abridged);
   files_ = files.get();
   source_ = std::move(files);
   std::vector<std::filesystem::path> paths;
-  for (const std::string& name : options_.inputs) {
+  for (const std::string& name : request_.inputs) {
     for (const std::filesystem::path& path : resolve_input(name)) paths.push_back(path);
   }
   bool has_truth = false;
@@ -72,26 +71,27 @@ void RunInput::open_files(const Sequence& sequence) {
     const std::optional<RawEvent> event = file->next();
     if (!event && file->damaged_parts() == 0) empty_files_.push_back(path);
     if (!event) continue;
-    if (!options_.any_geometry) {
-      if (options_.geometry.empty()) check_is_nominal(*event, *geometry_, path);
+    if (!request_.any_geometry) {
+      if (request_.geometry.empty()) check_is_nominal(*event, *geometry_, path);
       check_geometry_hash(*event, *geometry_, path);
     }
     check_bank_versions(*event, *geometry_, sequence, path);
     has_truth = has_truth || census_of(*event).has(BankType::true_particles);
   }
-  if (options_.checks && !has_truth && source_->next()) {
+  if (request_.checks && !has_truth && source_->next()) {
     throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
   }
 }
 
-void RunInput::simulate() {
-  const uint64_t events = options_.events == 0 ? default_simulated_events : options_.events;
+void RunInput::simulate(Observer& observer) {
+  const uint64_t events = request_.events == 0 ? default_simulated_events : request_.events;
   if (events > most_simulated_events) {
     throw Error("at most {} events are simulated in memory. Write more to a file with 'blau simulate', and name it.",
                 most_simulated_events);
   }
-  print_note(fmt::format("No input was named, so these are {} minimum-bias events of Blau's own simulation.", events));
-  simulate_on_all_cores(Simulation(*geometry_, {.events = events}),
+  observer.note(
+      fmt::format("No input was named, so these are {} minimum-bias events of Blau's own simulation.", events));
+  simulate_on_all_cores(Simulation(*geometry_, {.events = events}), observer,
                         [&](RawEvent event) { simulated_.push_back(std::move(event)); });
   rewind();
   workload_.most_events = events;
@@ -103,7 +103,7 @@ void RunInput::rewind() {
 }
 
 void RunInput::look_ahead() {
-  if (options_.events != 0) workload_.most_events = options_.events;
+  if (request_.events != 0) workload_.most_events = request_.events;
   while (ahead_.size() < events_looked_at) {
     std::optional<RawEvent> event = read();
     if (!event) {
@@ -128,7 +128,7 @@ std::optional<RawEvent> RunInput::next() {
 }
 
 std::optional<RawEvent> RunInput::read() {
-  while (options_.events == 0 || events_read_ < options_.events) {
+  while (request_.events == 0 || events_read_ < request_.events) {
     std::optional<RawEvent> event = source_->next();
     if (!event) break;
     ++events_read_;
@@ -156,10 +156,10 @@ bool RunInput::is_chosen(const RawEvent& event) {
 
 /// Files can be joined end to end, so the first event does not speak for all.
 bool RunInput::suits_geometry(const RawEvent& event) {
-  if (options_.any_geometry) return true;
+  if (request_.any_geometry) return true;
   try {
     check_geometry_hash(event, *geometry_, "it");
-    if (options_.geometry.empty()) check_is_nominal(event, *geometry_, "it");
+    if (request_.geometry.empty()) check_is_nominal(event, *geometry_, "it");
     return true;
   } catch (const Error& error) {
     if (unsuited_events_++ == 0)
@@ -185,8 +185,8 @@ std::map<std::string, uint64_t> RunInput::losses() const {
 }
 
 std::optional<double> RunInput::progress() const {
-  if (options_.events == 0) return source_->progress();
-  return std::max(source_->progress().value_or(0), static_cast<double>(events_read_) / options_.events);
+  if (request_.events == 0) return source_->progress();
+  return std::max(source_->progress().value_or(0), static_cast<double>(events_read_) / request_.events);
 }
 
 std::vector<std::string> RunInput::warnings() const {

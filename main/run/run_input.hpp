@@ -5,15 +5,16 @@
 #include "host/conditions/geometry.hpp"
 #include "input/open_events.hpp"
 #include "input/simulation/simulation_bank.hpp"
-#include "main/command/run_options.hpp"
+#include "main/run/observer.hpp"
+#include "main/run/run_request.hpp"
 
 namespace blau {
 
-/// The events that the options ask for, from files or else from the simulation, and their geometry.
+/// The events that the request asks for, from files or else from the simulation, and their geometry.
 class RunInput : public EventSource {
 public:
   /// Throws Error if an input cannot be opened, or does not go with the geometry.
-  RunInput(const RunOptions& options, const Sequence& sequence);
+  RunInput(const RunRequest& request, const Sequence& sequence, Observer& observer);
 
   std::optional<RawEvent> next() override;
   std::optional<double> progress() const override;
@@ -41,13 +42,13 @@ private:
   };
 
   void open_files(const Sequence& sequence);
-  void simulate();
+  void simulate(Observer& observer);
   void look_ahead();
   std::optional<RawEvent> read();
   bool is_chosen(const RawEvent& event);
   bool suits_geometry(const RawEvent& event);
 
-  const RunOptions& options_;
+  const RunRequest& request_;
   std::shared_ptr<const Geometry> geometry_;
   std::vector<RawEvent> simulated_;
   std::unique_ptr<EventSource> source_;

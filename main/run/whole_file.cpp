@@ -48,4 +48,11 @@ bool WholeFile::keep_unfinished() {
   return path_ != final_path_;
 }
 
+void write_whole_file(const std::filesystem::path& path, std::string_view text) {
+  if (path.empty()) return;
+  WholeFile file(path);
+  file.write(text);
+  file.finish();
+}
+
 }  // namespace blau

@@ -36,4 +36,7 @@ private:
   bool is_sound_ = true, is_kept_ = false;
 };
 
+/// Does nothing for an empty path.
+void write_whole_file(const std::filesystem::path& path, std::string_view text);
+
 }  // namespace blau

@@ -1,9 +1,12 @@
+#include "main/command/program.hpp"
+
 #include <malloc.h>
 
 #include <csignal>
 #include <filesystem>
 
 #include "main/command/commands.hpp"
+#include "main/command/python.hpp"
 #include "main/command/terminal.hpp"
 #include "stream/error.hpp"
 
@@ -21,6 +24,12 @@ constexpr Command commands[] = {
     {"simulate", "Write simulated events, with truth", simulate_command},
     {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
     {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
+    {"report", "Check, and draw the results as a web page",
+     [](const Arguments& arguments) { return run_python_command("blau.report", arguments); }},
+    {"display", "Draw an event, and why its lines fired",
+     [](const Arguments& arguments) { return run_python_command("blau.display", arguments); }},
+    {"generate", "Make collisions with Pythia, with a decay of your own",
+     [](const Arguments& arguments) { return run_python_command("blau.generate", arguments); }},
 };
 
 ExitStatus print_help() {
@@ -64,7 +73,7 @@ ExitStatus dispatch(const Arguments& arguments) {
   return run_command(arguments);
 }
 
-ExitStatus run_program(const Arguments& arguments) {
+ExitStatus run_and_flush(const Arguments& arguments) {
   ExitStatus status = ExitStatus::nothing_ran;
   try {
     status = dispatch(arguments);
@@ -77,16 +86,17 @@ ExitStatus run_program(const Arguments& arguments) {
 }
 
 }  // namespace
-}  // namespace blau
 
-int main(int count, char** values) {
+int run_program(const Arguments& arguments) {
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  blau::catch_vanishing_input(static_cast<int>(blau::ExitStatus::incomplete));
+  catch_vanishing_input(static_cast<int>(ExitStatus::incomplete));
   // Reading frees and takes gigabytes a second. Given back to the system, each page would have to be cleared anew.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   mallopt(M_TOP_PAD, 64 << 20);
-  return static_cast<int>(blau::run_program({values + 1, values + count}));
+  return static_cast<int>(run_and_flush(arguments));
 }
+
+}  // namespace blau

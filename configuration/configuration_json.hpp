@@ -1,0 +1,22 @@
+#pragma once
+
+// A configuration as the text of a sequence file, and the hash that stands for it.
+
+#include "configuration/configuration.hpp"
+
+namespace blau {
+
+/// A sequence file that needs no other: it lists every step and the whole menu, and holds the user's own networks.
+std::string configuration_json(const Configuration& configuration);
+
+/// It covers the steps, the value of every parameter, and the menu with its networks' weights. It does not cover the
+/// sequence's name, or the code of the algorithms.
+uint64_t configuration_hash(const Configuration& configuration);
+
+/// The value as a kernel gets it, in the fewest digits.
+double shortest_value(const Port& parameter, double value);
+
+/// Sixteen hexadecimal digits.
+std::string hash_text(uint64_t hash);
+
+}  // namespace blau

@@ -1,0 +1,75 @@
+"""Blau, a first-level trigger for LHCb. Lengths are in mm, energies and momenta in MeV, and rates in Hz.
+
+Only the names in `__all__` are public. The modules that hold them may change.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from blau._core import Error
+from blau._core import version as __version__
+
+if TYPE_CHECKING:
+    from blau.configuration import Configuration, compose, sequence
+    from blau.cut_flows import CutFlow, cut_flow
+    from blau.declarations import Algorithm, algorithms
+    from blau.jobs import RunWarning
+    from blau.keeping import Candidates
+    from blau.results import Result
+    from blau.running import iterate, run
+    from blau.simulation import simulate
+    from blau.steps import Step, step
+    from blau.tables import Table
+
+# They are imported when first used, so that the command does not wait for Awkward Array and Matplotlib.
+_MODULES = {
+    "Algorithm": "declarations",
+    "Candidates": "keeping",
+    "Configuration": "configuration",
+    "CutFlow": "cut_flows",
+    "Result": "results",
+    "Step": "steps",
+    "Table": "tables",
+    "RunWarning": "jobs",
+    "algorithms": "declarations",
+    "compose": "configuration",
+    "cut_flow": "cut_flows",
+    "iterate": "running",
+    "run": "running",
+    "sequence": "configuration",
+    "simulate": "simulation",
+    "step": "steps",
+}
+
+__all__ = [
+    "Algorithm",
+    "Candidates",
+    "Configuration",
+    "CutFlow",
+    "Error",
+    "Result",
+    "Step",
+    "Table",
+    "RunWarning",
+    "__version__",
+    "algorithms",
+    "compose",
+    "cut_flow",
+    "iterate",
+    "run",
+    "sequence",
+    "simulate",
+    "step",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        from blau.arguments import look_up
+
+        return getattr(importlib.import_module("blau." + look_up(_MODULES, name, "blau has no")), name)

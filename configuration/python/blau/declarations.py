@@ -1,0 +1,74 @@
+"""What the C++ declares: algorithms, their parameters, and more."""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from blau import _core
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: type
+    default: float
+    lowest: float
+    highest: float
+    unit: str
+    meaning: str
+
+    def describe(self, value: float) -> str:
+        return f"{f'{self.name} = {value} {self.unit}':<40} {self.meaning}"
+
+
+@dataclass(frozen=True, repr=False)
+class Algorithm:
+    """A compiled algorithm: its `name` and `purpose`, the tables that it reads and writes, and its `parameters`.
+
+    Each parameter has a `name`, `type`, `default`, `lowest`, `highest`, `unit` and `meaning`.
+    """
+
+    name: str
+    purpose: str
+    raw_inputs: tuple[str, ...]
+    inputs: tuple[str, ...]
+    optional_inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    # The outputs that other algorithms may fill instead, event by event.
+    shared_outputs: tuple[str, ...]
+    parameters: Mapping[str, Parameter]
+
+    def __repr__(self) -> str:
+        rows = [f"{self.name}: {self.purpose}"]
+        rows.append("  reads " + ", ".join(self.raw_inputs + self.inputs + self.optional_inputs))
+        rows.append("  writes " + (", ".join(self.outputs) or "nothing"))
+        return "\n".join(rows + ["  " + each.describe(each.default) for each in self.parameters.values()])
+
+
+@functools.cache
+def declared() -> dict[str, Any]:
+    return dict(json.loads(_core.declarations()))
+
+
+def _parameter(name: str, entry: dict[str, Any]) -> Parameter:
+    kind = {"float": float, "int": int, "bool": bool}[entry["type"]]
+    default, lowest, highest = (kind(entry[key]) for key in ("default", "lowest", "highest"))
+    return Parameter(name, kind, default, lowest, highest, entry["unit"], entry["meaning"])
+
+
+@functools.cache
+def _algorithm(name: str) -> Algorithm:
+    entry = declared()["algorithms"][name]
+    return Algorithm(
+        name=name,
+        purpose=entry["purpose"],
+        parameters={key: _parameter(key, value) for key, value in entry["parameters"].items()},
+        **{key: tuple(tables) for key, tables in entry.items() if key.endswith(("inputs", "outputs"))},
+    )
+
+
+def algorithms() -> dict[str, Algorithm]:
+    """Every algorithm that was compiled in, by name."""
+    return {name: _algorithm(name) for name in declared()["algorithms"]}

@@ -1,0 +1,15 @@
+#pragma once
+
+// The jobs that Python can start. Each takes its settings as JSON, which keeps Python's types out of all but the
+// module.
+
+#include "main/python/job.hpp"
+
+namespace blau {
+
+/// Gives the texts "summary" and "physics", and "is_whole" unless part of the input was lost.
+Job::Work trigger_work(const std::string& settings);
+
+Job::Work simulation_work(const std::string& settings);
+
+}  // namespace blau

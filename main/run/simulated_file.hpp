@@ -1,0 +1,36 @@
+#pragma once
+
+#include "host/conditions/geometry.hpp"
+#include "input/simulation/simulation.hpp"
+#include "main/run/observer.hpp"
+#include "main/run/whole_file.hpp"
+
+namespace blau {
+
+/// An empty name means that none was given.
+struct SimulateRequest {
+  SimulationSettings settings;
+  std::string output, geometry, hepmc;
+  /// Without a count, a HepMC file is read to its end.
+  bool has_count = false, has_truth = true;
+  std::optional<float> polarity;
+};
+
+/// Simulated events on their way to a file.
+class SimulatedFile {
+public:
+  /// Does all that can refuse the request, and writes nothing.
+  explicit SimulatedFile(SimulateRequest request);
+
+  const GeometryFiles& geometry_files() const { return geometry_files_; }
+
+  /// Returns the number of events. If the observer stops it they are left in an unfinished file, and it gives nothing.
+  std::optional<uint64_t> write(WholeFile& file, Observer& observer) const;
+
+private:
+  SimulateRequest request_;
+  GeometryFiles geometry_files_;
+  Simulation simulation_;
+};
+
+}  // namespace blau

@@ -1,0 +1,178 @@
+#include "main/run/trigger_run.hpp"
+
+#include "checker/reference.hpp"
+#include "configuration/configuration_json.hpp"
+#include "configuration/menu_checks.hpp"
+#include "device/event/event_header.hpp"
+#include "host/conditions/make_conditions.hpp"
+#include "host/output/kept_record.hpp"
+#include "host/output/summary.hpp"
+#include "input/input_names.hpp"
+#include "main/run/geometry_match.hpp"
+#include "main/run/output_paths.hpp"
+#include "main/run/recorders.hpp"
+
+namespace blau {
+namespace {
+
+CompiledMenu compile(const Configuration& configuration) {
+  try {
+    return configuration.sequence.uses(MenuProgram::name) ? compile_menu(configuration.menu) : CompiledMenu{};
+  } catch (const Error& error) {
+    throw Error("{}: {}", configuration.sequence.name, error.what());
+  }
+}
+
+/// With these a reference guards the cuts too. The table of rates is their text.
+void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std::vector<std::string>& line_names) {
+  for (size_t line = 0; line < line_names.size(); ++line) {
+    physics.add_figure("lines/" + line_names[line] + "/efficiency", Better::higher,
+                       {counts.kept_by(line).events, counts.events});
+  }
+}
+
+}  // namespace
+
+Trigger::Trigger(Configuration given, const RunRequest& request)
+    : configuration(std::move(given)), hash(configuration_hash(configuration)) {
+  const Sequence& sequence = configuration.sequence;
+  if (!request.output_file.empty() && !configuration.makes_decisions()) {
+    throw Error(
+        "the sequence {} has no lines, so it keeps no events for --output-file. Use --dump, or a sequence with "
+        "lines.",
+        sequence.name);
+  }
+  // The checker learns from the reports which candidates fired a line.
+  if (configuration.makes_decisions() && (request.checks || !request.output_file.empty())) configuration.add_reports();
+  if (!request.dump.empty() && !sequence.uses(EventHeaders::info.name)) {
+    throw Error("--dump needs the events' numbers. Start the sequence {} with decode_odin.", sequence.name);
+  }
+  sequence.validate();
+  menu = compile(configuration);
+  if (menu.tck == 0) menu.tck = static_cast<uint32_t>(hash >> 32);
+  if (menu.encoding_key == 0) menu.encoding_key = static_cast<uint32_t>(hash);
+}
+
+void check_paths(const RunRequest& request, std::vector<std::filesystem::path> other_inputs,
+                 std::vector<std::filesystem::path> other_outputs) {
+  other_inputs.emplace_back(request.geometry);
+  for (const std::string& name : request.inputs) {
+    other_inputs.emplace_back(name);
+    for (const std::filesystem::path& listed : resolve_input(name)) other_inputs.push_back(listed);
+  }
+  other_outputs.insert(other_outputs.begin(), request.dump);
+  std::vector<std::filesystem::path> outputs{request.output_file, line_names_path(request.output_file)};
+  outputs.insert(outputs.end(), other_outputs.begin(), other_outputs.end());
+  check_output_paths(outputs, other_inputs);
+
+  for (const std::filesystem::path& text : other_outputs) refuse_to_replace_events(text);
+  if (!is_earlier_output(request.output_file)) refuse_to_replace_events(request.output_file);
+}
+
+TriggerRun::TriggerRun(const RunRequest& request, const Trigger& trigger, Observer& observer,
+                       std::vector<Recorder> more)
+    : request_(request),
+      trigger_(trigger),
+      observer_(observer),
+      input_(request, sequence(), observer),
+      conditions_(make_conditions(input_.geometry(), sequence())) {
+  for (const std::string& warning : menu_warnings(trigger.configuration, trigger.menu.line_names)) {
+    observer.warn(warning);
+  }
+  if (trigger.menu.program) conditions_.add(trigger.menu.program);
+  pass_.emplace(request, sequence(), conditions_, input_.workload(), run_settings(std::move(more)));
+  if (!request.dump.empty()) dump_.emplace(request.dump);
+  if (!request.output_file.empty()) kept_events_.emplace(request.output_file);
+}
+
+RunSettings TriggerRun::run_settings(std::vector<Recorder> recorders) {
+  if (!request_.dump.empty()) recorders.push_back(dump_recorder(trigger_.menu, dump_));
+  if (!request_.output_file.empty()) recorders.push_back(kept_event_recorder(trigger_.menu, kept_events_));
+  if (request_.checks) recorders.push_back(check_recorder(checker_));
+  return {.repetitions = request_.repetitions.value_or(1),
+          .resident = request_.resident,
+          .preloads = request_.preloads,
+          .menu = &trigger_.menu,
+          .recorders = std::move(recorders)};
+}
+
+RunReport TriggerRun::complete() {
+  RunReport report{pass_->run(input_, observer_), checker_.report(), input_.damage()};
+  RunOutcome& outcome = report.outcome;
+  outcome.distinct.collision_reuse = input_.reuse().factor();
+  for (const auto& [name, count] : input_.losses()) outcome.all.errors[name] = count;
+  report_input(outcome);
+  close_outputs(outcome);
+  add_line_figures(report.physics, outcome.distinct, trigger_.menu.line_names);
+  for (const std::string& warning : report.physics.warnings) observer_.warn(warning);
+  return report;
+}
+
+PhysicsReport TriggerRun::check_again() {
+  input_.rewind();
+  Pass(request_, sequence(), conditions_, input_.workload(), {.recorders = {check_recorder(checker_)}})
+      .run(input_, observer_);
+  PhysicsReport physics = checker_.report();
+  for (const std::string& warning : physics.warnings) observer_.warn(warning);
+  return physics;
+}
+
+void TriggerRun::keep_unfinished_outputs() {
+  for (std::optional<WholeFile>* file : {&dump_, &kept_events_}) {
+    if (!*file || !(*file)->keep_unfinished()) continue;
+    observer_.note(fmt::format("What was written so far is in {}.", (*file)->path().string()));
+  }
+}
+
+std::string TriggerRun::output_path(const RunOutcome& outcome) const {
+  return kept_events_ && outcome.was_cut_short ? kept_events_->path().string() : request_.output_file;
+}
+
+/// No output gets its name until all are on the disk.
+void TriggerRun::close_outputs(const RunOutcome& outcome) {
+  if (dump_) dump_->close();
+  if (kept_events_) {
+    kept_events_->close();
+    write_whole_file(line_names_path(output_path(outcome)), line_name_table(trigger_.menu));
+  }
+  if (outcome.was_cut_short) {
+    keep_unfinished_outputs();
+    return;
+  }
+  if (dump_) dump_->finish();
+  if (kept_events_) kept_events_->finish();
+}
+
+void TriggerRun::report_input(const RunOutcome& outcome) const {
+  for (const std::string& warning : input_.warnings()) observer_.warn(warning);
+  if (const auto note = input_.reuse().note(); note && !trigger_.menu.line_names.empty()) observer_.note(*note);
+  for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) observer_.warn(warning);
+  for (const char* counter : {"daughters_left_out", "combinations_left_out"}) {
+    if (!outcome.distinct.counters.contains(counter)) continue;
+    observer_.warn(
+        fmt::format("a list of the menu was too long, and lost candidates ({}). Move cuts from the lines into "
+                    "the lists that they are built on: see docs/lines.md.",
+                    counter));
+  }
+  if (outcome.retries > 0) {
+    observer_.note(
+        fmt::format("Batches filled a table {} times, and ran in smaller parts. That changes no result, but "
+                    "takes longer: a larger -m avoids it.",
+                    outcome.retries));
+  }
+}
+
+std::string TriggerRun::summary(const RunReport& report) const {
+  return summary_json({.backend = uses_gpu(request_.hardware) ? "cuda" : "cpu",
+                       .device = engine().device_name(),
+                       .sequence = sequence().name,
+                       .hash = hash_text(trigger_.hash),
+                       .menu = trigger_.menu,
+                       .outcome = report.outcome,
+                       .physics = request_.checks ? physics_json(report.physics, Figure::Use::summary) : "",
+                       .binned = request_.checks ? binned_json(report.physics) : "",
+.plots = request_.checks ? plots_json(report.physics) : "",
+.steps = sequence().steps});
+}
+
+}  // namespace blau
