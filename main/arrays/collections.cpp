@@ -144,7 +144,8 @@ void write_true_particles(Columns& columns, const std::string& name, HostEvent& 
     return ids;
   });
   const std::vector<std::string_view> stages = stages_that_lost(event.results(), event.index(), *event.truth());
-  particles.list_field("lost_at", [&](const TrueParticle& particle) { return stages[&particle - particles.rows().data()]; });
+  particles.list_field("lost_at",
+                       [&](const TrueParticle& particle) { return stages[&particle - particles.rows().data()]; });
 }
 
 void write_true_vertices(Columns& columns, const std::string& name, HostEvent& event) {

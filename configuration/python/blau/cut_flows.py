@@ -183,7 +183,7 @@ class CutFlow:
 
 def _describe_failure(stage: Stage, failed: dict[str, dict[str, float]]) -> list[str]:
     units = {text: unit for term in stage.terms for text, unit in term.units.items()}
-    rows = []
+    rows: list[str] = []
     for term, values in failed.items():
         shown = ", ".join(f"{text} is {cell_text(value)} {units[text]}".rstrip() for text, value in values.items())
         rows.append(f"    {'        and' if rows else 'one failed'} {term}" + (f"  ({shown})" if shown else ""))
