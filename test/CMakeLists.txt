@@ -42,10 +42,3 @@ target_link_libraries(hit_tables PRIVATE blau_test_support)
 
 add_dependencies(test_command blau)
 target_compile_definitions(test_command PRIVATE BLAU_BINARY_FOLDER="$<TARGET_FILE_DIR:blau>")
-
-# It is skipped unless the python3 on the path has Pythia.
-find_program(interpreter python3 NO_CACHE)
-if(interpreter)
-  add_test(NAME CollisionScript COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/collisions/script_test.py $<TARGET_FILE:blau>)
-  set_tests_properties(CollisionScript PROPERTIES SKIP_RETURN_CODE 77)
-endif()

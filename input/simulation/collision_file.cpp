@@ -22,7 +22,7 @@ struct BlockStart {
 };
 
 Error damaged(const std::string& origin, std::string_view cause) {
-  return Error("{} is damaged: {}. Make it again with scripts/collisions.", origin, cause);
+  return Error("{} is damaged: {}. Make it again with 'blau generate'.", origin, cause);
 }
 
 Beams beams_named(const std::string& name) {
@@ -97,7 +97,7 @@ private:
 
 std::vector<StoredBlock> parse_blocks(Bytes file, const std::string& origin) {
   if (!has_signature(file)) {
-    throw Error("{} is not a file of collisions. Make one with scripts/collisions, or give HepMC to --hepmc.", origin);
+    throw Error("{} is not a file of collisions. Make one with 'blau generate', or give HepMC to --hepmc.", origin);
   }
   std::vector<StoredBlock> blocks;
   while (!file.empty()) {

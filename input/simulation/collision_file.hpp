@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads the compact files of collisions that scripts/collisions writes. docs/collisions.md gives the format.
+// Reads the compact files of collisions that `blau generate` writes. docs/collisions.md gives the format.
 
 #include <string>
 

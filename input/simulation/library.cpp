@@ -37,7 +37,7 @@ std::vector<std::byte> read_file(const fs::path& path) {
   if (!error && !std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
     error.assign(errno, std::generic_category());
   }
-  if (error) throw Error("cannot read {}: {}. Name a file from scripts/collisions.", path.string(), error.message());
+  if (error) throw Error("cannot read {}: {}. Name a file from 'blau generate'.", path.string(), error.message());
   return bytes;
 }
 

@@ -58,7 +58,7 @@ std::optional<std::string> CollisionReuse::note() const {
   const Tally& worst = own_.factor() > pileup_.factor() ? own_ : pileup_;
   return fmt::format(
       "These events use each of {} collisions {:.1f} times, which widens the errors of their rates by {:.1f}. "
-      "scripts/collisions makes fresh ones.",
+      "'blau generate' makes fresh ones.",
       worst.distinct, factor(), std::sqrt(factor()));
 }
 

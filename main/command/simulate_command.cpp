@@ -42,7 +42,7 @@ CommandLine describe_options(SimulateOptions& chosen) {
                        SimulationSettings::usual_pileup),
            [&](Value text) { settings.pileup = parse_number(text); }},
           {"collisions", "", "PATH",
-           "A file or folder from scripts/collisions, in place of the built-in ones; may be repeated",
+           "A file or folder from 'blau generate', in place of the built-in ones; may be repeated",
            [&](Value name) { settings.collisions.emplace_back(name); }},
           {"hepmc", "", "FILE", "Put one event of this HepMC3 file in each crossing",
            [&](Value name) { chosen.hepmc = name; }},

@@ -1,8 +1,9 @@
 import subprocess
 import sys
 
-import blau
 import pytest
+
+import blau
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,10 @@ import pickle
 import random
 from pathlib import Path
 
-import blau
 import numpy as np
 import pytest
+
+import blau
 from blau.declarations import declared
 
 NETWORK = {"version": 1, "inputs": ["pt/GeV"], "activation": "relu", "output": "plain"}

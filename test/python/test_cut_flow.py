@@ -1,6 +1,7 @@
 import awkward as ak
-import blau
 import pytest
+
+import blau
 
 
 def test_terms_are_counted_as_arithmetic_on_the_tracks_counts_them(config, charm):

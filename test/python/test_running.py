@@ -8,9 +8,10 @@ import sys
 import threading
 
 import awkward as ak
-import blau
 import numpy as np
 import pytest
+
+import blau
 
 TRACKS = ["velo_tracks", "long_tracks", "downstream_tracks"]
 HITS = ["velo_hits", "ut_hits", "scifi_hits"]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from blau.configuration import Configuration, compose, sequence
     from blau.cut_flows import CutFlow, cut_flow
     from blau.declarations import Algorithm, algorithms
+    from blau.generate import generate_collisions
     from blau.jobs import RunWarning
     from blau.keeping import Candidates
     from blau.results import Result
@@ -34,6 +35,7 @@ _MODULES = {
     "algorithms": "declarations",
     "compose": "configuration",
     "cut_flow": "cut_flows",
+    "generate_collisions": "generate",
     "iterate": "running",
     "run": "running",
     "sequence": "configuration",
@@ -55,6 +57,7 @@ __all__ = [
     "algorithms",
     "compose",
     "cut_flow",
+    "generate_collisions",
     "iterate",
     "run",
     "sequence",

@@ -13,10 +13,6 @@ FIRST_NUCLEUS = 1_000_000_000
 SHORTEST_FLIGHT = 1e-4
 
 
-class UserError(Exception):
-    """A failure that the user can mend. Its message names the cause and the remedy."""
-
-
 @dataclass(slots=True)
 class Particle:
     code: int

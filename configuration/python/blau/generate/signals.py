@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-import generators
-from decays import Decay, Decayer, DecayReader, heads_for_detector
-from record import (
+from blau._core import Error
+from blau.generate import generators
+from blau.generate.decays import Decay, Decayer, DecayReader, heads_for_detector
+from blau.generate.record import (
     BOSONS,
     NO_MOTHER,
     Collision,
     Particle,
-    UserError,
     family,
     graft,
     heaviest_quark,
@@ -135,7 +135,7 @@ def signals(collisions: Iterable[Collision], decay: Decay, decayer: Decayer) -> 
             yield signal
         elif misses == MOST_MISSES:
             name = decayer.table.name(decay.code)
-            raise UserError(
+            raise Error(
                 f"none of {misses} collisions gave that decay of {name} inside the VELO and the acceptance. Make such "
                 "events with a generator of your own, and give them to 'blau simulate --hepmc'."
             )

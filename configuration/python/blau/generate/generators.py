@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata
 from typing import Any
 
-import pythia8mc
-from record import Collision, UserError, extract
+from blau._core import Error
+from blau.generate.record import Collision, extract
 
 COMMON = (
     "Print:quiet = on",
@@ -44,15 +44,25 @@ DECAYS_ONLY = ("ProcessLevel:all = off",)
 # The hadrons that those settings leave undecayed.
 LEFT_TO_THE_DETECTOR = (111, 211, 321, 130, 310, 2112, 2212, 3122, 3112, 3222, 3312, 3322, 3334)
 MOST_FAILURES = 100
+INSTALL = "Run: pip install 'blau-trigger[generate]'"
+
+
+def import_pythia() -> Any:
+    """Only when it is needed, since it is an optional dependency."""
+    try:
+        import pythia8mc
+    except ModuleNotFoundError:
+        raise Error(f"making collisions needs Pythia, which is not installed. {INSTALL}") from None
+    return pythia8mc
 
 
 def start(settings: Iterable[str], seed: int) -> Any:
-    pythia = pythia8mc.Pythia("", False)
+    pythia = import_pythia().Pythia("", False)
     for setting in (*COMMON, *settings, f"Random:seed = {seed}"):
         if not pythia.readString(setting):
-            raise UserError(f"Pythia refuses the setting '{setting}'. Install the version in requirements.txt.")
+            raise Error(f"Pythia refuses the setting '{setting}'. {INSTALL}")
     if not pythia.init():
-        raise UserError(f"Pythia cannot start with {', '.join(settings)}. Name a decay that it can make.")
+        raise Error(f"Pythia cannot start with {', '.join(settings)}. Name a decay that it can make.")
     return pythia
 
 
@@ -60,7 +70,7 @@ def collide(pythia: Any) -> Iterator[Collision]:
     """Collisions without end."""
     while any(pythia.next() for _ in range(MOST_FAILURES)):
         yield extract(pythia.event)
-    raise UserError(f"Pythia failed {MOST_FAILURES} times in a row. Try another seed.")
+    raise Error(f"Pythia failed {MOST_FAILURES} times in a row. Try another seed.")
 
 
 def version() -> str:

@@ -5,13 +5,16 @@ import math
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from record import FIRST_NUCLEUS, NEUTRINOS, NO_MOTHER, Collision, Particle
+
+from blau._core import Error
+from blau.generate.record import FIRST_NUCLEUS, NEUTRINOS, NO_MOTHER, Collision, Particle
 
 SIGNATURE = b"BLAUCOLL"
 VERSION = 1
@@ -135,11 +138,16 @@ def encode(label: Label, collisions: Iterable[Collision], count: int) -> Iterato
 
 def write(path: Path, blocks: Iterable[bytes]) -> None:
     """The file gets its name only when it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix != ".collisions" or path.is_dir():
+        raise Error(f"cannot write {path}. Name a file that ends in .collisions.")
     partial = path.with_name(path.name + ".partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             file.writelines(blocks)
         partial.replace(path)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}. Name a place that you can write to.") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()

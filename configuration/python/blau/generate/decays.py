@@ -7,8 +7,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-import generators
-from record import NEUTRINOS, Collision, Particle, UserError, extract, graft
+from blau._core import Error
+from blau.generate import generators
+from blau.generate.record import NEUTRINOS, Collision, Particle, extract, graft
 
 EXAMPLE = "B_s0 -> [J/psi -> mu+ mu-] [phi -> K+ K-]"
 MOST_DAUGHTERS = 8
@@ -39,14 +40,14 @@ class DecayReader:
         try:
             decay = self.read_decay(words)
             if words:
-                raise UserError(f"'{words[0]}' is out of place. Write it like '{EXAMPLE}'.")
-        except UserError as error:
-            raise UserError(f"cannot make the decay '{text}': {error}") from None
+                raise Error(f"'{words[0]}' is out of place. Write it like '{EXAMPLE}'.")
+        except Error as error:
+            raise Error(f"cannot make the decay '{text}': {error}") from None
         return decay
 
     def read_decay(self, words: list[str]) -> Decay:
         if words[1:2] != ["->"]:
-            raise UserError(f"a decay starts with a particle and an arrow. Write it like '{EXAMPLE}'.")
+            raise Error(f"a decay starts with a particle and an arrow. Write it like '{EXAMPLE}'.")
         code = self.find(words[0])
         del words[:2]
         daughters = []
@@ -54,25 +55,25 @@ class DecayReader:
             word = words.pop(0)
             daughters.append(self.read_decay(words) if word == "[" else Decay(self.find(word)))
             if word == "[" and (not words or words.pop(0) != "]"):
-                raise UserError(f"a bracket is not closed. Write it like '{EXAMPLE}'.")
+                raise Error(f"a bracket is not closed. Write it like '{EXAMPLE}'.")
         return Decay(code, tuple(daughters)) if words[:1] == ["->"] else self.checked(Decay(code, tuple(daughters)))
 
     def find(self, name: str) -> int:
         if name not in self.codes:
             close = difflib.get_close_matches(name, self.codes, n=4, cutoff=0.5)
             advice = f"Did you mean {' or '.join(close)}?" if close else f"Use its names, as in '{EXAMPLE}'."
-            raise UserError(f"Pythia has no particle '{name}'. {advice}")
+            raise Error(f"Pythia has no particle '{name}'. {advice}")
         return self.codes[name]
 
     def checked(self, decay: Decay) -> Decay:
         table, name = self.table, self.table.name(decay.code)
         codes = [daughter.code for daughter in decay.daughters]
         if not 2 <= len(codes) <= MOST_DAUGHTERS:
-            raise UserError(f"give {name} from 2 to {MOST_DAUGHTERS} daughters, with spaces between them.")
+            raise Error(f"give {name} from 2 to {MOST_DAUGHTERS} daughters, with spaces between them.")
         if sum(table.chargeType(code) for code in codes) != table.chargeType(decay.code):
-            raise UserError(f"the charges of the daughters of {name} do not add up to its own. Check their signs.")
+            raise Error(f"the charges of the daughters of {name} do not add up to its own. Check their signs.")
         if sum(table.m0Min(code) for code in codes) >= max(table.m0(decay.code), table.m0Max(decay.code)):
-            raise UserError(f"the daughters of {name} are heavier than it is. Check their names.")
+            raise Error(f"the daughters of {name} are heavier than it is. Check their names.")
         return decay
 
 
