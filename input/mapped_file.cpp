@@ -1,5 +1,6 @@
 #include "input/mapped_file.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -28,6 +29,10 @@ Mappings& mappings() {
   static auto* const all = new Mappings;
   return *all;
 }
+
+/// A worker may be letting go of a file when the program forks, and the child would then never get the lock.
+[[maybe_unused]] const int fork_handlers = pthread_atfork(
+    [] { mappings().mutex.lock(); }, [] { mappings().mutex.unlock(); }, [] { mappings().mutex.unlock(); });
 
 int advise(Bytes bytes, int advice) { return madvise(const_cast<std::byte*>(bytes.data()), bytes.size(), advice); }
 

@@ -1,5 +1,7 @@
 #include "host/run/workers.hpp"
 
+#include <pthread.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -44,12 +46,28 @@ private:
   std::vector<std::jthread> threads_;
 };
 
+/// Guards the pointer below.
+std::mutex starting;
+std::unique_ptr<Workers> started;
+
+/// A forked child has none of the threads, so it can neither use them nor stop them. It abandons them, and starts anew.
+void abandon_workers() {
+  std::ignore = started.release();
+  starting.unlock();
+}
+
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork([] { starting.lock(); }, [] { starting.unlock(); }, abandon_workers);
+
+Workers& workers() {
+  const std::lock_guard lock(starting);
+  if (!started) started = std::make_unique<Workers>();
+  return *started;
+}
+
 }  // namespace
 
-void give_to_workers(std::function<void()> job) {
-  static Workers workers;
-  workers.give(std::move(job));
-}
+void give_to_workers(std::function<void()> job) { workers().give(std::move(job)); }
 
 size_t worker_count() {
   // With more, the one thread that hands out the jobs is the limit, and they would only hold memory.

@@ -1,6 +1,7 @@
 #pragma once
 
 // One thread for each core, which the steps of reading share. They start when the first job does, and sleep when idle.
+// A forked child starts its own, and the jobs that its parent had given are never done there.
 
 #include <algorithm>
 #include <deque>
