@@ -2,7 +2,7 @@ find_package(ZLIB REQUIRED)
 find_library(BLAU_ZSTD zstd REQUIRED)
 find_library(BLAU_LZ4 lz4 REQUIRED)
 blau_layer(input USES host LIBRARIES ZLIB::ZLIB ${BLAU_ZSTD} ${BLAU_LZ4})
-set_source_files_properties(event_packet.cpp mdf_reader.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(event_packet.cpp mdf_reader.cpp packet_builder.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 find_package(LibLZMA)
 if(LibLZMA_FOUND)

@@ -27,7 +27,11 @@ CommandLine describe_options(SimulateOptions& chosen) {
       "  blau simulate --hepmc mine.hepmc3 --pileup 0 -o mine.mdf\n"
       "  blau simulate --write-geometry nominal/",
       {
-          {"output-file", "o", "FILE.mdf", "Where to write the events", [&](Value name) { chosen.output = name; }},
+          {"output-file", "o", "FILE", "Where to write the events: as MEP if it ends in .mep, or else as MDF",
+           [&](Value name) { chosen.output = name; }},
+          {"packing-factor", "", "N",
+           fmt::format("Events in each packet of MEP ({})", SimulateRequest::usual_packing_factor),
+           [&](Value text) { chosen.packing_factor = parse_count(text); }},
           {"sample", "", "NAME", fmt::format("What collides ({}); see 'blau list samples'", settings.sample),
            [&](Value name) { settings.sample = name; }},
           {"number-of-events", "n", "N", fmt::format("How many ({}, or all of a HepMC file)", settings.events),

@@ -1,6 +1,7 @@
 #include "main/run/simulated_file.hpp"
 
 #include "host/event/mdf_record.hpp"
+#include "input/packet_builder.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/run/output_paths.hpp"
 #include "main/run/parallel_simulation.hpp"
@@ -18,6 +19,15 @@ SimulateRequest checked(SimulateRequest request) {
   if (request.output.ends_with(".collisions")) {
     throw Error("{} would pass for a file of collisions. End its name in .mdf.", request.output);
   }
+  if (request.output.ends_with(".mep")) {
+    request.packing_factor = request.packing_factor.value_or(SimulateRequest::usual_packing_factor);
+    if (*request.packing_factor == 0 || *request.packing_factor > max_packing_factor) {
+      throw Error("A packet cannot hold {} events. Give a packing factor from 1 to {}.", *request.packing_factor,
+                  max_packing_factor);
+    }
+  } else if (request.packing_factor) {
+    throw Error("Only MEP has a packing factor. End the output's name in .mep.");
+  }
   std::vector<std::filesystem::path> inputs = request.settings.collisions;
   inputs.insert(inputs.end(), {request.geometry, request.hepmc});
   check_output_paths({request.output}, inputs);
@@ -34,6 +44,12 @@ GeometryFiles choose_geometry(const SimulateRequest& request) {
   return files;
 }
 
+std::vector<std::byte> record_of(const RawEvent& event) {
+  std::vector<std::byte> record;
+  append_mdf_record(record, event.banks, label_of(event));
+  return record;
+}
+
 }  // namespace
 
 SimulatedFile::SimulatedFile(SimulateRequest request)
@@ -46,16 +62,21 @@ std::optional<uint64_t> SimulatedFile::write(WholeFile& file, Observer& observer
   if (!request_.hepmc.empty()) hepmc.emplace(request_.hepmc);
   uint64_t written = 0;
   CollisionReuse reuse;
-  std::vector<std::byte> record;
+  std::vector<RawEvent> waiting;
+  const auto write_waiting = [&] {
+    if (!waiting.empty()) file.write(request_.packing_factor ? build_packet(waiting) : record_of(waiting.front()));
+    waiting.clear();
+  };
   const auto write_event = [&](RawEvent event) {
     if (!request_.has_truth) std::erase_if(event.banks, [](const RawBank& bank) { return is_truth(bank.type); });
-    record.clear();
-    append_mdf_record(record, event.banks, label_of(event));
-    file.write(record);
     reuse.add(event);
     ++written;
+    waiting.push_back(std::move(event));
+    if (waiting.size() == request_.packing_factor.value_or(1)) write_waiting();
   };
-  if (!simulate_on_all_cores(simulation_, observer, write_event, hepmc ? &*hepmc : nullptr)) {
+  const bool is_whole = simulate_on_all_cores(simulation_, observer, write_event, hepmc ? &*hepmc : nullptr);
+  write_waiting();
+  if (!is_whole) {
     file.close();
     file.keep_unfinished();
     observer.note(fmt::format("The {} events so far are in {}.", written, file.path().string()));

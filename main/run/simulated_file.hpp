@@ -9,11 +9,15 @@ namespace blau {
 
 /// An empty name means that none was given.
 struct SimulateRequest {
+  static constexpr uint64_t usual_packing_factor = 1000;
+
   SimulationSettings settings;
   std::string output, geometry, hepmc;
   /// Without a count, a HepMC file is read to its end.
   bool has_count = false, has_truth = true;
   std::optional<float> polarity;
+  /// The events in each packet, if the output's name ends in .mep.
+  std::optional<uint64_t> packing_factor;
 };
 
 /// Simulated events on their way to a file.

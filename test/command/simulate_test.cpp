@@ -44,6 +44,18 @@ TEST_F(Command, SimulatesTheSameBytesOnOneCoreAndIntoAPipe) {
   EXPECT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
 }
 
+TEST_F(Command, SimulatesTheSameEventsAsPacketsAndAsRecords) {
+  succeeds("simulate -n 5 --pileup 1 -o events.mdf");
+  succeeds("simulate -n 5 --pileup 1 -o events.mep --packing-factor 2");
+  EXPECT_THAT(succeeds("inspect events.mep").output, HasSubstr("MEP of Run 3"));
+  succeeds("check events.mdf --dump records.jsonl");
+  succeeds("check events.mep --dump packets.jsonl");
+  EXPECT_EQ(lines_of("packets.jsonl").size(), 5);
+  EXPECT_TRUE(read("packets.jsonl") == read("records.jsonl"));
+  is_refused("simulate -o events.mep --packing-factor 65536", {"1 to 65535"});
+  is_refused("simulate -o events.mdf --packing-factor 2", {".mep"});
+}
+
 TEST_F(Command, RepeatedCollisionsWidenTheErrorsOfRates) {
   succeeds("simulate -n 12 --sample bs_jpsiphi --pileup 0 -o once.mdf");
   succeeds("run once.mdf --summary once.json");
