@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from blau.simulation import simulate
     from blau.steps import Step, step
     from blau.tables import Table
+    from blau.tuning.scans import Scan, scan
+    from blau.tuning.working_points import WorkingPoint
 
 # They are imported when first used, so that the command does not wait for Awkward Array and Matplotlib.
 _MODULES = {
@@ -29,15 +31,18 @@ _MODULES = {
     "Configuration": "configuration",
     "CutFlow": "cut_flows",
     "Result": "results",
+    "Scan": "tuning.scans",
     "Step": "steps",
     "Table": "tables",
     "RunWarning": "jobs",
+    "WorkingPoint": "tuning.working_points",
     "algorithms": "declarations",
     "compose": "configuration",
     "cut_flow": "cut_flows",
     "generate_collisions": "generate",
     "iterate": "running",
     "run": "running",
+    "scan": "tuning.scans",
     "sequence": "configuration",
     "simulate": "simulation",
     "step": "steps",
@@ -50,9 +55,11 @@ __all__ = [
     "CutFlow",
     "Error",
     "Result",
+    "Scan",
     "Step",
     "Table",
     "RunWarning",
+    "WorkingPoint",
     "__version__",
     "algorithms",
     "compose",
@@ -60,6 +67,7 @@ __all__ = [
     "generate_collisions",
     "iterate",
     "run",
+    "scan",
     "sequence",
     "simulate",
     "step",
