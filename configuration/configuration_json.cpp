@@ -96,6 +96,13 @@ uint64_t configuration_hash(const Configuration& configuration) {
   return hash;
 }
 
+ReportKeys report_keys(const Configuration& configuration) {
+  const Menu& menu = configuration.menu;
+  const uint64_t hash = configuration_hash(configuration);
+  return {.tck = menu.tck != 0 ? menu.tck : static_cast<uint32_t>(hash >> 32),
+          .encoding_key = menu.encoding_key != 0 ? menu.encoding_key : static_cast<uint32_t>(hash)};
+}
+
 double shortest_value(const Port& parameter, double value) {
   if (parameter.type != Port::Type::real) return value;
   const std::string digits = fmt::to_string(static_cast<float>(value));

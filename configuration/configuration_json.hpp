@@ -13,6 +13,16 @@ std::string configuration_json(const Configuration& configuration);
 /// sequence's name, or the code of the algorithms.
 uint64_t configuration_hash(const Configuration& configuration);
 
+/// What the decision reports of a kept event say of the configuration that kept it.
+struct ReportKeys {
+  uint32_t tck = 0, encoding_key = 0;
+
+  bool operator==(const ReportKeys&) const = default;
+};
+
+/// The high and the low half of the hash, except for those that the menu sets. Take them before `add_reports`.
+ReportKeys report_keys(const Configuration& configuration);
+
 /// The value as a kernel gets it, in the fewest digits.
 double shortest_value(const Port& parameter, double value);
 

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "host/event/mdf_record.hpp"
+#include "host/output/report_layout.hpp"
 
 namespace blau {
 namespace {
 
-/// System 31, and 1 for the first trigger stage.
-constexpr uint16_t trigger_source = 0xF900;
 constexpr size_t routing_words = 3;
 
 template <class TableType>
@@ -41,9 +40,11 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
   std::vector<RawBank> banks;
   banks.reserve(raw.banks.size() + 3);
   std::ranges::remove_copy_if(raw.banks, std::back_inserter(banks), is_from_trigger, &RawBank::type);
-  banks.push_back({BankType::decision_reports, 3, trigger_source, std::as_bytes(std::span(decisions))});
+  banks.push_back(
+      {BankType::decision_reports, decision_reports_version, trigger_source, std::as_bytes(std::span(decisions))});
   banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
-  banks.push_back({BankType::selection_reports, 12, trigger_source, std::as_bytes(std::span(selections))});
+  banks.push_back(
+      {BankType::selection_reports, selection_reports_version, trigger_source, std::as_bytes(std::span(selections))});
 
   RecordLabel label = label_of(raw);
   std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());

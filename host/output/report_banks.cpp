@@ -4,6 +4,7 @@
 #include <map>
 
 #include "device/selection/kinematics.hpp"
+#include "host/output/report_layout.hpp"
 
 namespace blau {
 namespace {
@@ -11,10 +12,6 @@ namespace {
 using Words = std::vector<uint32_t>;
 
 constexpr uint32_t decision_id(uint32_t line) { return line + 1; }
-
-/// In the order in which a bank lists them.
-enum ObjectClass : uint32_t { line_class, vertex_class, track_class, cluster_class, class_count };
-constexpr std::array<uint16_t, class_count> class_ids{1, 10030, 10010, 2003};
 
 struct Reference {
   ObjectClass object_class;
@@ -178,10 +175,9 @@ Words encode_decision_reports(const CompiledMenu& menu, const EventReport& repor
 }
 
 Words encode_selection_reports(const EventReport& report) {
-  constexpr size_t header_words = 10;
   constexpr uint32_t parts_and_their_ids = 5 | 1 << 3 | 2 << 6 | 3 << 9 | 4 << 12 | 0 << 15;
   const Objects objects(report);
-  Words words(header_words);
+  Words words(selection_header_words);
   size_t next_end = 2;
   for (const auto part : {class_part, link_part, extra_part, value_part, hit_part}) {
     append_packed(words, part(objects));

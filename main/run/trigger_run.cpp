@@ -35,6 +35,7 @@ void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std
 
 Trigger::Trigger(Configuration given, const RunRequest& request)
     : configuration(std::move(given)), hash(configuration_hash(configuration)) {
+  const ReportKeys keys = report_keys(configuration);
   const Sequence& sequence = configuration.sequence;
   if (!request.output_file.empty() && !configuration.makes_decisions()) {
     throw Error(
@@ -49,8 +50,8 @@ Trigger::Trigger(Configuration given, const RunRequest& request)
   }
   sequence.validate();
   menu = compile(configuration);
-  if (menu.tck == 0) menu.tck = static_cast<uint32_t>(hash >> 32);
-  if (menu.encoding_key == 0) menu.encoding_key = static_cast<uint32_t>(hash);
+  menu.tck = keys.tck;
+  menu.encoding_key = keys.encoding_key;
 }
 
 void check_paths(const RunRequest& request, std::vector<std::filesystem::path> other_inputs,
