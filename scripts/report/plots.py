@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
 from PIL import Image
 
+from blau.pictures.values import share
 from report.runs import SIGNALS, Runs
-from report.summary import Bin, pooled_bins, share
+from report.summary import Bin, pooled_bins
 
 # Each axis with its label, its unit in the summary's, and whether it is logarithmic.
 AXES = {

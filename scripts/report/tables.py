@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from blau.pictures.values import Value
 from report.runs import SIGNALS, Runs
-from report.summary import Summary, Value, pooled_mean, pooled_share
+from report.summary import Summary, pooled_mean, pooled_share
 
 ABSENT = "–"
 

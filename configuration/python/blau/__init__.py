@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from blau.generate import generate_collisions
     from blau.jobs import RunWarning
     from blau.keeping import Candidates
+    from blau.pictures.event_picture import draw_event
+    from blau.pictures.report_page import write_report
     from blau.results import Result
     from blau.running import iterate, run
     from blau.simulation import simulate
@@ -40,12 +42,14 @@ _MODULES = {
     "compose": "configuration",
     "cut_flow": "cut_flows",
     "generate_collisions": "generate",
+    "draw_event": "pictures.event_picture",
     "iterate": "running",
     "run": "running",
     "scan": "tuning.scans",
     "sequence": "configuration",
     "simulate": "simulation",
     "step": "steps",
+    "write_report": "pictures.report_page",
 }
 
 __all__ = [
@@ -65,12 +69,14 @@ __all__ = [
     "compose",
     "cut_flow",
     "generate_collisions",
+    "draw_event",
     "iterate",
     "run",
     "scan",
     "sequence",
     "simulate",
     "step",
+    "write_report",
 ]
 
 

@@ -4,7 +4,7 @@ import copy
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from blau import _core
 from blau.arguments import AnyPath, look_up, path_text
@@ -16,6 +16,9 @@ from blau.menu import CandidateLists, Definitions, Lines, Networks
 from blau.ordering import in_order, with_producers
 from blau.steps import Step, entry_of
 from blau.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Configuration:
@@ -97,6 +100,12 @@ class Configuration:
     def differences(self, other: "Configuration") -> Table:
         """A row for each step, parameter, line, list, definition and network that is not the same in the other."""
         return differences(self._document.content, other._document.content)
+
+    def draw(self) -> "Figure":
+        """The data flow: which steps write and read each table. Save the figure with its `savefig`."""
+        from blau.pictures.data_flow import draw_data_flow
+
+        return draw_data_flow(self.name, self.steps)
 
     def to_json(self) -> str:
         """The text of a sequence file that holds the whole menu."""

@@ -1,7 +1,8 @@
 """What a run gives back."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import awkward as ak
 
@@ -9,6 +10,9 @@ from blau._core import Error
 from blau.arguments import UnknownName, unknown
 from blau.configuration import Configuration
 from blau.tables import Table
+
+if TYPE_CHECKING:
+    from hist import Hist
 
 TOGETHER = {"Physics lines": "physics", "All lines": "all"}
 
@@ -77,6 +81,18 @@ class Result:
     def physics(self) -> Table:
         """Every figure of the checker, by names such as "velo/01_velo/efficiency". It needs `check=True`."""
         return Table("figure", ["value", "uncertainty", "numerator", "denominator"], self._figures())
+
+    @property
+    def histograms(self) -> "Mapping[str, Hist[Any]]":
+        """The checker's histograms, by names such as "decay/d0/mass". It needs `check=True`.
+
+        A share in bins is two of them, such as "long/01_long/efficiency/pt/numerator" and ".../denominator". So all
+        are counts, and those of several runs can be added.
+        """
+        from blau.histograms import histograms_of
+
+        self._figures()
+        return histograms_of(self.summary)
 
     def __getitem__(self, name: str) -> ak.Array:
         if len(self.events) == 0:
