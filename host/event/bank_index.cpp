@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "device/event/raw_banks.hpp"
 #include "host/event/mdf_record.hpp"
@@ -35,9 +36,7 @@ size_t table_of(BankType type) {
   }
 }
 
-bool is_of_hcal(const IndexedBank& bank) {
-  return bank.type == BankType::calorimeter && bank.source >> 11 != ecal_sources;
-}
+bool is_of_hcal(const RawBank& bank) { return bank.type == BankType::calorimeter && bank.source >> 11 != ecal_sources; }
 
 bool is_error(BankType type) {
   switch (type) {
@@ -55,95 +54,92 @@ bool is_error(BankType type) {
 }
 
 /// By source. Among banks that share one, the first is used, and the order in the file must not decide which that is.
-bool comes_before(const IndexedBank& left, const IndexedBank& right) {
-  const auto key = [](const IndexedBank& bank) { return std::tuple(bank.source, bank.type, bank.version); };
+bool comes_before(const RawBank& left, const RawBank& right) {
+  const auto key = [](const RawBank& bank) { return std::tuple(bank.source, bank.type, bank.version); };
   if (key(left) != key(right)) return key(left) < key(right);
-  return std::ranges::lexicographical_compare(Bytes(left.payload, left.bytes), Bytes(right.payload, right.bytes));
+  return std::ranges::lexicographical_compare(left.payload, right.payload);
 }
 
 /// Gives the number of banks that it removed for repeating a source.
-size_t put_in_order(std::vector<IndexedBank>& banks) {
-  if (std::ranges::adjacent_find(banks, std::greater_equal{}, &IndexedBank::source) == banks.end()) return 0;
+size_t put_in_order(std::vector<RawBank>& banks) {
+  if (std::ranges::adjacent_find(banks, std::greater_equal{}, &RawBank::source) == banks.end()) return 0;
   std::ranges::sort(banks, comes_before);
-  const auto repeats = std::ranges::unique(banks, {}, &IndexedBank::source);
+  const auto repeats = std::ranges::unique(banks, {}, &RawBank::source);
   banks.erase(repeats.begin(), repeats.end());
   return repeats.size();
 }
 
-uint32_t packed_words(std::span<const IndexedBank> banks) {
-  uint64_t words = banks.empty() ? 0 : 1;
-  uint32_t longest = 0;
-  for (const IndexedBank& bank : banks) {
-    words += (sizeof(BankEntry) + bank.bytes + 3) / 4;
-    longest = std::max(longest, bank.bytes);
+uint32_t packed_words(std::span<const RawBank> banks) {
+  uint64_t words = 1;
+  size_t longest = 0;
+  for (const RawBank& bank : banks) {
+    words += (sizeof(BankEntry) + bank.payload.size() + 3) / 4;
+    longest = std::max(longest, bank.payload.size());
   }
   // A folder of banks can hold a payload too long for an entry.
   return longest > std::numeric_limits<uint16_t>::max() ? BankIndex::cannot_be_packed : words;
 }
 
-using Banks = std::span<const IndexedBank>;
-
-/// Adds banks of one type to the index's sums.
-void count_banks(Banks banks, BankIndex& index) {
-  size_t payload_bytes = 0, stored_bytes = 0;
-  for (const IndexedBank& bank : banks) {
-    payload_bytes += bank.bytes;
-    stored_bytes += stored_bank_bytes(bank.bytes);
-  }
-  const BankType type = banks.front().type;
-  index.census.types[static_cast<uint8_t>(type)] = true;
-  index.census.payload_bytes += payload_bytes;
-  if (!is_from_trigger(type) && !is_truth(type) && type != BankType::simulation) index.detector_bytes += stored_bytes;
-  if (is_error(type)) index.error_banks += banks.size();
+uint32_t packed_words(const BankRun& run) {
+  static_assert(sizeof(BankEntry) == sizeof(BankHeader));
+  return 1 + run.stored.size() / 4;
 }
 
-/// Banks of one type mostly follow one another, so it deals with each such run at once, and shows it to `visit`.
-BankIndex make_index(Banks rest, auto&& visit) {
-  // Kept from event to event, so that they seldom allocate.
-  thread_local std::array<std::vector<IndexedBank>, bank_tables> lists;
-  for (std::vector<IndexedBank>& list : lists) list.clear();
-
-  BankIndex index;
-  while (!rest.empty()) {
-    const BankType type = rest.front().type;
-    const Banks run(rest.begin(), std::ranges::find_if(rest, [type](auto& bank) { return bank.type != type; }));
-    rest = rest.subspan(run.size());
-    count_banks(run, index);
-    visit(run);
-    const size_t table = table_of(type);
-    if (table != no_table) lists[table].insert(lists[table].end(), run.begin(), run.end());
-  }
-  std::erase_if(lists[ecal_table], is_of_hcal);
-
+/// Once all banks are in its runs and lists.
+void finish_tables(BankIndex& index) {
+  std::erase_if(index.lists[ecal_table], is_of_hcal);
   for (size_t table = 0; table < bank_tables; ++table) {
-    index.repeated_banks += put_in_order(lists[table]);
-    index.words[table] = packed_words(lists[table]);
-    index.table_starts[table + 1] = index.table_starts[table] + lists[table].size();
+    if (index.runs[table].banks > 0) index.words[table] = packed_words(index.runs[table]);
+    if (index.lists[table].empty()) continue;
+    index.repeated_banks += put_in_order(index.lists[table]);
+    index.words[table] = packed_words(index.lists[table]);
   }
-  index.banks.reserve(index.table_starts.back());
-  for (const std::vector<IndexedBank>& own : lists) index.banks.insert(index.banks.end(), own.begin(), own.end());
-  return index;
 }
 
-IndexedBank indexed(const RawBank& bank) {
-  return {bank.payload.data(), static_cast<uint32_t>(bank.payload.size()), bank.type, bank.version, bank.source};
+/// What some banks of one type come to.
+struct BankSums {
+  BankType type = BankType::odin;
+  uint32_t banks = 0;
+  size_t payload_bytes = 0, stored_bytes = 0;
+
+  void add(const RawBank& bank) {
+    ++banks;
+    payload_bytes += bank.payload.size();
+    stored_bytes += stored_bank_bytes(bank.payload.size());
+  }
+};
+
+void count_banks(const BankSums& sums, BankIndex& index) {
+  const BankType type = sums.type;
+  index.census.types[static_cast<uint8_t>(type)] = true;
+  index.census.payload_bytes += sums.payload_bytes;
+  if (!is_from_trigger(type) && !is_truth(type) && type != BankType::simulation) {
+    index.detector_bytes += sums.stored_bytes;
+  }
+  if (is_error(type)) index.error_banks += sums.banks;
 }
 
-/// They are valid until this thread's next call.
-Banks list_banks(Bytes body) {
-  thread_local std::vector<IndexedBank> room;
-  // Unlike the vector's own, these stay in registers.
-  IndexedBank *next = room.data(), *end = next + room.size();
-  for_each_bank(body, [&](const RawBank& bank) {
-    if (next == end) [[unlikely]] {
-      const size_t listed = room.size();
-      room.resize(2 * listed + 1);
-      next = room.data() + listed;
-      end = room.data() + room.size();
-    }
-    *next++ = indexed(bank);
-  });
-  return {room.data(), next};
+void list_banks(const BankRun& run, std::vector<RawBank>& list) {
+  if (list.empty()) list.reserve(run.banks);
+  for_each_bank(run.stored, [&](const RawBank& bank) { list.emplace_back() = bank; });
+}
+
+/// Adds the banks that start at `start` to an abridged event and its index.
+void add_run(const std::byte* start, BankSums sums, bool is_in_order, RawEvent& event, BankIndex& index) {
+  const BankRun run{{start, sums.stored_bytes}, sums.banks};
+  count_banks(sums, index);
+  if (sums.type == BankType::odin || sums.type == BankType::simulation) list_banks(run, event.banks);
+
+  const size_t table = table_of(sums.type);
+  if (table == no_table) return;
+  const bool is_first = index.runs[table].banks == 0 && index.lists[table].empty();
+  const bool may_have_hcal = sums.type == BankType::calorimeter;
+  if (is_first && is_in_order && !may_have_hcal) {
+    index.runs[table] = run;
+  } else {
+    list_banks(std::exchange(index.runs[table], {}), index.lists[table]);
+    list_banks(run, index.lists[table]);
+  }
 }
 
 }  // namespace
@@ -159,22 +155,43 @@ BankCensus census_of(const RawEvent& event) {
 }
 
 BankIndex index_banks(const RawEvent& event) {
-  std::vector<IndexedBank> banks(event.banks.size());
-  std::ranges::transform(event.banks, banks.begin(), indexed);
-  return make_index(banks, [](Banks) {});
+  BankIndex index;
+  // Banks of one type mostly follow one another, and are dealt with at once.
+  for (auto first = event.banks.begin(), last = first; first != event.banks.end(); first = last) {
+    BankSums sums{first->type};
+    for (; last != event.banks.end() && last->type == sums.type; ++last) sums.add(*last);
+    count_banks(sums, index);
+    const size_t table = table_of(sums.type);
+    if (table != no_table) index.lists[table].insert(index.lists[table].end(), first, last);
+  }
+  finish_tables(index);
+  return index;
 }
 
 RawEvent abridged_event(Bytes body, std::shared_ptr<const void> storage) {
   RawEvent event{.storage = std::move(storage), .abridged_from = body};
   event.banks.reserve(2);
-  BankIndex index = make_index(list_banks(body), [&](Banks run) {
-    if (run.front().type != BankType::odin && run.front().type != BankType::simulation) return;
-    for (const IndexedBank& bank : run) {
-      event.banks.push_back({bank.type, bank.version, bank.source, {bank.payload, bank.bytes}});
+  const auto index = std::make_shared<BankIndex>();
+  index->extent = body;
+
+  const std::byte* start = body.data();
+  BankSums sums;
+  bool is_in_order = true;
+  int last_source = -1;
+  for_each_bank(body, [&](const RawBank& bank) {
+    if (bank.type != sums.type) [[unlikely]] {
+      if (sums.banks > 0) add_run(start, sums, is_in_order, event, *index);
+      start += sums.stored_bytes;
+      sums = {bank.type};
+      is_in_order = true;
+      last_source = -1;
     }
+    sums.add(bank);
+    is_in_order &= std::exchange(last_source, bank.source) < bank.source;
   });
-  index.extent = body;
-  event.index = std::make_shared<const BankIndex>(std::move(index));
+  if (sums.banks > 0) add_run(start, sums, is_in_order, event, *index);
+  finish_tables(*index);
+  event.index = index;
   return event;
 }
 

@@ -21,14 +21,11 @@ struct BankCensus {
   bool has(BankType type) const { return types[static_cast<uint8_t>(type)]; }
 };
 
-/// A RawBank in two thirds of the room.
-struct IndexedBank {
-  const std::byte* payload;
-  uint32_t bytes;
-  // As in a BankHeader, so that one move copies all three.
-  BankType type;
-  uint8_t version;
-  uint16_t source;
+/// Banks of one type that follow one another in a record.
+struct BankRun {
+  /// With their headers.
+  Bytes stored;
+  uint32_t banks = 0;
 };
 
 /// All that a run needs to know of an event's banks to count it and to pack it, for any sequence. An event has over a
@@ -42,15 +39,12 @@ struct BankIndex {
   uint32_t repeated_banks = 0, error_banks = 0;
   /// Those of each table when it is packed.
   std::array<uint32_t, bank_tables> words{};
-  /// Table after table, and each in order of source. No two of a table have the same.
-  std::vector<IndexedBank> banks;
-  std::array<uint32_t, bank_tables + 1> table_starts{};
+  /// The banks of each table, in order of source, and no two with the same. Most records hold them just so, and then a
+  /// run saves writing a list and fetching it again from memory. A table has a run or a list, and never both.
+  std::array<BankRun, bank_tables> runs;
+  std::array<std::vector<RawBank>, bank_tables> lists;
   /// If the payloads lie in one piece of memory, that piece.
   Bytes extent;
-
-  std::span<const IndexedBank> banks_of(size_t table) const {
-    return std::span(banks).subspan(table_starts[table], table_starts[table + 1] - table_starts[table]);
-  }
 };
 
 BankCensus census_of(const RawEvent& event);

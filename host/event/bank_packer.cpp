@@ -5,8 +5,10 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 
 #include "device/event/raw_banks.hpp"
+#include "host/event/mdf_record.hpp"
 
 namespace blau {
 namespace {
@@ -19,19 +21,17 @@ constexpr std::array<std::string_view, bank_tables> table_names{
 constexpr size_t piece_bytes = 128;
 
 /// May read up to a piece beyond the payload, and write as much beyond its padding.
-void copy_in_pieces(const IndexedBank& bank, std::byte* to) {
-  // Banks are too short for the processor to see the next ones coming.
-  constexpr size_t prefetch_distance = 1024;
-  for (size_t done = 0; done < bank.bytes; done += piece_bytes) {
-    for (const size_t line : {0, 64}) __builtin_prefetch(bank.payload + done + prefetch_distance + line);
-#pragma GCC unroll 4
-    for (size_t part = done; part < done + piece_bytes; part += 32) std::memcpy(to + part, bank.payload + part, 32);
-  }
-  std::memset(to + bank.bytes, 0, sizeof(uint32_t));
+void copy_in_pieces(Bytes payload, std::byte* to) {
+  size_t done = 0;
+  do {
+    std::memcpy(to + done, payload.data() + done, piece_bytes);
+    done += piece_bytes;
+  } while (done < payload.size());
+  std::memset(to + payload.size(), 0, sizeof(uint32_t));
 }
 
-void copy_exactly(const IndexedBank& bank, std::byte* to) {
-  std::fill(std::copy_n(bank.payload, bank.bytes, to), to + round_up(bank.bytes, 4), std::byte{0});
+void copy_exactly(Bytes payload, std::byte* to) {
+  std::fill(std::ranges::copy(payload, to).out, to + round_up(payload.size(), 4), std::byte{0});
 }
 
 /// Only the GPU will read the batch. Going round the cache saves fetching each line just to overwrite it.
@@ -53,24 +53,56 @@ void copy_past_cache(std::span<const uint32_t> from, std::span<uint32_t> to) {
   std::copy_n(from.begin(), to.size(), to.begin());
 }
 
-/// There must be room for a piece beyond the last payload.
-void pack(std::span<const IndexedBank> banks, Bytes extent, std::span<uint32_t> words) {
-  words[0] = banks.size();
+/// Packs the banks that `for_each` visits. There must be room for a piece beyond the last payload.
+void pack(uint32_t banks, const auto& for_each, Bytes extent, std::span<uint32_t> words) {
+  words[0] = banks;
   std::byte* entries = std::as_writable_bytes(words).data() + sizeof(uint32_t);
-  const std::span<std::byte> payloads = std::as_writable_bytes(words).subspan(4 + banks.size() * sizeof(BankEntry));
+  std::byte* const payloads = entries + banks * sizeof(BankEntry);
   size_t place = 0;
-  for (const IndexedBank bank : banks) {
+  for_each([&](const RawBank& bank) {
+    const Bytes payload = bank.payload;
     const uint32_t kind = static_cast<uint32_t>(bank.type) | std::min<uint32_t>(bank.version, 15) << 8;
-    const BankEntry entry{bank.source, static_cast<uint16_t>(bank.bytes),
+    const BankEntry entry{bank.source, static_cast<uint16_t>(payload.size()),
                           static_cast<uint32_t>(place / 4) | kind << BankList::place_bits};
     std::memcpy(entries, &entry, sizeof entry);
     entries += sizeof entry;
 
     const bool has_slack =
-        !extent.empty() && (bank.payload - extent.data()) + bank.bytes + piece_bytes <= extent.size();
-    has_slack ? copy_in_pieces(bank, payloads.data() + place) : copy_exactly(bank, payloads.data() + place);
-    place += round_up(bank.bytes, 4);
+        !extent.empty() && (payload.data() - extent.data()) + payload.size() + piece_bytes <= extent.size();
+    has_slack ? copy_in_pieces(payload, payloads + place) : copy_exactly(payload, payloads + place);
+    place += round_up(payload.size(), 4);
+  });
+}
+
+/// A run lies in a mapped file, which another program may have changed since it was indexed. Kernels trust the entries.
+void for_each_unchanged_bank(const BankRun& run, const auto& visit) {
+  uint32_t visited = 0;
+  int last_source = -1;
+  try {
+    for_each_bank(run.stored, [&](const RawBank& bank) {
+      if (++visited > run.banks || std::exchange(last_source, bank.source) >= bank.source) throw Error("other banks");
+      visit(bank);
+    });
+    if (visited < run.banks) throw Error("fewer banks");
+  } catch (const Error&) {
+    throw Error("an input file changed while it was read. Run again when nothing writes to it.");
   }
+}
+
+/// The words are valid until this thread's next call.
+std::span<const uint32_t> pack_table(const BankIndex& event, size_t table) {
+  const BankRun& run = event.runs[table];
+  const std::vector<RawBank>& list = event.lists[table];
+  thread_local std::vector<uint32_t> packed;
+  // If a run has changed, what were its headers may now be payload.
+  const size_t spare_bytes = piece_bytes + run.banks * sizeof(BankHeader);
+  packed.resize(std::max(packed.size(), event.words[table] + spare_bytes / sizeof(uint32_t)));
+  if (list.empty()) {
+    pack(run.banks, [&](const auto& visit) { for_each_unchanged_bank(run, visit); }, event.extent, packed);
+  } else {
+    pack(list.size(), [&](const auto& visit) { std::ranges::for_each(list, visit); }, event.extent, packed);
+  }
+  return packed;
 }
 
 }  // namespace
@@ -95,10 +127,7 @@ void BankPacker::write(const BankIndex& event, Batch& batch, uint32_t place) con
     const std::span<uint32_t> words = batch.words(place, input);
     if (words.empty()) continue;
     if (tables_[input] < bank_tables) {
-      thread_local std::vector<uint32_t> packed;
-      packed.resize(std::max(packed.size(), words.size() + piece_bytes / sizeof(uint32_t)));
-      pack(event.banks_of(tables_[input]), event.extent, packed);
-      copy_past_cache(packed, words);
+      copy_past_cache(pack_table(event, tables_[input]), words);
     } else {
       words[RawOmissions::repeated_banks] = event.repeated_banks;
       words[RawOmissions::error_banks] = event.error_banks;

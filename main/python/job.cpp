@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "main/python/vanishing_input.hpp"
+#include "stream/error.hpp"
 
 namespace blau {
 
@@ -16,7 +17,14 @@ void Job::do_work(const Work& work) {
       guard.check();
       deliver(events);
     };
-    Texts texts = work(*this, deliver_sound);
+    Texts texts;
+    try {
+      texts = work(*this, deliver_sound);
+    } catch (const Error&) {
+      // A lost page reads as zeros, and what fails on those cannot name the file.
+      guard.check();
+      throw;
+    }
     guard.check();
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return is_stopping_ || !news_.events; });

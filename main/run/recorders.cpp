@@ -6,6 +6,19 @@
 #include "host/output/kept_record.hpp"
 
 namespace blau {
+namespace {
+
+/// A guess is enough. It saves copying the records each time that they outgrow their room.
+size_t likely_kept_bytes(const Results& results, const BatchContents& batch) {
+  constexpr size_t ample_report_bytes = 4096;
+  size_t bytes = 0;
+  for (uint32_t event = results.begin(); event < results.end(); ++event) {
+    if (!fired_lines(results, event).empty()) bytes += batch.detector_bytes[event] + ample_report_bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
 
 Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
   const auto prepare = [&menu, &file](const Results& results, const BatchContents& /*batch*/) -> Recorder::Commit {
@@ -21,6 +34,7 @@ Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file)
 Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
   const auto prepare = [&menu, &file](const Results& results, const BatchContents& batch) -> Recorder::Commit {
     std::vector<std::byte> records;
+    records.reserve(likely_kept_bytes(results, batch));
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
       if (fired_lines(results, event).empty()) continue;
       append_kept_record(records, unabridged(batch.raw_events[event]), menu, results, event);
