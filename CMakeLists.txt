@@ -16,18 +16,13 @@ option(BLAU_VECTORIZE "Use the CPU's vector instructions; off only to measure wh
 option(BLAU_PYTHON "Build the Python module, if Python's headers and pybind11 are there" ON)
 option(BLAU_TESTS "Build the tests" ON)
 set(BLAU_CLANG_TIDY "" CACHE STRING "The clang-tidy to run for the target `tidy`, which exists only if one is named")
-set(BLAU_CPU_ARCHITECTURE x86-64-v3 CACHE STRING "The value of -march")
 
+include(cmake/machine.cmake)
+include(cmake/libraries.cmake)
 include(cmake/compilers.cmake)
 include(cmake/layers.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/embed.cmake)
-
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(Threads REQUIRED)
 
 add_subdirectory(stream)
 add_subdirectory(device)

@@ -16,8 +16,9 @@ endif()
 
 find_program(BLAU_CCACHE ccache)
 if(BLAU_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${BLAU_CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${BLAU_CCACHE})
+  # With relative paths every copy of the sources shares the cache, such as the one that pip unpacks.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${BLAU_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 # Kernel bodies ask for more optimisation themselves; the rest builds sooner without it.
@@ -59,16 +60,20 @@ if(BLAU_SANITIZE)
 endif()
 
 if(BLAU_CUDA)
+  # The toolkit's installer leaves this off the path.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   include(CheckLanguage)
   check_language(CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
     message(STATUS "No CUDA compiler was found: building the CPU back end alone")
     set(BLAU_CUDA OFF)
+    if(BLAU_GPUS_HERE)
+      message(WARNING "There is a GPU but no nvcc. To use it, install the CUDA toolkit and build in a new folder.")
+    endif()
   endif()
 endif()
 
 if(BLAU_CUDA)
-  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures to build for")
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
   # CMake learned this flag in 3.25.2, and Debian 12 has 3.25.1.

@@ -1,10 +1,6 @@
-find_package(ZLIB REQUIRED)
-find_library(BLAU_ZSTD zstd REQUIRED)
-find_library(BLAU_LZ4 lz4 REQUIRED)
 blau_layer(input USES host LIBRARIES ZLIB::ZLIB ${BLAU_ZSTD} ${BLAU_LZ4})
 set_source_files_properties(event_packet.cpp mdf_reader.cpp packet_builder.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-find_package(LibLZMA)
 if(LibLZMA_FOUND)
   target_link_libraries(blau_input PUBLIC LibLZMA::LibLZMA)
   target_compile_definitions(blau_input PUBLIC BLAU_HAVE_LZMA)
@@ -19,8 +15,6 @@ set(library ${CMAKE_CURRENT_SOURCE_DIR}/simulation/library.collisions)
 set_source_files_properties(simulation/library.cpp
   PROPERTIES COMPILE_DEFINITIONS BLAU_COLLISION_LIBRARY="${library}" OBJECT_DEPENDS ${library})
 
-# Statically, so that the program starts on a machine without HepMC3.
-find_library(BLAU_HEPMC3 NAMES HepMC3_static HepMC3-static)
 if(BLAU_HEPMC3)
   target_link_libraries(blau_input PUBLIC ${BLAU_HEPMC3})
   set_property(SOURCE simulation/hepmc.cpp APPEND PROPERTY COMPILE_DEFINITIONS BLAU_HAVE_HEPMC3)

@@ -57,23 +57,12 @@ END
   cp "$root/pyproject.toml" "$venv/installed.toml"
 }
 
-# The defaults suit an H100 and a CPU with AVX2.
-options_for_this_machine() {
-  grep -qw avx2 /proc/cpuinfo 2>/dev/null || echo -DBLAU_CPU_ARCHITECTURE=native
-  has_gpu || return 0
-  command -v nvcc >/dev/null || say "There is a GPU but no nvcc. Install the CUDA toolkit and delete build/ to use it."
-  echo "-DCMAKE_CUDA_ARCHITECTURES=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d . | sort -u |
-    paste -sd ';')"
-}
-
 folder_of() { if [[ $1 == default ]]; then echo "$root/build"; else echo "$root/build-$1"; fi; }
 
 # configure PRESET [CMAKE OPTION...]
 configure() {
   say "Configuring $(basename "$(folder_of "$1")")/"
-  local options
-  mapfile -t options < <(options_for_this_machine)
-  cmake -S "$root" --preset "$1" --log-level=WARNING "${options[@]}" "${@:2}" >&2
+  cmake -S "$root" --preset "$1" --log-level=WARNING "${@:2}" >&2
 }
 
 # build PRESET [TARGET [NINJA OPTION...]]
