@@ -15,6 +15,7 @@ option(BLAU_SANITIZE "Build with the address and undefined-behaviour sanitizers"
 option(BLAU_VECTORIZE "Use the CPU's vector instructions; off only to measure what they gain" ON)
 option(BLAU_PYTHON "Build the Python module, if Python's headers and pybind11 are there" ON)
 option(BLAU_TESTS "Build the tests" ON)
+set(BLAU_SEQUENCES "" CACHE STRING "Files from Configuration.write_cpp to build in, with semicolons between them")
 set(BLAU_CLANG_TIDY "" CACHE STRING "The clang-tidy to run for the target `tidy`, which exists only if one is named")
 
 include(cmake/machine.cmake)
@@ -23,6 +24,7 @@ include(cmake/compilers.cmake)
 include(cmake/layers.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/embed.cmake)
+include(cmake/sequences.cmake)
 
 add_subdirectory(stream)
 add_subdirectory(device)

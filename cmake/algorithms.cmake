@@ -1,14 +1,20 @@
 # Builds each `struct Name : Algorithm` in the given headers into a target, once for each back end.
 #
-# Headers are named as they are included, and found under BASE. Sets <target>_algorithms to the structs' names, and
-# <target>_algorithm_includes to the lines that include them.
+# Headers are named as they are included, and found under BASE. Sets <target>_algorithms to the structs' names,
+# <target>_tables to those of each `struct Name : Table<`, and <target>_algorithm_includes to the lines that include
+# them.
 function(blau_algorithms target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "BASE" "HEADERS")
   set(names "")
+  set(all_tables "")
   set(includes "")
   foreach(header IN LISTS given_HEADERS)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${given_BASE}/${header})
     file(STRINGS ${given_BASE}/${header} declarations REGEX "^struct [A-Za-z0-9]+ : Algorithm {")
-    if(declarations)
+    file(STRINGS ${given_BASE}/${header} tables REGEX "^struct [A-Za-z0-9]+ : Table<")
+    list(TRANSFORM tables REPLACE "^struct ([A-Za-z0-9]+) .*" "\\1")
+    list(APPEND all_tables ${tables})
+    if(declarations OR tables)
       string(APPEND includes "#include \"${header}\"\n")
     endif()
     foreach(declaration IN LISTS declarations)
@@ -36,6 +42,7 @@ template const void* blau::cuda_kernel<blau::${name}>();
     endforeach()
   endforeach()
   set(${target}_algorithms ${names} CACHE INTERNAL "")
+  set(${target}_tables ${all_tables} CACHE INTERNAL "")
   string(REPLACE "\n" "\\n" includes "${includes}")
   set(${target}_algorithm_includes "${includes}" CACHE INTERNAL "")
 endfunction()

@@ -27,6 +27,7 @@ void Configuration::add_reports() {
 
 Configuration shipped_configuration(std::string_view name) {
   const ShippedSequence& shipped = shipped_sequence_named(name);
+  if (!shipped.settings.empty()) return with_settings(shipped.make(name), shipped.settings);
   Configuration configuration{shipped.make(name)};
   if (!shipped.menu.empty()) add_shipped_menu(configuration, shipped.menu);
   return configuration;

@@ -97,9 +97,7 @@ Configuration starting_point(const JsonNode& root) {
   return steps_of ? Configuration{shipped_sequence(steps_of->text())} : Configuration{};
 }
 
-Configuration read(const JsonNode& root, const std::filesystem::path& path) {
-  check_format(root);
-  Configuration configuration = starting_point(root);
+Configuration changed_by(const JsonNode& root, const std::filesystem::path& path, Configuration configuration) {
   Sequence& sequence = configuration.sequence;
   sequence.name = path.filename();
   for (const JsonNode& entry : root.elements_of("algorithms")) add_step(sequence, entry);
@@ -115,6 +113,11 @@ Configuration read(const JsonNode& root, const std::filesystem::path& path) {
   return configuration;
 }
 
+Configuration read(const JsonNode& root, const std::filesystem::path& path) {
+  check_format(root);
+  return changed_by(root, path, starting_point(root));
+}
+
 }  // namespace
 
 Configuration read_sequence_file(const std::filesystem::path& path) {
@@ -127,6 +130,17 @@ Configuration read_sequence_file(const std::filesystem::path& path) {
 
 Configuration read_sequence_text(std::string_view text, const std::string& name) {
   return read(JsonNode::parse(text), name);
+}
+
+Configuration with_settings(const Sequence& sequence, std::string_view text) {
+  try {
+    const JsonNode root = JsonNode::parse(text);
+    check_format(root);
+    allow_keys(root, {"version", "parameters"});
+    return changed_by(root, sequence.name, {sequence});
+  } catch (const Error& error) {
+    throw Error("the built-in sequence {}: {}", sequence.name, error.what());
+  }
 }
 
 void add_shipped_menu(Configuration& configuration, std::string_view file_name) {

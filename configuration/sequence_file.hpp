@@ -14,6 +14,9 @@ Configuration read_sequence_file(const std::filesystem::path& path);
 /// The same for the text of such a file, as the sequence of that name. Its errors name no file.
 Configuration read_sequence_text(std::string_view text, const std::string& name);
 
+/// Completes a sequence of BLAU_SEQUENCES with the text of a sequence file that has no steps.
+Configuration with_settings(const Sequence& sequence, std::string_view text);
+
 /// Applies a file of configuration/menus/, after the others there that its "include" lists.
 void add_shipped_menu(Configuration& configuration, std::string_view file_name);
 

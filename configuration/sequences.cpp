@@ -160,14 +160,21 @@ constexpr std::pair<std::string_view, std::string_view> other_names[] = {
 
 }  // namespace
 
-std::span<const ShippedSequence> shipped_sequences() { return sequences; }
+std::span<const ShippedSequence> shipped_sequences() {
+  static const std::vector<ShippedSequence> all = [] {
+    std::vector<ShippedSequence> joined = built_in_sequences();
+    joined.insert(joined.begin(), std::begin(sequences), std::end(sequences));
+    return joined;
+  }();
+  return all;
+}
 
 const ShippedSequence& shipped_sequence_named(std::string_view name) {
   for (const auto& [allens, ours] : other_names) {
     if (name == allens) return shipped_sequence_named(ours);
   }
   std::vector<std::string> known;
-  for (const ShippedSequence& sequence : sequences) {
+  for (const ShippedSequence& sequence : shipped_sequences()) {
     if (sequence.name == name) return sequence;
     known.emplace_back(sequence.name);
   }

@@ -13,8 +13,14 @@ struct ShippedSequence {
   Sequence (*make)(std::string_view name);
   /// A file in configuration/menus/, if it makes decisions.
   std::string_view menu;
+  /// Only for one of BLAU_SEQUENCES: its parameters and menu, as the text of a sequence file without steps.
+  std::string_view settings;
 };
 
+/// Those of BLAU_SEQUENCES. The build writes this function.
+std::vector<ShippedSequence> built_in_sequences();
+
+/// Blau's own, and then those.
 std::span<const ShippedSequence> shipped_sequences();
 
 /// These throw an Error for an unknown name.

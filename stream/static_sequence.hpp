@@ -21,7 +21,7 @@ struct StaticStep {
 
   const AlgorithmInfo* algorithm = nullptr;
   std::string_view name;
-  std::array<Connection, 8> connections{};
+  std::array<Connection, 32> connections{};
   size_t connected = 0;
 
   template <class TableType>
@@ -35,7 +35,7 @@ struct StaticStep {
   }
 
   constexpr std::string_view table_for(const Port& port) const {
-    for (const Connection& connection : connections) {
+    for (const Connection& connection : std::span(connections).first(connected)) {
       if (connection.port == port.name && connection.is_output == port.writes()) return connection.table;
     }
     return port.name;

@@ -51,6 +51,10 @@ std::string declarations_json() {
   }
   for (const ShippedSequence& shipped : shipped_sequences())
     json["sequences"][std::string(shipped.name)] = shipped.purpose;
+  json["built_in_sequences"] = Json::array();
+  for (const ShippedSequence& built_in : built_in_sequences()) json["built_in_sequences"].push_back(built_in.name);
+  for (const auto& [name, in_cpp] : algorithm_structs()) json["algorithm_structs"][std::string(name)] = in_cpp;
+  for (const auto& [name, in_cpp] : table_structs()) json["table_structs"][std::string(name)] = in_cpp;
   for (const CutVariable& variable : cut_variables()) {
     json["variables"].push_back({{"owner", variable.owner},
                                  {"name", std::string(variable.name) + std::string(variable.arguments)},

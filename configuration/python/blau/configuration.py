@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from blau import _core
 from blau.arguments import AnyPath, look_up, path_text
-from blau.declarations import declared
+from blau.declarations import sequences_of_every_build
 from blau.differences import differences
 from blau.document import Document, Json
 from blau.files import write_whole
 from blau.menu import CandidateLists, Definitions, Lines, Networks
 from blau.ordering import in_order, with_producers
+from blau.static_sequence import write_cpp
 from blau.steps import Step, entry_of
 from blau.tables import Table
 
@@ -126,6 +127,10 @@ class Configuration:
             raise _core.Error(f"{name}: a configuration is saved as JSON. End its name in .json.")
         write_whole(name, self.to_json().encode())
 
+    def write_cpp(self, path: AnyPath) -> None:
+        """Writes it as C++, such as "my_menu.hpp". The CMake option BLAU_SEQUENCES builds that in, as `my_menu`."""
+        write_cpp(self._document, path)
+
     def __eq__(self, other: object) -> bool:
         return self.hash == other.hash if isinstance(other, Configuration) else NotImplemented
 
@@ -162,7 +167,7 @@ def _describe_step(entry: Json) -> str:
 
 def _shipped_with_steps(steps: list[Json], likeliest: str) -> str | None:
     bare = [{key: value for key, value in step.items() if key != "parameters"} for step in steps]
-    names = sorted(declared()["sequences"], key=lambda name: name != likeliest)
+    names = sorted(sequences_of_every_build(), key=lambda name: name != likeliest)
     return next((name for name in names if json.loads(_core.shipped_steps(name))["algorithms"] == bare), None)
 
 

@@ -52,6 +52,11 @@ def declared() -> dict[str, Any]:
     return dict(json.loads(_core.declarations()))
 
 
+def sequences_of_every_build() -> list[str]:
+    """The shipped ones, without those of the option BLAU_SEQUENCES."""
+    return [name for name in declared()["sequences"] if name not in declared()["built_in_sequences"]]
+
+
 def _parameter(name: str, entry: dict[str, Any]) -> Parameter:
     kind = {"float": float, "int": int, "bool": bool}[entry["type"]]
     default, lowest, highest = (kind(entry[key]) for key in ("default", "lowest", "highest"))
