@@ -40,6 +40,10 @@ if(BLAU_TESTS)
   add_subdirectory(test)
 endif()
 
+# clang-tidy reads only what the Clang of its own version has precompiled.
+if(BLAU_SANITIZE OR (BLAU_CLANG_TIDY MATCHES "-22$" AND CMAKE_CXX_COMPILER MATCHES "clang.*-22$"))
+  include(cmake/precompiled.cmake)
+endif()
 if(BLAU_CLANG_TIDY)
   include(cmake/tidy.cmake)
 endif()

@@ -1,28 +1,21 @@
 # The target `tidy` runs clang-tidy on each C++ source that has changed since it last passed. Headers and kernel bodies
 # are checked through the sources that include them, since clang-tidy cannot read this CUDA.
 
-function(blau_sources_below folder result)
-  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-  foreach(target IN LISTS targets)
-    get_target_property(sources ${target} SOURCES)
-    list(FILTER sources INCLUDE REGEX "\\.cpp$")
-    foreach(source IN LISTS sources)
-      get_source_file_property(is_left_out ${source} DIRECTORY ${folder} HEADER_FILE_ONLY)
-      if(NOT is_left_out)
-        cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
-        list(APPEND ${result} ${source})
-      endif()
-    endforeach()
+blau_targets_below(${PROJECT_SOURCE_DIR} checked_targets)
+foreach(target IN LISTS checked_targets)
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+    get_source_file_property(is_left_out ${source} DIRECTORY ${folder} HEADER_FILE_ONLY)
+    if(NOT is_left_out)
+      list(APPEND checked_sources ${source})
+    endif()
   endforeach()
-  get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
-  foreach(child IN LISTS children)
-    blau_sources_below(${child} ${result})
-  endforeach()
-  list(REMOVE_DUPLICATES ${result})
-  set(${result} ${${result}} PARENT_SCOPE)
-endfunction()
+endforeach()
+list(REMOVE_DUPLICATES checked_sources)
 
-blau_sources_below(${PROJECT_SOURCE_DIR} checked_sources)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tidy)
 foreach(source IN LISTS checked_sources)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
@@ -33,7 +26,7 @@ foreach(source IN LISTS checked_sources)
     COMMAND ${BLAU_CLANG_TIDY} --quiet -p ${PROJECT_BINARY_DIR} --config-file=${PROJECT_SOURCE_DIR}/.clang-tidy
             --extra-arg=-Wp,-dependency-file,${stamp}.d,-MT,${stamp} ${source}
     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
-    DEPENDS ${source} ${PROJECT_SOURCE_DIR}/.clang-tidy
+    DEPENDS ${source} ${PROJECT_SOURCE_DIR}/.clang-tidy ${precompiled_targets}
     DEPFILE ${stamp}.d
     COMMENT "clang-tidy ${name}"
     VERBATIM)
