@@ -8,6 +8,7 @@
 #include "host/event/bank_index.hpp"
 #include "host/event/mdf_checksum.hpp"
 #include "host/event/mdf_record.hpp"
+#include "host/event/tae_record.hpp"
 #include "input/compressed_body.hpp"
 #include "input/damage.hpp"
 #include "input/event_packet.hpp"
@@ -35,17 +36,17 @@ struct Record {
 };
 
 /// The payload of the first bank places each crossing among the bytes that follow that bank.
-std::vector<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
-  struct Place {
-    int32_t crossing;
-    uint32_t offset, size;
-  };
-  if (table.empty() || table.size() % sizeof(Place) != 0) throw Error("its table of TAE crossings is not whole");
+std::vector<RawEvent> split_crossings(const SharedBytes& body, const RawBank& header) {
+  if (header.version != tae_header_version) {
+    throw Error("its TAE header has version {}, and Blau reads only {}", header.version, tae_header_version);
+  }
+  const Bytes table = header.payload;
+  if (table.empty() || table.size() % sizeof(TaePlace) != 0) throw Error("its table of TAE crossings is not whole");
   const Bytes banks = body.bytes.subspan(table.data() + table.size() - body.bytes.data());
   std::vector<RawEvent> crossings;
   size_t end = 0;
-  for (size_t entry = 0; entry < table.size(); entry += sizeof(Place)) {
-    const auto place = load<Place>(table, entry);
+  for (size_t entry = 0; entry < table.size(); entry += sizeof(TaePlace)) {
+    const auto place = load<TaePlace>(table, entry);
     end += place.size;
     if (end > banks.size()) throw Error("its TAE crossings add up to more than its {} bytes", banks.size());
     crossings.push_back({parse_banks(slice(banks, place.offset, place.size)), body.owner});
@@ -55,7 +56,7 @@ std::vector<RawEvent> split_crossings(const SharedBytes& body, Bytes table) {
 
 void unpack_banks(Record& record, SharedBytes body, bool abridges) {
   if (!body.bytes.empty() && load<BankHeader>(body.bytes, 0).type == BankType::tae_header) {
-    record.crossings = split_crossings(body, parse_banks(body.bytes).front().payload);
+    record.crossings = split_crossings(body, parse_banks(body.bytes).front());
   } else if (abridges) {
     record.event = abridged_event(body.bytes, std::move(body.owner));
   } else {
@@ -69,7 +70,8 @@ void unpack(Record& record, uint32_t checksum, bool abridges) {
     throw Error("its checksum is {:#010x} where its bytes give {:#010x}", header.checksum, checksum);
   }
   if (header.format != MdfHeader().format) {
-    throw Error("its header has the format {:#x}, and Blau reads only 0x37, which is version 3", header.format);
+    throw Error("its header has version {} with {} words, and Blau reads only version 3 with 7", header.format >> 4,
+                header.format & 0xF);
   }
 
   SharedBytes body{std::move(record.stored.owner), record.stored.bytes.subspan(sizeof header)};

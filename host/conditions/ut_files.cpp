@@ -85,6 +85,7 @@ void parse_ut_boards(FileCursor file, UtGeometry& ut) {
     file.refuse("it lists {} boards, where 1 to {} are possible", boards, UtGeometry::max_boards);
   }
   ut.bank_version = file.read<uint32_t>("the bank version");
+  if (ut.bank_version != 3 && ut.bank_version != 4) file.refuse_version(ut.bank_version, "3 and 4");
   const auto strips_per_lane = file.read<uint32_t>(boards, "the list of boards");
 
   // Only the size tells the layouts apart: each has arrays that name a lane's sector, and then one of channels.

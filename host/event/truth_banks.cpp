@@ -106,8 +106,10 @@ std::vector<TrueParticle> decode_particles(Bytes payload, uint8_t layout) {
 }
 
 /// Other information may follow the vertices.
-std::vector<TrueVertex> decode_vertices(Bytes payload) {
+std::vector<TrueVertex> decode_vertices(Bytes payload, uint8_t version) {
   constexpr size_t vertex_bytes = 28;
+  if (version > vertex_version)
+    throw Error("their vertices have version {}, and Blau reads up to {}", version, vertex_version);
   if (payload.empty()) return {};
   Decoder decode(payload);
   std::vector<TrueVertex> vertices(decode.count(vertex_bytes));
@@ -142,9 +144,10 @@ void add_in_pieces(EventBuilder& event, BankType type, uint8_t version, Bytes pa
 std::optional<Truth> decode_truth(const RawEvent& event) {
   const std::vector<RawBank> particles = pieces_of(event, BankType::true_particles);
   if (particles.empty()) return std::nullopt;
+  const std::vector<RawBank> vertices = pieces_of(event, BankType::true_vertices);
   try {
     return Truth{decode_particles(join(particles), particles.front().version),
-                 decode_vertices(join(pieces_of(event, BankType::true_vertices)))};
+                 decode_vertices(join(vertices), vertices.empty() ? vertex_version : vertices.front().version)};
   } catch (const Error& cause) {
     throw Error("the truth banks cannot be read: {}", cause.what());
   }

@@ -23,11 +23,13 @@ std::vector<Crossings> follow_collisions(const Geometry& geometry, const std::ve
 
 }  // namespace
 
-Detector::Detector(const Geometry& geometry, double pileup, const std::function<Collision(Random&)>& collide)
+Detector::Detector(const Geometry& geometry, const BankVersions& versions, double pileup,
+                   const std::function<Collision(Random&)>& collide)
     : geometry_(geometry),
+      versions_(versions),
       planes_(make_planes(geometry)),
       ut_(geometry.ut),
-      scifi_(geometry.scifi),
+      scifi_(geometry.scifi, versions.scifi),
       muon_(geometry.muon),
       spill_over_(pileup > 0 ? follow_collisions(geometry, planes_, collide) : std::vector<Crossings>{}, pileup) {}
 
@@ -35,12 +37,13 @@ void Detector::record(std::vector<Particle> particles, const std::vector<Vector>
                       EventBuilder& event) const {
   Crossings crossings = transport_particles(geometry_, planes_, particles, random);
   spill_over_.add_to(crossings, random);
-  TrueHits hits{digitise_velo(geometry_.velo, crossings.velo, random, event), ut_.digitise(crossings.ut, random, event),
-                scifi_.digitise(std::move(crossings.scifi), random, event)};
+  TrueHits hits{digitise_velo(geometry_.velo, versions_, crossings.velo, random, event),
+                ut_.digitise(crossings.ut, random, event), scifi_.digitise(std::move(crossings.scifi), random, event)};
   muon_.digitise(crossings.muon, crossings.ecal, random, event);
   // Last, so that the other detectors' banks are the same without it.
   if (const EcalGeometry& ecal = geometry_.ecal; ecal.exists()) {
-    add_ecal_banks(event, ecal, digitise_ecal(ecal, shower_in_ecal(ecal, crossings.ecal, random), random));
+    add_ecal_banks(event, ecal, digitise_ecal(ecal, shower_in_ecal(ecal, crossings.ecal, random), random),
+                   versions_.ecal);
   }
   add_truth_banks(event, make_truth(particles, collision_points, std::move(hits)));
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "input/simulation/collision.hpp"
+#include "input/simulation/formats.hpp"
 #include "input/simulation/material.hpp"
 #include "input/simulation/muon_response.hpp"
 #include "input/simulation/scifi_response.hpp"
@@ -15,7 +16,8 @@ namespace blau::simulated {
 class Detector {
 public:
   /// For the spill-over: the crossing before each event has `pileup` collisions on average, like those of `collide`.
-  Detector(const Geometry& geometry, double pileup, const std::function<Collision(Random&)>& collide);
+  Detector(const Geometry& geometry, const BankVersions& versions, double pileup,
+           const std::function<Collision(Random&)>& collide);
 
   /// Adds the banks of every detector, and the truth. Any number of threads may call it at once.
   void record(std::vector<Particle> particles, const std::vector<Vector>& collision_points, Random& random,
@@ -23,6 +25,7 @@ public:
 
 private:
   const Geometry& geometry_;
+  BankVersions versions_;
   std::vector<Plane> planes_;
   UtResponse ut_;
   SciFiResponse scifi_;

@@ -1,5 +1,7 @@
 #include "input/simulation/ecal_banks.hpp"
 
+#include "host/event/sources.hpp"
+
 namespace blau::simulated {
 namespace {
 
@@ -45,7 +47,8 @@ void append_packed_card(std::vector<uint32_t>& words, uint32_t code, const Card&
 }
 
 /// A bank holds the cards of eight codes.
-void add_packed_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards) {
+void add_packed_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards,
+                      uint8_t version) {
   constexpr uint32_t codes_per_bank = 8;
   std::vector<uint32_t> words;
   uint16_t source = 0;
@@ -53,7 +56,7 @@ void add_packed_banks(EventBuilder& event, const EcalGeometry& geometry, const s
     const uint32_t card = geometry.card_at_address[code];
     if (card != EcalGeometry::none) append_packed_card(words, code, cards[card]);
     if ((code + 1) % codes_per_bank != 0 || words.empty()) continue;
-    event.add(BankType::ecal_packed, 2, source++, words);
+    event.add(BankType::ecal_packed, version, source++, words);
     words.clear();
   }
 }
@@ -70,23 +73,28 @@ void append_run_3_card(std::vector<uint32_t>& words, const Card& card) {
   }
 }
 
-void add_run_3_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards) {
+void add_run_3_banks(EventBuilder& event, const EcalGeometry& geometry, const std::vector<Card>& cards,
+                     uint8_t version) {
   constexpr uint32_t slots = EcalGeometry::slots_per_bank;
   for (uint32_t bank = 0; bank * slots < geometry.address_count; ++bank) {
-    std::vector<uint32_t> words(slots);  // The trigger's words.
+    std::vector<uint32_t> words(version < 6 ? slots : 0);  // The trigger's words.
     bool has_card = false;
     for (uint32_t slot = 0; slot < slots; ++slot) {
       const uint32_t card = geometry.card_at_address[bank * slots + slot];
       has_card |= card != EcalGeometry::none;
       append_run_3_card(words, card == EcalGeometry::none ? Card{} : cards[card]);
     }
-    if (has_card) event.add(BankType::calorimeter, 5, ecal_sources << 11 | bank, words);
+    if (version == 4) {
+      for (uint32_t& word : words) word = __builtin_bswap32(word);
+    }
+    if (has_card) event.add(BankType::calorimeter, version, source_id(System::ecal, bank), words);
   }
 }
 
 }  // namespace
 
-void add_ecal_banks(EventBuilder& event, const EcalGeometry& geometry, std::span<const int32_t> counts) {
+void add_ecal_banks(EventBuilder& event, const EcalGeometry& geometry, std::span<const int32_t> counts,
+                    uint8_t version) {
   std::vector<Card> cards(EcalGeometry::max_cards);
   for (uint32_t cell = 0; cell < EcalGeometry::cell_count; ++cell) {
     const uint32_t input = geometry.channel_of_cell[cell];
@@ -94,7 +102,7 @@ void add_ecal_banks(EventBuilder& event, const EcalGeometry& geometry, std::span
     cards[input / channels][input % channels] =
         static_cast<int16_t>(clamp(counts[cell], EcalGeometry::lowest_count, EcalGeometry::highest_count));
   }
-  geometry.has_packed_banks() ? add_packed_banks(event, geometry, cards) : add_run_3_banks(event, geometry, cards);
+  (version < 4 ? add_packed_banks : add_run_3_banks)(event, geometry, cards, version);
 }
 
 }  // namespace blau::simulated

@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* minimum_bias = "minbias";
 constexpr double highest_pileup = 100;
-/// Standard deviations of the luminous region. One beam alone is wider by the root of two.
-constexpr double luminous_width = 30 * um, luminous_length = 60 * mm, beam_width = 1.414 * luminous_width;
+/// One beam alone is wider than the luminous region by the root of two.
+constexpr double beam_width = 1.414 * luminous_width;
 /// The gas of the SMOG2 cell is densest in the middle, and thins evenly towards both ends.
 constexpr double cell_centre = -437.5 * mm, cell_half_length = 100 * mm;
 /// The stretch of residual gas, along a beam's own direction, from which particles may reach the VELO.

@@ -4,12 +4,16 @@
 
 #include "device/event/beam_line.hpp"
 #include "device/event/odin.hpp"
+#include "device/event/units.hpp"
 #include "input/simulation/collision_file.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/simulation.hpp"
 #include "input/simulation/simulation_bank.hpp"
 
 namespace blau::simulated {
+
+/// Standard deviations of the luminous region.
+inline constexpr double luminous_width = 30 * um, luminous_length = 60 * mm;
 
 /// The collisions of one crossing, in the detector's frame.
 struct PiledUp {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "host/event/sources.hpp"
+
 namespace blau::simulated {
 namespace {
 
@@ -45,7 +47,6 @@ void append_link(std::vector<std::byte>& payload, uint32_t first_channel, const 
 }
 
 void add_version_3(EventBuilder& event, const MuonGeometry& geometry, const Times& times) {
-  constexpr uint32_t side_a = 13U << 11, side_c = 14U << 11;
   for (uint32_t half_board = 0; half_board < MuonGeometry::half_board_count; ++half_board) {
     if (geometry.active_links[half_board] == 0) continue;
     const uint32_t first = half_board * MuonGeometry::links_per_half_board * MuonGeometry::channels_per_link;
@@ -53,7 +54,8 @@ void add_version_3(EventBuilder& event, const MuonGeometry& geometry, const Time
     for (uint32_t link = 0; link < geometry.active_links[half_board]; ++link) {
       append_link(payload, first + link * MuonGeometry::channels_per_link, times);
     }
-    event.add(BankType::muon, 3, (geometry.cabling[first].quarter() < 2 ? side_a : side_c) | half_board, payload);
+    const System side = geometry.cabling[first].quarter() < 2 ? System::muon_a : System::muon_c;
+    event.add(BankType::muon, 3, source_id(side, half_board), payload);
   }
 }
 

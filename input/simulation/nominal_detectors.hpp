@@ -4,14 +4,15 @@
 
 #include "host/conditions/geometry.hpp"
 #include "host/event/bytes.hpp"
+#include "input/simulation/formats.hpp"
 
 namespace blau {
 
-void add_nominal_velo(GeometryFiles& files);
-void add_nominal_ut(GeometryFiles& files);
-void add_nominal_scifi(GeometryFiles& files);
-void add_nominal_ecal(GeometryFiles& files);
-void add_nominal_muon(GeometryFiles& files);
+void add_nominal_velo(GeometryFiles& files, const GeometryVersions& versions);
+void add_nominal_ut(GeometryFiles& files, const GeometryVersions& versions);
+void add_nominal_scifi(GeometryFiles& files, const GeometryVersions& versions);
+void add_nominal_ecal(GeometryFiles& files, const GeometryVersions& versions);
+void add_nominal_muon(GeometryFiles& files, const GeometryVersions& versions);
 
 /// The UT and the SciFi each repeat four layers, whose strips or fibres lean by 0, +5, -5 and 0 degrees.
 inline SineAndCosine stereo_angle(uint32_t layer) {

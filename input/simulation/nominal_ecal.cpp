@@ -48,9 +48,19 @@ std::vector<uint16_t> neighbours_of(const Cell& cell) {
   return list;
 }
 
+/// The cards fill the banks' slots in order. Each has a number, which is 0 for an empty slot, and a row of the cabling.
+void append_slots(std::vector<std::byte>& file) {
+  constexpr int32_t slots = 750, cards = EcalGeometry::cell_count / EcalGeometry::channels_per_card;
+  std::vector<int32_t> numbers(slots, 0), rows(slots, -1);
+  std::iota(numbers.begin(), numbers.begin() + cards, 1);
+  std::iota(rows.begin(), rows.begin() + cards, 0);
+  append_list<uint32_t>(file, numbers);
+  append_list<uint32_t>(file, rows);
+}
+
 }  // namespace
 
-void add_nominal_ecal(GeometryFiles& files) {
+void add_nominal_ecal(GeometryFiles& files, const GeometryVersions& versions) {
   std::vector<uint16_t> cabling(EcalGeometry::cell_count), neighbours;
   std::iota(cabling.begin(), cabling.end(), 0);
   std::vector<float> centres, gains;
@@ -62,7 +72,7 @@ void add_nominal_ecal(GeometryFiles& files) {
   }
 
   auto& file = files["ecal_geometry.bin"];
-  constexpr uint32_t version = 3, first_card_code = 129;
+  const uint32_t version = versions.ecal, first_card_code = version == 3 ? 129 : 0;
   append_values(file, version, first_card_code, EcalGeometry::channels_per_card, EcalGeometry::cell_count, pedestal);
   append_list<uint32_t>(file, cabling);
   append_list<uint32_t>(file, neighbours);
@@ -73,6 +83,9 @@ void add_nominal_ecal(GeometryFiles& files) {
   append_values(file, module_size);
   append_list<uint32_t>(file, std::vector{EcalGeometry::area(0).first_cell, EcalGeometry::area(1).first_cell,
                                           EcalGeometry::area(2).first_cell, EcalGeometry::cell_count});
+  if (version >= 4) append_slots(file);
+  // No energy is added to any cell's cluster.
+  if (version >= 5) append_list<uint32_t>(file, std::vector<float>(EcalGeometry::cell_count));
 }
 
 }  // namespace blau

@@ -37,7 +37,14 @@ constexpr std::array<Station, MuonGeometry::station_count> stations = {{
     {18870, 6060, 5029, rear_regions, 2},
 }};
 
-constexpr uint32_t file_version = 2;
+Strips strips_of(uint32_t station, uint32_t region, uint32_t tables_version) {
+  if (tables_version == 3) {
+    if (station == 0 && region == 1) return {{48, 2}, {4, 16}};
+    if (station == 0 && region >= 2) return {{48, 8}, {48, 8}};
+    if (station == 3 && region == 3) return {{12, 8}, {12, 8}};
+  }
+  return stations[station].regions[region];
+}
 
 /// Appends the tiles of a quarter of a region, in the order of the tables.
 void add_tiles(std::vector<MuonTile>& tiles, uint32_t station, uint32_t region, uint32_t quarter, Grid grid) {
@@ -62,7 +69,7 @@ std::array<float, 3> centre_of(MuonTile tile) {
   return {tile.quarter() < 2 ? x : -x, tile.quarter() % 3 == 0 ? y : -y, stations[tile.station()].z};
 }
 
-void append_table(std::vector<std::byte>& file, Grid (*grid_of)(const Strips&)) {
+void append_table(std::vector<std::byte>& file, uint32_t version, Grid (*grid_of)(const Strips&)) {
   constexpr uint32_t sizes_per_row = 24;
   std::vector<uint32_t> columns;
   std::vector<uint32_t> rows;
@@ -73,7 +80,7 @@ void append_table(std::vector<std::byte>& file, Grid (*grid_of)(const Strips&)) 
   for (uint32_t station = 0; station < stations.size(); ++station) {
     std::vector<MuonTile> tiles;
     for (uint32_t region = 0; region < MuonGeometry::region_count; ++region) {
-      const Grid grid = grid_of(stations[station].regions[region]);
+      const Grid grid = grid_of(strips_of(station, region, version));
       columns.push_back(grid.columns);
       rows.push_back(grid.rows);
       first.push_back(tiles.size());
@@ -95,35 +102,80 @@ void append_table(std::vector<std::byte>& file, Grid (*grid_of)(const Strips&)) 
   file.insert(file.end(), centre_lists.begin(), centre_lists.end());
 }
 
-/// A board reads one or two whole quarters of a station.
-void append_boards(std::vector<std::byte>& file, uint32_t station) {
-  const uint32_t quarters_per_board = MuonGeometry::quarter_count / stations[station].boards;
-  std::vector<MuonTile> tiles;
-  for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
-    for (uint32_t region = 0; region < MuonGeometry::region_count; ++region) {
-      const Strips& strips = stations[station].regions[region];
-      add_tiles(tiles, station, region, quarter, strips.x);
-      if (strips.y != strips.x) add_tiles(tiles, station, region, quarter, strips.y);
-    }
-    if ((quarter + 1) % quarters_per_board == 0) {
+void add_channels(std::vector<MuonTile>& tiles, uint32_t station, uint32_t region, uint32_t quarter,
+                  uint32_t tables_version) {
+  const Strips strips = strips_of(station, region, tables_version);
+  add_tiles(tiles, station, region, quarter, strips.x);
+  if (strips.y != strips.x) add_tiles(tiles, station, region, quarter, strips.y);
+}
+
+/// Cabling of version 2. A board reads one or two whole quarters of a station.
+void append_boards(std::vector<std::byte>& file, uint32_t tables_version) {
+  append_values(file, uint64_t{MuonGeometry::board_count});
+  for (uint32_t station = 0; station < stations.size(); ++station) {
+    const uint32_t quarters_per_board = MuonGeometry::quarter_count / stations[station].boards;
+    for (uint32_t first = 0; first < MuonGeometry::quarter_count; first += quarters_per_board) {
+      std::vector<MuonTile> tiles;
+      for (uint32_t quarter = first; quarter < first + quarters_per_board; ++quarter) {
+        for (uint32_t region = 0; region < MuonGeometry::region_count; ++region) {
+          add_channels(tiles, station, region, quarter, tables_version);
+        }
+      }
       append_list(file, tiles);
-      tiles.clear();
     }
   }
 }
 
+constexpr size_t channels_per_link = MuonGeometry::channels_per_link;
+constexpr size_t channels_per_half_board = MuonGeometry::links_per_half_board * channels_per_link;
+
+/// A link reads part of one region of one quarter, and a half board part of one side of one station. Spare places are
+/// 0.
+std::vector<MuonTile> lay_out_links(uint32_t tables_version) {
+  std::vector<MuonTile> tiles;
+  for (uint32_t station = 0; station < stations.size(); ++station) {
+    for (uint32_t quarter = 0; quarter < MuonGeometry::quarter_count; ++quarter) {
+      for (uint32_t region = 0; region < MuonGeometry::region_count; ++region) {
+        add_channels(tiles, station, region, quarter, tables_version);
+        tiles.resize(round_up(tiles.size(), channels_per_link));
+      }
+      if (quarter % 2 == 1) tiles.resize(round_up(tiles.size(), channels_per_half_board));
+    }
+  }
+  tiles.resize(MuonGeometry::half_board_count * channels_per_half_board);
+  return tiles;
+}
+
+/// Cabling of version 3.
+void append_links(std::vector<std::byte>& file, uint32_t tables_version) {
+  const std::vector<MuonTile> tiles = lay_out_links(tables_version);
+  for (size_t first = 0; first < tiles.size(); first += 2 * channels_per_half_board) {
+    append_values(file, tiles[first].station());
+  }
+  std::array<uint32_t, MuonGeometry::half_board_count> active_links{};
+  std::vector<std::array<uint32_t, 2>> regions_and_quarters;
+  for (size_t first = 0; first < tiles.size(); first += channels_per_link) {
+    if (tiles[first].id != 0) ++active_links[first / channels_per_half_board];
+    regions_and_quarters.push_back({tiles[first].region(), tiles[first].quarter()});
+  }
+  append_values(file, active_links);
+  append_by_column(file, regions_and_quarters);
+  for (const MuonTile tile : tiles) append_values(file, tile);
+}
+
 }  // namespace
 
-void add_nominal_muon(GeometryFiles& files) {
+void add_nominal_muon(GeometryFiles& files, const GeometryVersions& versions) {
+  const uint32_t version = versions.muon_tables;
   auto& tables = files["muon_tables.bin"];
-  append_values(tables, file_version);
-  append_table(tables, [](const Strips& strips) { return Grid{strips.x.columns, strips.y.rows}; });
-  append_table(tables, [](const Strips& strips) { return strips.x; });
-  append_table(tables, [](const Strips& strips) { return strips.y; });
+  append_values(tables, version);
+  append_table(tables, version, [](const Strips& strips) { return Grid{strips.x.columns, strips.y.rows}; });
+  append_table(tables, version, [](const Strips& strips) { return strips.x; });
+  append_table(tables, version, [](const Strips& strips) { return strips.y; });
 
   auto& cabling = files["muon_geometry.bin"];
-  append_values(cabling, file_version, uint64_t{MuonGeometry::board_count});
-  for (uint32_t station = 0; station < stations.size(); ++station) append_boards(cabling, station);
+  append_values(cabling, versions.muon_cabling);
+  versions.muon_cabling == 2 ? append_boards(cabling, version) : append_links(cabling, version);
 }
 
 }  // namespace blau

@@ -1,5 +1,6 @@
 // Three stations of four layers. A layer is a row of upright modules, each four fibre mats wide and cut at y = 0.
 
+#include "host/event/sources.hpp"
 #include "input/simulation/nominal_detectors.hpp"
 
 namespace blau {
@@ -65,9 +66,55 @@ std::array<float, 13> mat_row(uint32_t quarter, uint32_t module, uint32_t mat) {
           (up * fibre_end - along) * cosine};
 }
 
+uint32_t first_channel_of(uint32_t quarter, uint32_t photodetector) {
+  return SciFiGeometry::first_channel + quarter * mat_rows_per_quarter * SciFiGeometry::cells_per_mat +
+         photodetector * SciFiGeometry::cells_per_link;
+}
+
+void append_first_channels(std::vector<std::byte>& file) {
+  for (uint32_t quarter = 0; quarter < quarter_count; ++quarter) {
+    for (const uint32_t photodetector : first_photodetectors[station_of(quarter)]) {
+      append_values(file, first_channel_of(quarter, photodetector));
+    }
+  }
+}
+
+/// The same banks, with source IDs of Run 3 and a channel for each link.
+void append_links(std::vector<std::byte>& file) {
+  constexpr uint32_t not_connected = 14336;
+  constexpr uint32_t photodetectors_per_module =
+      mats_per_module * SciFiGeometry::cells_per_mat / SciFiGeometry::cells_per_link;
+  std::vector<std::byte> links;
+  for (uint32_t quarter = 0; quarter < quarter_count; ++quarter) {
+    const auto& firsts = first_photodetectors[station_of(quarter)];
+    const uint32_t photodetectors = modules_per_quarter[station_of(quarter)] * photodetectors_per_module;
+    const System side = quarter % 2 == 1 ? System::scifi_a : System::scifi_c;
+    for (uint32_t bank = 0; bank < banks_per_quarter; ++bank) {
+      append_values(file, uint32_t{source_id(side, quarter / 2 * banks_per_quarter + bank)});
+      const uint32_t end = bank + 1 < banks_per_quarter ? firsts[bank + 1] : photodetectors;
+      for (uint32_t link = 0; link < SciFiGeometry::links_per_bank; ++link) {
+        const uint32_t photodetector = firsts[bank] + link;
+        append_values(links, photodetector < end ? first_channel_of(quarter, photodetector) : not_connected);
+      }
+    }
+  }
+  file.insert(file.end(), links.begin(), links.end());
+}
+
+/// Each layer's z and slope, and then a shift of 0 for every channel.
+void append_calibration(std::vector<std::byte>& file) {
+  for (const float z : station_z) {
+    for (const float offset : layer_offsets) append_values(file, z + offset);
+  }
+  for (uint32_t layer = 0; layer < SciFiGeometry::layer_count; ++layer) {
+    append_values(file, stereo_angle(layer).sine / stereo_angle(layer).cosine);
+  }
+  file.resize(file.size() + SciFiGeometry::channel_count * sizeof(float));
+}
+
 }  // namespace
 
-void add_nominal_scifi(GeometryFiles& files) {
+void add_nominal_scifi(GeometryFiles& files, const GeometryVersions& versions) {
   auto& file = files["scifi_geometry.bin"];
   constexpr uint32_t layers_per_station = 4;
   constexpr uint32_t quarters_per_layer = 4;
@@ -85,16 +132,11 @@ void add_nominal_scifi(GeometryFiles& files) {
     mats_in_use += modules * mats_per_module;
   }
 
-  constexpr uint32_t version = 0;
-  append_values(file, mats_per_module, mats_in_use, quarter_count * banks_per_quarter, version);
-  for (uint32_t quarter = 0; quarter < quarter_count; ++quarter) {
-    const uint32_t first = SciFiGeometry::first_channel + quarter * mat_rows_per_quarter * SciFiGeometry::cells_per_mat;
-    for (const uint32_t photodetector : first_photodetectors[station_of(quarter)]) {
-      append_values(file, first + photodetector * SciFiGeometry::cells_per_link);
-    }
-  }
+  append_values(file, mats_per_module, mats_in_use, quarter_count * banks_per_quarter, versions.scifi);
+  versions.scifi % 2 == 0 ? append_first_channels(file) : append_links(file);
   append_values(file, SciFiGeometry::mat_count);
   append_by_column(file, mats);
+  if (versions.scifi >= 2) append_calibration(file);
 }
 
 }  // namespace blau

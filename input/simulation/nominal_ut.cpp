@@ -7,8 +7,6 @@ namespace blau {
 namespace {
 
 constexpr std::array<float, UtGeometry::layer_count> layer_z = {2327.5, 2372.5, 2597.5, 2642.5};
-constexpr std::array<uint32_t, UtGeometry::layer_count> first_boards = {0, 64, 128, 192};
-constexpr uint32_t board_count = 240;
 constexpr uint32_t sensors_per_stave = 14;
 constexpr float sensor_size = 97.28F;
 constexpr float sensor_spacing = 96.08F;
@@ -68,8 +66,9 @@ std::vector<Sector> lay_out_sectors() {
   return sectors;
 }
 
-std::vector<std::byte> sectors_file(const std::vector<Sector>& sectors) {
+std::vector<std::byte> sectors_file(const std::vector<Sector>& sectors, uint16_t version) {
   std::vector<std::array<float, 9>> rows;
+  std::vector<std::array<float, 1>> slopes;
   for (const Sector& sector : sectors) {
     const auto [sine, cosine] = stereo_angle(sector.mounting.layer);
     // A stave is turned about its own middle, except that the two beside the beam are turned about the beam.
@@ -77,42 +76,44 @@ std::vector<std::byte> sectors_file(const std::vector<Sector>& sectors) {
     rows.push_back({sector.pitch, sector.length * cosine, sector.pitch / cosine, -sector.pitch * sine, 0,
                     (sector.stave_x + sector.across) / cosine, sector.along * cosine - from_pivot * sine, sector.z,
                     cosine});
+    slopes.push_back({sine / cosine});
   }
-  constexpr uint16_t version = 0;
   constexpr uint32_t first_strip = 1;
   std::vector<std::byte> file;
   append_values(file, uint16_t{UtGeometry::sector_count}, version);
   for (size_t row = 0; row < rows.size(); ++row) append_values(file, first_strip);
   append_by_column(file, rows);
+  if (version >= 1) append_by_column(file, slopes);
   return file;
 }
 
 /// The lanes of a layer's boards take its sectors in order.
-std::vector<std::byte> boards_file(const std::vector<Sector>& sectors) {
+std::vector<std::byte> boards_file(const std::vector<Sector>& sectors, uint32_t bank_version) {
   constexpr uint32_t ut_type = 2;
-  std::array<uint32_t, board_count> strips_per_lane{};
+  const uint32_t board_count = bank_version == 3 ? 240 : 216, boards_per_layer = bank_version == 3 ? 64 : 54;
+  std::vector<std::array<uint32_t, 1>> strips_per_lane(board_count);
   std::vector<std::array<uint32_t, 8>> lanes(board_count * UtGeometry::lanes_per_board);
   for (uint32_t row = 0; row < sectors.size(); ++row) {
     const auto [half, module, face, stave, layer, side] = sectors[row].mounting;
     const uint32_t channel =
         half << 9 | module << 10 | face << 13 | stave << 14 | layer << 18 | side << 20 | ut_type << 21;
-    const uint32_t lane = first_boards[layer] * UtGeometry::lanes_per_board + row - ut_first_sectors[layer];
+    const uint32_t lane = layer * boards_per_layer * UtGeometry::lanes_per_board + row - ut_first_sectors[layer];
     lanes[lane] = {half, module, face, stave, layer, side, ut_type, channel};
-    strips_per_lane[lane / UtGeometry::lanes_per_board] = UtGeometry::strips_per_sector;
+    strips_per_lane[lane / UtGeometry::lanes_per_board] = {UtGeometry::strips_per_sector};
   }
-  constexpr uint32_t bank_version = 3;
   std::vector<std::byte> file;
-  append_values(file, board_count, bank_version, strips_per_lane);
+  append_values(file, board_count, bank_version);
+  append_by_column(file, strips_per_lane);
   append_by_column(file, lanes);
   return file;
 }
 
 }  // namespace
 
-void add_nominal_ut(GeometryFiles& files) {
+void add_nominal_ut(GeometryFiles& files, const GeometryVersions& versions) {
   const std::vector<Sector> sectors = lay_out_sectors();
-  files["ut_geometry.bin"] = sectors_file(sectors);
-  files["ut_boards.bin"] = boards_file(sectors);
+  files["ut_geometry.bin"] = sectors_file(sectors, versions.ut_sectors);
+  files["ut_boards.bin"] = boards_file(sectors, versions.ut_boards);
 }
 
 }  // namespace blau

@@ -61,7 +61,7 @@ void append_frame(std::vector<std::byte>& file, const SensorLayout& sensor, floa
 
 }  // namespace
 
-void add_nominal_velo(GeometryFiles& files) {
+void add_nominal_velo(GeometryFiles& files, const GeometryVersions& versions) {
   std::vector<float> module_z;
   for (const float z : pair_z) module_z.insert(module_z.end(), {z, z + partner_behind});
 
@@ -75,6 +75,8 @@ void add_nominal_velo(GeometryFiles& files) {
       append_frame(file, sensor, module % 2 == 0 ? 1 : -1, module_z[module]);
     }
   }
+  constexpr uint32_t absent_module_pairs = 0;
+  if (versions.velo_has_mask) append_values(file, absent_module_pairs);
 }
 
 }  // namespace blau

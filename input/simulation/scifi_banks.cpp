@@ -20,12 +20,17 @@ void append_words(std::vector<uint16_t>& words, uint32_t link, const SciFiCluste
     const uint32_t place = 2 * (cluster.first_channel % SciFiGeometry::cells_per_link) + half_cells;
     words.push_back(static_cast<uint16_t>(link << 9 | place << 1 | large));
   };
-  if (cluster.width <= piece_width) {
-    append(cluster.centre, 0);
-    return;
+  if (cluster.width <= piece_width) return append(cluster.centre, 0);
+  if (version > 4) {
+    append(version == 7 ? piece_width - 2 : piece_width - 1, 1);
+    return append(version == 5 ? centre_of_last_piece(cluster) : 2 * (cluster.width - 1), 1);
   }
-  append(piece_width - 1, 1);
-  append(version == 5 ? centre_of_last_piece(cluster) : 2 * (cluster.width - 1), 1);
+  // Version 4 has no pairs, so each hit has a word.
+  if (cluster.width <= 2 * piece_width) return append(cluster.width - 1, 1);
+  for (uint32_t start = 0; start < before_last_piece(cluster); start += piece_width) {
+    append(2 * start + piece_width - 1, 1);
+  }
+  append(centre_of_last_piece(cluster), 1);
 }
 
 struct Input {
@@ -51,8 +56,6 @@ std::vector<Input> find_inputs(const SciFiGeometry& geometry) {
 
 }  // namespace
 
-uint32_t scifi_bank_version(const SciFiGeometry& geometry) { return geometry.last_bank_version >= 8 ? 8 : 5; }
-
 void decode_channels(const SciFiCluster& cluster, uint32_t bank_version, std::vector<uint32_t>& channels) {
   channels.clear();
   const uint32_t first = cluster.first_channel;
@@ -65,7 +68,8 @@ void decode_channels(const SciFiCluster& cluster, uint32_t bank_version, std::ve
   channels.push_back(first + centre_of_last_piece(cluster) / 2);
 }
 
-void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters) {
+void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters,
+                     uint8_t version) {
   const std::vector<Input> inputs = find_inputs(geometry);
   const auto input_of = [&](const SciFiCluster& cluster) { return inputs.at(photodetector_of(cluster.first_channel)); };
   std::vector<SciFiCluster> sorted(clusters.begin(), clusters.end());
@@ -75,7 +79,6 @@ void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::sp
            cluster.first_channel % SciFiGeometry::cells_per_link;
   });
 
-  const uint32_t version = scifi_bank_version(geometry);
   std::vector<uint16_t> words;
   for (uint32_t source = 0; source < geometry.bank_of_source.size(); ++source) {
     if (geometry.bank_of_source[source] == SciFiGeometry::unknown_bank) continue;

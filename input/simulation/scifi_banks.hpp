@@ -18,13 +18,11 @@ struct SciFiCluster {
   uint32_t centre = 0;
 };
 
-/// 5, or 8 for the cabling of Run 3.
-uint32_t scifi_bank_version(const SciFiGeometry& geometry);
-
 /// Lists the channels of the hits that a decoder makes of the cluster: several if it is more than eight cells wide.
 void decode_channels(const SciFiCluster& cluster, uint32_t bank_version, std::vector<uint32_t>& channels);
 
 /// Adds every bank that the geometry knows. Clusters may come in any order, but must not overlap.
-void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters);
+void add_scifi_banks(EventBuilder& event, const SciFiGeometry& geometry, std::span<const SciFiCluster> clusters,
+                     uint8_t version = 5);
 
 }  // namespace blau::simulated

@@ -42,7 +42,8 @@ void add_true_hits(const StripCluster& cluster, uint32_t channel, std::vector<Tr
 
 }  // namespace
 
-SciFiResponse::SciFiResponse(const SciFiGeometry& geometry) : geometry_(geometry) {
+SciFiResponse::SciFiResponse(const SciFiGeometry& geometry, uint8_t bank_version)
+    : geometry_(geometry), bank_version_(bank_version) {
   std::set<uint32_t> links;
   for (const auto& bank : geometry.links) links.insert(bank.begin(), bank.end());
   links.erase(0);
@@ -113,10 +114,10 @@ std::vector<TrueHit> SciFiResponse::digitise(std::vector<Crossing> crossings, Ra
     words += found.width > SciFiCluster::widest_in_one_word ? 2 : 1;
     if (words > most_words(found.first_channel)) continue;
     clusters.push_back({found.first_channel, found.width, static_cast<uint32_t>(2 * found.centre + 0.5)});
-    decode_channels(clusters.back(), scifi_bank_version(geometry_), channels);
+    decode_channels(clusters.back(), bank_version_, channels);
     for (const uint32_t channel : channels) add_true_hits(found, channel, hits);
   }
-  add_scifi_banks(event, geometry_, clusters);
+  add_scifi_banks(event, geometry_, clusters, bank_version_);
   return hits;
 }
 

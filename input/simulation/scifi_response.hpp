@@ -12,7 +12,7 @@ namespace blau::simulated {
 /// Turns crossings of the SciFi's layers into clusters of cells. The geometry must outlive it.
 class SciFiResponse {
 public:
-  explicit SciFiResponse(const SciFiGeometry& geometry);
+  SciFiResponse(const SciFiGeometry& geometry, uint8_t bank_version);
 
   /// Adds the SciFi's banks, noise included.
   std::vector<TrueHit> digitise(std::vector<Crossing> crossings, Random& random, EventBuilder& event) const;
@@ -21,6 +21,7 @@ private:
   void collect(const Crossing& crossing, Random& random, std::vector<StripSignal>& signals) const;
 
   const SciFiGeometry& geometry_;
+  uint8_t bank_version_;
   /// The first channel of each die that is read out.
   std::vector<uint32_t> dies_;
   /// The same, by x at y = 0.

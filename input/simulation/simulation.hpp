@@ -8,6 +8,7 @@
 
 #include "host/event/raw_event.hpp"
 #include "input/simulation/collision.hpp"
+#include "input/simulation/formats.hpp"
 #include "input/simulation/simulation_bank.hpp"
 
 namespace blau {
@@ -27,6 +28,14 @@ struct SimulationSettings {
   std::optional<double> pileup;
   /// Files of collisions, or folders of them. Each sample in them replaces the built-in one of its name.
   std::vector<std::filesystem::path> collisions;
+  /// Without a value, the usual ones for the geometry.
+  std::optional<BankVersions> versions;
+  /// The chance that a read-out board sends an error bank in place of its data. The truth keeps the hits that are lost.
+  double error_chance = 0;
+  /// If not 0, the events form time-alignment (TAE) groups, with this many crossings on each side of the central one.
+  uint64_t tae_half_window = 0;
+
+  uint64_t events_in_group() const { return 2 * tae_half_window + 1; }
 };
 
 struct SimulationSample {
@@ -39,7 +48,7 @@ std::vector<SimulationSample> simulation_samples();
 /// Makes bunch crossings as raw banks with truth. Copies share the detector, so they are cheap.
 class Simulation {
 public:
-  /// Keeps its own copy of the geometry. Throws Error for an unknown sample, an impossible pile-up or a bad file.
+  /// Keeps its own copy of the geometry. Throws Error for an unknown sample, an impossible setting or a bad file.
   Simulation(const Geometry& geometry, const SimulationSettings& settings);
 
   /// Depends only on the geometry, the settings and the event number. Any number of threads may call it at once.

@@ -26,10 +26,10 @@ bool names_collisions(const RawBank& bank) {
 
 }  // namespace
 
-void add_simulation_bank(EventBuilder& event, uint64_t geometry_hash, const CollisionIds& ids) {
+void add_simulation_bank(EventBuilder& event, uint16_t source, uint64_t geometry_hash, const CollisionIds& ids) {
   std::vector<uint64_t> words{geometry_hash, ids.own};
   words.insert(words.end(), ids.pileup.begin(), ids.pileup.end());
-  event.add(BankType::simulation, bank_version, 0, std::as_bytes(std::span(words)));
+  event.add(BankType::simulation, bank_version, source, std::as_bytes(std::span(words)));
 }
 
 std::optional<uint64_t> simulated_geometry_hash(const RawEvent& event) {

@@ -16,7 +16,7 @@ struct CollisionIds {
   std::vector<uint64_t> pileup;
 };
 
-void add_simulation_bank(EventBuilder& event, uint64_t geometry_hash, const CollisionIds& ids);
+void add_simulation_bank(EventBuilder& event, uint16_t source, uint64_t geometry_hash, const CollisionIds& ids);
 
 /// The hash of the geometry that Blau simulated the event on, or nothing if the event is not from Blau's simulation.
 /// Throws Error if the bank that holds it is damaged or of a later version.

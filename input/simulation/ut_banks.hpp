@@ -18,4 +18,13 @@ struct UtCluster {
 /// Adds a bank of version 3 for each board that has a lane connected. Clusters may come in any order.
 void add_ut_banks(EventBuilder& event, const UtGeometry& geometry, std::span<const UtCluster> clusters);
 
+struct UtStrip {
+  static constexpr uint32_t highest_charge = 31, most_in_lane = 254;
+
+  uint32_t board, lane, strip, charge;
+};
+
+/// The same in version 4. The strips of a lane must ascend, and be no more than it can send.
+void add_ut_strip_banks(EventBuilder& event, const UtGeometry& geometry, std::span<const UtStrip> strips);
+
 }  // namespace blau::simulated

@@ -18,6 +18,25 @@ constexpr double typical_signal = 4.5;
 constexpr double knock_on_chance = 0.085, knock_on_range = 0.3 * mm;
 constexpr double noise_per_strip = 1.23e-4;
 constexpr uint32_t widest_cluster = 4;
+/// So a typical signal is near the middle of the range of a strip's charge.
+constexpr float counts_per_threshold = 3;
+
+void add_true_hits(const StripCluster& cluster, const UtLane& lane, uint32_t strip, std::vector<TrueHit>& hits) {
+  for (const StripSignal& signal : cluster.signals) {
+    if (signal.particle != no_particle) hits.push_back({signal.particle, lane.layer, lane.first_id + strip});
+  }
+}
+
+/// For each of its strips.
+std::vector<uint32_t> charges_of(const StripCluster& cluster) {
+  std::vector<float> sums(cluster.width);
+  for (const StripSignal& signal : cluster.signals) sums[signal.channel - cluster.first_channel] += signal.size;
+  std::vector<uint32_t> charges;
+  charges.reserve(sums.size());
+  for (const float sum : sums)
+    charges.push_back(to_bin(counts_per_threshold * sum + 0.5F, UtStrip::highest_charge + 1));
+  return charges;
+}
 
 }  // namespace
 
@@ -76,7 +95,10 @@ std::vector<TrueHit> UtResponse::digitise(const std::vector<Crossing>& crossings
   for (uint32_t left = random.poisson(noise_per_strip * channels); left > 0; --left) {
     signals.push_back({random.below(channels), no_particle, 1});
   }
+  return geometry_.bank_version == 3 ? send_clusters(signals, event) : send_strips(signals, event);
+}
 
+std::vector<TrueHit> UtResponse::send_clusters(std::vector<StripSignal>& signals, EventBuilder& event) const {
   std::vector<UtCluster> clusters;
   std::vector<TrueHit> hits;
   for (const StripCluster& cluster : find_clusters(signals, strips, widest_cluster)) {
@@ -84,12 +106,34 @@ std::vector<TrueHit> UtResponse::digitise(const std::vector<Crossing>& crossings
     if (!readout.connected) continue;
     const auto quarters = static_cast<uint32_t>(4 * (cluster.first_channel % strips + cluster.centre) + 0.5);
     clusters.push_back({readout.board, readout.lane, quarters, cluster.width});
-    const UtLane lane = geometry_.lanes[readout.board][readout.lane];
-    for (const StripSignal& signal : cluster.signals) {
-      if (signal.particle != no_particle) hits.push_back({signal.particle, lane.layer, lane.first_id + quarters / 4});
-    }
+    add_true_hits(cluster, geometry_.lanes[readout.board][readout.lane], quarters / 4, hits);
   }
   add_ut_banks(event, geometry_, clusters);
+  return hits;
+}
+
+std::vector<TrueHit> UtResponse::send_strips(std::vector<StripSignal>& signals, EventBuilder& event) const {
+  for (StripSignal& signal : signals) {
+    if (geometry_.sectors[signal.channel / strips].reversed != 0) signal.channel ^= strips - 1;
+  }
+  std::vector<UtStrip> sent;
+  std::vector<TrueHit> hits;
+  std::array<uint32_t, UtGeometry::sector_count> fired{};
+  for (const StripCluster& run : find_clusters(signals, strips, strips)) {
+    const uint32_t sector = run.first_channel / strips;
+    const Readout readout = readouts_[sector];
+    fired[sector] += run.width;
+    if (!readout.connected || fired[sector] > UtStrip::most_in_lane) continue;
+    uint32_t strip = run.first_channel % strips, sum = 0, moment = 0;
+    for (const uint32_t charge : charges_of(run)) {
+      sent.push_back({readout.board, readout.lane, strip, charge});
+      sum += charge;
+      moment += charge * strip++;
+    }
+    const uint32_t nearest_strip = (2 * moment + sum) / (2 * sum);
+    add_true_hits(run, geometry_.lanes[readout.board][readout.lane], nearest_strip, hits);
+  }
+  add_ut_strip_banks(event, geometry_, sent);
   return hits;
 }
 

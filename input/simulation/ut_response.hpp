@@ -14,7 +14,7 @@ class UtResponse {
 public:
   explicit UtResponse(const UtGeometry& geometry);
 
-  /// Adds the UT's banks, noise included.
+  /// Adds the UT's banks, noise included, in the version that the boards are cabled for.
   std::vector<TrueHit> digitise(const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) const;
 
 private:
@@ -24,6 +24,8 @@ private:
   };
 
   void collect(const Crossing& crossing, uint32_t index, Random& random, std::vector<StripSignal>& signals) const;
+  std::vector<TrueHit> send_clusters(std::vector<StripSignal>& signals, EventBuilder& event) const;
+  std::vector<TrueHit> send_strips(std::vector<StripSignal>& signals, EventBuilder& event) const;
 
   const UtGeometry& geometry_;
   std::array<Readout, UtGeometry::sector_count> readouts_;

@@ -15,12 +15,13 @@ struct RetinaCluster {
   uint32_t sensor, column_quarters, row_quarters;
 };
 
-uint32_t lhcb_id(const RetinaCluster& cluster);
+/// As a decoder makes it from a bank of that version.
+uint32_t lhcb_id(const RetinaCluster& cluster, uint8_t version = 3);
 
-/// Adds the 208 super-pixel banks of version 2. Pixels may come in any order, and more than once.
-void add_velo_pixel_banks(EventBuilder& event, std::span<const VeloPixel> pixels);
+/// Adds all the super-pixel banks, of version 2 to 4. Pixels may come in any order, and more than once.
+void add_velo_pixel_banks(EventBuilder& event, std::span<const VeloPixel> pixels, uint8_t version = 2);
 
-/// Adds the 208 Retina banks of version 3. Clusters may come in any order.
-void add_velo_cluster_banks(EventBuilder& event, std::span<const RetinaCluster> clusters);
+/// Adds all the Retina banks, of version 2 to 4. Clusters may come in any order.
+void add_velo_cluster_banks(EventBuilder& event, std::span<const RetinaCluster> clusters, uint8_t version = 3);
 
 }  // namespace blau::simulated

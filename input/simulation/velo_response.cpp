@@ -197,8 +197,8 @@ SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vec
   return met;
 }
 
-std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vector<Crossing>& crossings, Random& random,
-                                   EventBuilder& event) {
+std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions,
+                                   const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) {
   const std::vector<FiredPixel> pixels = fire_pixels(geometry, crossings, random);
   std::vector<VeloPixel> places;
   std::vector<RetinaCluster> clusters;
@@ -212,10 +212,11 @@ std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vect
     if (used[seed]) continue;
     grow_cluster(pixels, seed, used, members);
     const RetinaCluster cluster = clusters.emplace_back(centre_of(members));
-    for (const FiredPixel& member : members) hits.push_back({member.particle, cluster.sensor, lhcb_id(cluster)});
+    const uint32_t id = lhcb_id(cluster, versions.velo_clusters.value_or(3));
+    for (const FiredPixel& member : members) hits.push_back({member.particle, cluster.sensor, id});
   }
-  add_velo_pixel_banks(event, places);
-  add_velo_cluster_banks(event, clusters);
+  if (versions.velo_pixels) add_velo_pixel_banks(event, places, *versions.velo_pixels);
+  if (versions.velo_clusters) add_velo_cluster_banks(event, clusters, *versions.velo_clusters);
   return hits;
 }
 

@@ -5,6 +5,7 @@
 #include "device/velo/velo_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
+#include "input/simulation/formats.hpp"
 #include "input/simulation/random.hpp"
 
 namespace blau::simulated {
@@ -19,8 +20,8 @@ struct SensorsMet {
 /// For a straight line from near the module.
 SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vector& position, const Vector& direction);
 
-/// Fires pixels, and adds both kinds of VELO bank. The hits that it returns are the Retina clusters.
-std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const std::vector<Crossing>& crossings, Random& random,
-                                   EventBuilder& event);
+/// Fires pixels, and adds the VELO's banks. The hits that it returns are the Retina clusters.
+std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions,
+                                   const std::vector<Crossing>& crossings, Random& random, EventBuilder& event);
 
 }  // namespace blau::simulated

@@ -20,11 +20,12 @@ float parse_polarity(const std::string& word) {
 CommandLine describe_options(SimulateOptions& chosen) {
   SimulationSettings& settings = chosen.settings;
   return {
-      "Usage: blau simulate -o FILE.mdf [OPTIONS]\n\nWrites simulated bunch crossings as raw banks, with their truth.",
+      "Usage: blau simulate -o FILE [OPTIONS]\n\nWrites simulated bunch crossings as raw banks, with their truth.",
       "  blau simulate -n 2000 -o minbias.mdf\n"
       "  blau simulate -g geometry/ --sample bs_jpsiphi --seed 7 -o signal.mdf\n"
       "  blau simulate --collisions .cache/collisions/checking -n 19000 -o fresh.mdf\n"
       "  blau simulate --hepmc mine.hepmc3 --pileup 0 -o mine.mdf\n"
+      "  blau simulate --format run3 --no-truth -n 2000 -o packets.mep\n"
       "  blau simulate --write-geometry nominal/",
       {
           {"output-file", "o", "FILE", "Where to write the events: as MEP if it ends in .mep, or else as MDF",
@@ -51,6 +52,12 @@ CommandLine describe_options(SimulateOptions& chosen) {
           {"hepmc", "", "FILE", "Put one event of this HepMC3 file in each crossing",
            [&](Value name) { chosen.hepmc = name; }},
           {"no-truth", "", "", "Write only what the detector would", [&](Value) { chosen.has_truth = false; }},
+          {"error-banks", "", "CHANCE", "Replace each of the detectors' banks by an error bank with this chance",
+           [&](Value text) { settings.error_chance = parse_number(text); }},
+          {"tae", "", "N", "Make time-alignment groups, with N crossings on each side of the central one",
+           [&](Value text) { settings.tae_half_window = parse_count(text); }},
+          {"format", "", "2018|run3", "The versions of the nominal detector's banks and files (2018)",
+           [&](Value name) { chosen.format = name; }},
           {"geometry", "g", "DIR", "The detector (the nominal one)", [&](Value name) { chosen.geometry = name; }},
           {"polarity", "", "down|up|off", "Set its magnet; the trigger then needs the folder of --write-geometry",
            [&](Value word) { chosen.polarity = parse_polarity(word); }},

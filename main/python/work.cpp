@@ -64,13 +64,18 @@ Job::Texts run_trigger(const Json& settings, Observer& observer, const Job::Deli
 }
 
 SimulateRequest simulate_request_of(const Json& json) {
-  SimulateRequest request{.settings = {.sample = json.at("sample"), .seed = json.at("seed")},
+  SimulateRequest request{.settings = {.sample = json.at("sample"),
+                                       .seed = json.at("seed"),
+                                       .error_chance = json.at("error_banks"),
+                                       .tae_half_window = json.at("tae")},
                           .output = json.at("path"),
                           .geometry = json.at("geometry"),
+                          .format = json.at("format"),
                           .hepmc = json.at("hepmc"),
                           .has_count = !json.at("events").is_null(),
                           .has_truth = json.at("truth")};
   if (request.has_count) request.settings.events = json.at("events");
+  if (!json.at("packing_factor").is_null()) request.packing_factor = json.at("packing_factor");
   if (!json.at("pileup").is_null()) request.settings.pileup = json.at("pileup");
   for (const Json& path : json.at("collisions")) request.settings.collisions.emplace_back(path.get<std::string>());
   return request;

@@ -1,6 +1,9 @@
 #include "main/run/geometry_match.hpp"
 
 #include "device/event/raw_banks.hpp"
+#include "host/event/sources.hpp"
+#include "input/open_events.hpp"
+#include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/simulation.hpp"
 #include "stream/error.hpp"
 
@@ -11,21 +14,48 @@ struct Versions {
   uint32_t first, last;
 
   bool contains(uint32_t version) const { return version >= first && version <= last; }
+  std::string text() const { return first == last ? fmt::format("{}", first) : fmt::format("{} to {}", first, last); }
 };
 
-/// A stray version, or one that no geometry is for, is damage to that bank. The decoder counts it.
+/// Refuses an event with no usable bank of the type. A stray version is damage to that bank, which the decoder counts.
 void check_versions(const RawEvent& event, BankType type, Versions known, Versions cabled, std::string_view detector,
                     const std::string& file) {
-  std::optional<uint32_t> clashing;
+  std::optional<uint32_t> unusable;
   for (const RawBank& bank : event.banks) {
-    if (bank.type != type) continue;
-    if (cabled.contains(bank.version)) return;
-    if (known.contains(bank.version)) clashing = bank.version;
+    const bool is_of_hcal = type == BankType::calorimeter && system_of(bank.source) != System::ecal;
+    if (bank.type != type || is_of_hcal) continue;
+    if (known.contains(bank.version) && cabled.contains(bank.version)) return;
+    unusable = bank.version;
   }
-  if (!clashing) return;
-  const std::string last = cabled.first == cabled.last ? "" : fmt::format(" to {}", cabled.last);
-  throw Error("{} has {} banks of version {}, but the geometry is for version {}{}. Give -g the events' own geometry.",
-              file, detector, *clashing, cabled.first, last);
+  if (!unusable) return;
+  if (!known.contains(*unusable)) {
+    throw Error(
+        "{} has {} banks of version {}, and Blau reads {}. Use a newer Blau, or a sequence that does not read them.",
+        file, detector, *unusable, known.text());
+  }
+  throw Error("{} has {} banks of version {}, but the geometry is for version {}. Give -g the events' own geometry.",
+              file, detector, *unusable, cabled.text());
+}
+
+void check_velo(const RawEvent& event, const Sequence& sequence, const std::string& file) {
+  constexpr Versions known{2, 4};
+  if (sequence.uses(RawVeloClusters::info.name) &&
+      std::ranges::count(event.banks, BankType::velo_clusters, &RawBank::type) > 0) {
+    check_versions(event, BankType::velo_clusters, known, known, "VELO cluster", file);
+  } else if (sequence.uses(RawVeloPixels::info.name)) {
+    for (const BankType type : {BankType::velo_pixels, BankType::old_velo_pixels}) {
+      check_versions(event, type, known, known, "VELO super-pixel", file);
+    }
+  }
+}
+
+void check_ut(const RawEvent& event, const UtGeometry& ut, const std::string& file) {
+  // With the old source IDs, banks of version 4 come from the old boards too.
+  const auto has_old_id = [](const RawBank& bank) {
+    return bank.type == BankType::ut && system_of(bank.source) == System::odin;
+  };
+  const uint32_t last = std::ranges::any_of(event.banks, has_old_id) ? 4 : ut.bank_version;
+  check_versions(event, BankType::ut, {3, 4}, {ut.bank_version, last}, "UT", file);
 }
 
 void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::string& file) {
@@ -37,13 +67,22 @@ void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::stri
 
 }  // namespace
 
+std::shared_ptr<const Geometry> nominal_geometry_for(const std::vector<std::string>& inputs) {
+  std::shared_ptr<const Geometry> usual = nominal_geometry();
+  const std::optional<RawEvent> event = open_events(inputs)->next();
+  const std::optional<uint64_t> hash = event ? simulated_geometry_hash(*event) : std::nullopt;
+  if (!hash || usual->fits(*hash)) return usual;
+  const std::shared_ptr<const Geometry> of_run_3 = nominal_geometry(-1, run_3_geometry);
+  return of_run_3->fits(*hash) ? of_run_3 : usual;
+}
+
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file) {
   const std::optional<uint64_t> hash = simulated_geometry_hash(event);
   if (!hash) throw Error("{} does not say which geometry is its own. Name the geometry's folder with -g.", file);
   if (nominal.fits(*hash)) return;
   throw Error(
       "{} was not simulated on the nominal geometry. Name its geometry's folder with -g. "
-      "To make that folder, give 'blau simulate' the same -g and --polarity, and --write-geometry DIR.",
+      "To make that folder, give 'blau simulate' the same -g, --format and --polarity, and --write-geometry DIR.",
       file);
 }
 
@@ -58,9 +97,9 @@ void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const 
 
 void check_bank_versions(const RawEvent& event, const Geometry& geometry, const Sequence& sequence,
                          const std::string& file) {
-  if (sequence.uses(RawUt::info.name)) {
-    check_versions(event, BankType::ut, {3, 4}, {geometry.ut.bank_version, geometry.ut.bank_version}, "UT", file);
-  }
+  if (sequence.uses(RawOdin::info.name)) check_versions(event, BankType::odin, {6, 7}, {6, 7}, "ODIN", file);
+  check_velo(event, sequence, file);
+  if (sequence.uses(RawUt::info.name)) check_ut(event, geometry.ut, file);
   if (sequence.uses(RawSciFi::info.name)) {
     const Versions cabled{geometry.scifi.first_bank_version, geometry.scifi.last_bank_version};
     check_versions(event, BankType::scifi, {4, 8}, cabled, "SciFi", file);

@@ -8,11 +8,14 @@
 
 namespace blau {
 
+/// In the format that the first event was simulated in, or else in the usual one.
+std::shared_ptr<const Geometry> nominal_geometry_for(const std::vector<std::string>& inputs);
+
 /// For a file that came without -g. Throws Error unless its event was simulated on the nominal geometry.
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file);
 
 /// These throw Error if the event was simulated on another geometry, or if a detector that the sequence reads sends
-/// a version of bank that needs other cabling.
+/// a version of bank that is unknown or needs other cabling.
 void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const std::string& file);
 void check_bank_versions(const RawEvent& event, const Geometry& geometry, const Sequence& sequence,
                          const std::string& file);

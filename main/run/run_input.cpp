@@ -6,7 +6,6 @@
 #include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
-#include "input/simulation/nominal_geometry.hpp"
 #include "main/run/geometry_match.hpp"
 #include "main/run/parallel_simulation.hpp"
 #include "stream/error.hpp"
@@ -52,7 +51,7 @@ RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer
   if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
   if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
 
-  geometry_ = request.geometry.empty() ? nominal_geometry() : load_geometry(request.geometry);
+  geometry_ = request.geometry.empty() ? nominal_geometry_for(request.inputs) : load_geometry(request.geometry);
   request.inputs.empty() ? simulate(observer) : open_files(sequence);
   look_ahead();
 }

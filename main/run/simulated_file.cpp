@@ -1,6 +1,7 @@
 #include "main/run/simulated_file.hpp"
 
 #include "host/event/mdf_record.hpp"
+#include "host/event/tae_record.hpp"
 #include "input/packet_builder.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/run/output_paths.hpp"
@@ -35,7 +36,12 @@ SimulateRequest checked(SimulateRequest request) {
 }
 
 GeometryFiles choose_geometry(const SimulateRequest& request) {
-  GeometryFiles files = request.geometry.empty() ? nominal_geometry_files() : read_geometry_files(request.geometry);
+  if (!request.geometry.empty() && !request.format.empty()) {
+    throw Error("The files in {} fix the format of the banks. Give either a geometry or a format.", request.geometry);
+  }
+  const GeometryVersions versions = request.format.empty() ? GeometryVersions{} : geometry_versions(request.format);
+  GeometryFiles files =
+      request.geometry.empty() ? nominal_geometry_files(-1, versions) : read_geometry_files(request.geometry);
   if (!request.polarity) return files;
   if (files.contains("magfield.bin")) {
     throw Error("--polarity cannot change the field map in {}. Give -g a folder with the other map.", request.geometry);
@@ -44,10 +50,16 @@ GeometryFiles choose_geometry(const SimulateRequest& request) {
   return files;
 }
 
-std::vector<std::byte> record_of(const RawEvent& event) {
-  std::vector<std::byte> record;
-  append_mdf_record(record, event.banks, label_of(event));
-  return record;
+/// The events of a packet, of a TAE group, or just one. A group that is not whole gets a record for each crossing.
+std::vector<std::byte> encode(std::span<const RawEvent> events, const SimulateRequest& request) {
+  if (request.packing_factor) return build_packet(events);
+  std::vector<std::byte> records;
+  if (events.size() > 1 && events.size() == request.settings.events_in_group()) {
+    append_tae_record(records, events);
+  } else {
+    for (const RawEvent& event : events) append_mdf_record(records, event.banks, label_of(event));
+  }
+  return records;
 }
 
 }  // namespace
@@ -64,7 +76,7 @@ std::optional<uint64_t> SimulatedFile::write(WholeFile& file, Observer& observer
   CollisionReuse reuse;
   std::vector<RawEvent> waiting;
   const auto write_waiting = [&] {
-    if (!waiting.empty()) file.write(request_.packing_factor ? build_packet(waiting) : record_of(waiting.front()));
+    if (!waiting.empty()) file.write(encode(waiting, request_));
     waiting.clear();
   };
   const auto write_event = [&](RawEvent event) {
@@ -72,7 +84,7 @@ std::optional<uint64_t> SimulatedFile::write(WholeFile& file, Observer& observer
     reuse.add(event);
     ++written;
     waiting.push_back(std::move(event));
-    if (waiting.size() == request_.packing_factor.value_or(1)) write_waiting();
+    if (waiting.size() == request_.packing_factor.value_or(request_.settings.events_in_group())) write_waiting();
   };
   const bool is_whole = simulate_on_all_cores(simulation_, observer, write_event, hepmc ? &*hepmc : nullptr);
   write_waiting();

@@ -12,7 +12,7 @@ struct SimulateRequest {
   static constexpr uint64_t usual_packing_factor = 1000;
 
   SimulationSettings settings;
-  std::string output, geometry, hepmc;
+  std::string output, geometry, format, hepmc;
   /// Without a count, a HepMC file is read to its end.
   bool has_count = false, has_truth = true;
   std::optional<float> polarity;

@@ -116,7 +116,7 @@ TEST_F(CollisionFiles, AreRefusedWhenDamagedOrMisused) {
 
 RawEvent event_of(const CollisionIds& ids) {
   EventBuilder event;
-  add_simulation_bank(event, 0, ids);
+  add_simulation_bank(event, 0, 0, ids);
   return event.finish();
 }
 

@@ -82,7 +82,7 @@ Counts random_counts(simulated::Random& random) {
 
 RawEvent encode(const Geometry& geometry, const Counts& counts) {
   EventBuilder builder;
-  simulated::add_ecal_banks(builder, geometry.ecal, counts);
+  simulated::add_ecal_banks(builder, geometry.ecal, counts, BankVersions::of(geometry).ecal);
   return builder.finish();
 }
 

@@ -105,6 +105,7 @@ TEST(GeometryFiles, WrongSizesAreRefused) {
 
 TEST(GeometryFiles, UnknownVersionsAreRefused) {
   expect_refusal("ut_geometry.bin", 2, uint16_t{2}, "version 2 is unknown");
+  expect_refusal("ut_boards.bin", 4, 5, "version 5 is unknown");
   expect_refusal("scifi_geometry.bin", scifi_version_offset, 4, "version 4 is unknown");
   expect_refusal("ecal_geometry.bin", 0, 6, "version 6 is unknown");
   expect_refusal("muon_tables.bin", 0, 4, "version 4 is unknown");

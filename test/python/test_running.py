@@ -220,3 +220,12 @@ except blau.Error as error:
 def test_simulating_gives_the_commands_file(minbias, command, tmp_path):
     command("simulate", "-n", 3, "--seed", 11, "-o", tmp_path / "three.mdf")
     assert minbias.read_bytes().startswith((tmp_path / "three.mdf").read_bytes())
+
+
+def test_simulating_takes_the_commands_formats(command, tmp_path):
+    options = ["--format", "run3", "--error-banks", 0.01, "--tae", 1, "--packing-factor", 2]
+    command("simulate", "-n", 3, "--pileup", 0, *options, "-o", tmp_path / "command.mep")
+    path = blau.simulate(
+        tmp_path / "python.mep", events=3, pileup=0, format="run3", error_banks=0.01, tae=1, packing_factor=2
+    )
+    assert path.read_bytes() == (tmp_path / "command.mep").read_bytes()

@@ -113,7 +113,7 @@ TEST(SciFiDecoding, HitsEqualTheExpectedOnesInBothReadings) {
 }
 
 TEST(SciFiDecoding, ReadsClustersOfEveryWidthAsTheSimulationWritesThem) {
-  for (const uint32_t version : {5, 8}) {
+  for (const uint32_t version : {4, 5, 6, 7, 8}) {
     const SciFiGeometry& scifi = geometry_for(version)->scifi;
     simulated::Random random(version, 0);
     std::vector<simulated::SciFiCluster> clusters;
@@ -127,7 +127,7 @@ TEST(SciFiDecoding, ReadsClustersOfEveryWidthAsTheSimulationWritesThem) {
       channels.insert(channels.end(), own.begin(), own.end());
     }
     EventBuilder event;
-    add_scifi_banks(event, scifi, clusters);
+    add_scifi_banks(event, scifi, clusters, version);
     const Decoded decoded = decode({event.finish()}, geometry_for(version));
     EXPECT_EQ(decoded.channels(), channels);
     EXPECT_THAT(decoded.totals, IsEmpty());

@@ -66,22 +66,19 @@ TEST(SimulatedBanks, HoldUtClustersInOrder) {
 TEST(SimulatedBanks, HoldNarrowAndWideSciFiClusters) {
   constexpr uint32_t link = 0x40000;
   const SciFiCluster narrow{link + 26, 2, 1}, wide{link + 78, 6}, very_wide{link + 78, 11};
-  const auto encode = [](const SciFiGeometry& geometry, const std::vector<SciFiCluster>& clusters) {
+  const auto encode = [](uint8_t version, const std::vector<SciFiCluster>& clusters) {
     EventBuilder builder;
-    add_scifi_banks(builder, geometry, clusters);
+    add_scifi_banks(builder, detector().scifi, clusters, version);
     const RawEvent event = builder.finish();
     EXPECT_EQ(event.banks.size(), 240);
     return words_of<uint16_t>(event.banks[0]);
   };
-  EXPECT_THAT(encode(detector().scifi, {wide, narrow}), ElementsAre(0, 0, 0x006a, 0x013f, 0x014b, 0));
+  EXPECT_THAT(encode(5, {wide, narrow}), ElementsAre(0, 0, 0x006a, 0x013f, 0x014b, 0));
   EXPECT_THAT(decoded_channels(wide, 5), ElementsAre(link + 80));
   EXPECT_THAT(decoded_channels(very_wide, 5), ElementsAre(link + 83, link + 87));
 
-  const auto run_3 = std::make_unique<SciFiGeometry>(detector().scifi);
-  run_3->first_bank_version = 7;
-  run_3->last_bank_version = 8;
-  EXPECT_THAT(encode(*run_3, {wide}), ElementsAre(0, 0, 0x013f, 0x014d));
-  EXPECT_THAT(encode(*run_3, {very_wide}), ElementsAre(0, 0, 0x013f, 0x0161));
+  EXPECT_THAT(encode(8, {wide}), ElementsAre(0, 0, 0x013f, 0x014d));
+  EXPECT_THAT(encode(8, {very_wide}), ElementsAre(0, 0, 0x013f, 0x0161));
   EXPECT_THAT(decoded_channels(very_wide, 8), ElementsAre(link + 79, link + 83, link + 87));
 }
 

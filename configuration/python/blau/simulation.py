@@ -17,13 +17,17 @@ def simulate(
     collisions: Files = (),
     hepmc: AnyPath | None = None,
     geometry: AnyPath | None = None,
+    format: str | None = None,
     truth: bool = True,
+    error_banks: float = 0,
+    tae: int = 0,
+    packing_factor: int | None = None,
     progress: bool | None = None,
 ) -> Path:
-    """Writes an MDF file of simulated events, as `blau simulate` does, and returns its path.
+    """Writes a file of simulated events, as `blau simulate` does, and returns its path.
 
     Args:
-        path: Where to write them.
+        path: Where to write them: as MEP if it ends in `.mep`, or else as MDF.
         sample: What collides: one of `blau list samples`, or a sample in `collisions`.
         events: How many; 1,000 unless given, or all of a HepMC file.
         seed: The same seed gives the same file.
@@ -31,7 +35,11 @@ def simulate(
         collisions: Files or folders from `generate_collisions`. Each sample in them replaces the built-in one.
         hepmc: A HepMC3 file, of which each crossing gets one event.
         geometry: The detector's folder; the nominal one unless given.
+        format: The versions of the nominal detector's banks: "2018" unless given, or "run3".
         truth: False writes only what the detector would.
+        error_banks: The chance that each of the detectors' banks is replaced by an error bank.
+        tae: Makes time-alignment groups, with this many crossings on each side of the central one.
+        packing_factor: The events in each packet of MEP; 1,000 unless given.
         progress: As in `run`.
     """
     settings = {
@@ -43,7 +51,11 @@ def simulate(
         "collisions": path_texts(collisions),
         "hepmc": path_text(hepmc),
         "geometry": path_text(geometry),
+        "format": "" if format is None else str(format),
         "truth": bool(truth),
+        "error_banks": float(error_banks),
+        "tae": whole_number("tae", tae, 0),
+        "packing_factor": None if packing_factor is None else whole_number("packing_factor", packing_factor),
     }
     list(Follower(_core.simulate(to_json(settings)), progress).chunks())
     return Path(path_text(path))
