@@ -28,7 +28,7 @@ void Job::do_work(const Work& work) {
     guard.check();
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return is_stopping_ || !news_.events; });
-    if (filling_.events > 0) news_.events = std::move(filling_);
+    if (!filling_.all().empty()) news_.events = std::move(filling_);
     news_.texts = std::move(texts);
   } catch (...) {
     const std::lock_guard lock(mutex_);

@@ -86,6 +86,7 @@ void bind_configuration(py::module_& module) {
       arg("json"), arg("name"));
   module.def(
       "hash", [](Text json) { return hash_text(configuration_hash(read_sequence_text(json, ""))); }, arg("json"));
+  module.def("reported_menu", reported_menu_json, arg("json"));
   module.def(
       "cut_terms",
       [](Text json, std::vector<std::string> on, Text cut) {
@@ -102,6 +103,10 @@ void bind_jobs(py::module_& module) {
       arg("settings"), arg("chunk_events"));
   module.def(
       "simulate", [](Text settings) { return std::make_unique<Job>(simulation_work(settings), 0); }, arg("settings"));
+  module.def(
+      "read_output",
+      [](Text settings, uint64_t chunk) { return std::make_unique<Job>(output_reading_work(settings), chunk); },
+      arg("settings"), arg("chunk_events"));
   module.def(
       "command",
       [](const Arguments& arguments, Text python) {

@@ -5,6 +5,7 @@
 #include "configuration/menu_checks.hpp"
 #include "configuration/sequence_file.hpp"
 #include "main/arrays/array_recorder.hpp"
+#include "main/arrays/output_reader.hpp"
 #include "main/run/simulated_file.hpp"
 
 namespace blau {
@@ -96,6 +97,27 @@ Job::Work simulation_work(const std::string& settings) {
     events.write(file, observer);
     return Job::Texts{};
   };
+}
+
+Job::Work output_reading_work(const std::string& settings) {
+  const Json json = Json::parse(settings);
+  OutputRequest request{.inputs = json.at("files"), .source_of_names = json.at("name"), .line_count = json.at("lines")};
+  if (const Json& keys = json.at("keys"); !keys.is_null()) request.keys = ReportKeys{keys.at(0), keys.at(1)};
+  return [request](Observer& observer, const Job::Deliver& deliver) {
+    read_output(request, observer, deliver);
+    return Job::Texts{};
+  };
+}
+
+std::string reported_menu_json(const std::string& configuration) {
+  const Configuration whole = read_sequence_text(configuration, "");
+  const CompiledMenu menu = compile_menu(whole.menu);
+  const ReportKeys keys = report_keys(whole);
+  Json json{{"lines", menu.line_names}, {"physics_lines", Json::array()}, {"keys", {keys.tck, keys.encoding_key}}};
+  for (size_t line = 0; line < menu.line_names.size(); ++line) {
+    if (menu.is_physics_line(line)) json["physics_lines"].push_back(menu.line_names[line]);
+  }
+  return json.dump();
 }
 
 }  // namespace blau

@@ -12,4 +12,9 @@ Job::Work trigger_work(const std::string& settings);
 
 Job::Work simulation_work(const std::string& settings);
 
+Job::Work output_reading_work(const std::string& settings);
+
+/// What reading the output of a configuration needs to know of it: its "lines" and "physics_lines", and its "keys".
+std::string reported_menu_json(const std::string& configuration);
+
 }  // namespace blau

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from blau.generate import generate_collisions
     from blau.jobs import RunWarning
     from blau.keeping import Candidates
+    from blau.output import iterate_output, read_output
     from blau.pictures.event_picture import draw_event
     from blau.pictures.report_page import write_report
     from blau.results import Result
@@ -23,8 +24,10 @@ if TYPE_CHECKING:
     from blau.simulation import simulate
     from blau.steps import Step, step
     from blau.tables import Table
+    from blau.tistos import TisTos, tis_tos
     from blau.tuning.scans import Scan, scan
     from blau.tuning.working_points import WorkingPoint
+    from blau.writing import write
 
 # They are imported when first used, so that the command does not wait for Awkward Array and Matplotlib.
 _MODULES = {
@@ -36,6 +39,7 @@ _MODULES = {
     "Scan": "tuning.scans",
     "Step": "steps",
     "Table": "tables",
+    "TisTos": "tistos",
     "RunWarning": "jobs",
     "WorkingPoint": "tuning.working_points",
     "algorithms": "declarations",
@@ -44,12 +48,16 @@ _MODULES = {
     "generate_collisions": "generate",
     "draw_event": "pictures.event_picture",
     "iterate": "running",
+    "iterate_output": "output",
+    "read_output": "output",
     "run": "running",
     "scan": "tuning.scans",
     "sequence": "configuration",
     "simulate": "simulation",
     "step": "steps",
     "write_report": "pictures.report_page",
+    "tis_tos": "tistos",
+    "write": "writing",
 }
 
 __all__ = [
@@ -62,6 +70,7 @@ __all__ = [
     "Scan",
     "Step",
     "Table",
+    "TisTos",
     "RunWarning",
     "WorkingPoint",
     "__version__",
@@ -71,12 +80,16 @@ __all__ = [
     "generate_collisions",
     "draw_event",
     "iterate",
+    "iterate_output",
+    "read_output",
     "run",
     "scan",
     "sequence",
     "simulate",
     "step",
     "write_report",
+    "tis_tos",
+    "write",
 ]
 
 

@@ -39,9 +39,14 @@ def _layout(node: Any) -> Any:
 
 def decision_flags(fired: ak.Array, names: list[str]) -> ak.Array:
     """From the numbers of the lines that each event fired, a record with a flag for every line."""
-    flags = np.zeros((len(names), len(fired)), dtype=bool)
-    flags[ak.to_numpy(ak.flatten(fired)), np.repeat(np.arange(len(fired)), ak.to_numpy(ak.num(fired)))] = True
-    return ak.Array(ak.contents.RecordArray([ak.contents.NumpyArray(row) for row in flags], names, length=len(fired)))
+    return by_line(fired, names, np.array(True))
+
+
+def by_line(fired: ak.Array, names: list[str], values: NDArray[Any]) -> ak.Array:
+    """The same with other `values`, for one fired line after another. The other lines get 0."""
+    table = np.zeros((len(names), len(fired)), dtype=values.dtype)
+    table[ak.to_numpy(ak.flatten(fired)), np.repeat(np.arange(len(fired)), ak.to_numpy(ak.num(fired)))] = values
+    return ak.Array(ak.contents.RecordArray([ak.contents.NumpyArray(row) for row in table], names, length=len(fired)))
 
 
 def in_steps(chunks: Iterator[ak.Array], size: int) -> Iterator[ak.Array]:

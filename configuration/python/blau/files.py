@@ -18,7 +18,8 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         yield partial
         partial.replace(final)
     except OSError as cause:
-        raise Error(f"cannot write {path}: {cause.strerror}. Name a file in a folder that you can write to.") from None
+        reason = cause.strerror or cause
+        raise Error(f"cannot write {path}: {reason}. Name a file in a folder that you can write to.") from None
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
