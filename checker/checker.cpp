@@ -124,7 +124,7 @@ void Checker::merge(const Checker& other) {
 }
 
 PhysicsReport Checker::report() const {
-  PhysicsReport report{.events = events_};
+  PhysicsReport report{.events = events_, .filtered_events = filtered_events_};
   velo_.write(report);
   vertices_.write(report);
   velo_ut_.write(report);

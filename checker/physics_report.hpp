@@ -64,6 +64,8 @@ struct Estimate {
 struct PhysicsReport {
   /// Those that had truth to compare with.
   uint64_t events = 0;
+  /// Those that had truth, but were rejected by a filter.
+  uint64_t filtered_events = 0;
   std::string text;
   /// In the order of the text. A figure with nothing to count is left out.
   std::vector<Figure> figures;

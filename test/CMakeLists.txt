@@ -22,6 +22,10 @@ foreach(folder IN LISTS folders)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+# The manual's algorithm.
+target_include_directories(test_velo PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+blau_algorithms(test_velo BASE ${PROJECT_SOURCE_DIR}/examples HEADERS find_steep_tracks.hpp)
+
 # For scripts/compare-simulation.
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)

@@ -48,7 +48,7 @@ private:
     if (report.outcome.was_cut_short) print_error("interrupted. The results cover the events that had been read.");
     if (is_demonstration(options_) && report.is_whole()) report.physics = run_.check_again();
 
-    if (options_.checks && report.physics.events == 0 && !report.outcome.was_cut_short) {
+    if (options_.checks && report.physics.events + report.physics.filtered_events == 0 && !report.outcome.was_cut_short) {
       print_error("no event that ran had Monte Carlo truth that could be read. See what 'blau inspect' says.");
       return ExitStatus::nothing_ran;
     }
