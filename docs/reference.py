@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from mkdocs.structure.files import File, Files
+
 import blau
 from blau.declarations import Algorithm, declared
-from mkdocs.structure.files import File, Files
 
 # What users get from a configuration, and never make themselves.
 PARTS_OF_A_CONFIGURATION = ["Lines", "Line", "CandidateLists", "CandidateList", "Definitions", "Networks"]
@@ -44,7 +45,10 @@ def on_files(files: Files, config: Any) -> Files:
         "python": [
             "# Python interface",
             *(f"::: blau.{name}" for name in blau.__all__ if not name.startswith("_")),
-            *(f"::: blau.menu.{name}\n    options: {{inherited_members: [remove]}}" for name in PARTS_OF_A_CONFIGURATION),
+            *(
+                f"::: blau.menu.{name}\n    options: {{inherited_members: [remove]}}"
+                for name in PARTS_OF_A_CONFIGURATION
+            ),
         ],
         "algorithms": ["# Algorithms", *map(algorithm_section, blau.algorithms().values())],
         "variables": [

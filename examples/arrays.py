@@ -1,6 +1,7 @@
 import awkward as ak
-import blau
 import hist
+
+import blau
 
 blau.simulate("charm.mdf", "d0_kpi", events=100, pileup=1)
 

@@ -1,4 +1,5 @@
 import awkward as ak
+
 import blau
 
 blau.simulate("minbias.mdf", events=100)

@@ -1,4 +1,5 @@
 import awkward as ak
+
 import blau
 
 blau.simulate("charm.mdf", "d0_kpi", events=100, pileup=1)

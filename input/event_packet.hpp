@@ -1,39 +1,36 @@
 #pragma once
 
-#include "host/event/raw_event.hpp"
+#include "host/event/packet.hpp"
 #include "input/input_file.hpp"
 
 namespace blau {
 
-/// A multi-event packet (MEP): consecutive events, ordered by source. Event i is fragment i of every source.
-/// The functions that make one check all its sizes, and throw Error with the cause if they do not add up.
+/// Gives a packet's events one by one. Each keeps the packet's bytes alive.
 class EventPacket {
 public:
   EventPacket() = default;
 
-  /// In the layout of the experiment's event builder. The packet that ends a run has no events.
-  static EventPacket from_run3(const SharedBytes& packet);
-  /// In the layout that Allen used until 2021, as the body of an MDF record.
-  static EventPacket from_prototype(const SharedBytes& packet);
+  static EventPacket from_run3(const SharedBytes& packet) { return {Packet::from_run3(packet.bytes), packet.owner}; }
+  static EventPacket from_prototype(const SharedBytes& packet) {
+    return {Packet::from_prototype(packet.bytes), packet.owner};
+  }
 
-  /// The banks point into the packet.
-  std::optional<RawEvent> next();
+  std::optional<RawEvent> next() {
+    if (rest_.events() == 0) {
+      *this = {};
+      return std::nullopt;
+    }
+    RawEvent event = rest_.first_event();
+    event.storage = owner_;
+    rest_.skip(1);
+    return event;
+  }
 
 private:
-  struct Source {
-    uint16_t id = 0;
-    uint8_t version = 0;
-    size_t alignment = 1;
-    Bytes types, sizes;
-    /// Those of the events to come.
-    Bytes fragments;
-  };
+  EventPacket(Packet packet, std::shared_ptr<const void> owner) : rest_(std::move(packet)), owner_(std::move(owner)) {}
 
-  void add_source(Source source, size_t events, Bytes arrays_and_fragments);
-
+  Packet rest_;
   std::shared_ptr<const void> owner_;
-  std::vector<Source> sources_;
-  size_t events_ = 0, next_event_ = 0;
 };
 
 }  // namespace blau

@@ -1,7 +1,7 @@
 blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers)
 
 if(BLAU_CUDA)
-  target_sources(blau_stream PRIVATE cuda/control.cu)
+  target_sources(blau_stream PRIVATE cuda/control.cu cuda/gather.cu)
   target_compile_definitions(blau_stream PUBLIC BLAU_WITH_CUDA)
   target_link_libraries(blau_stream PUBLIC CUDA::cudart_static)
 else()

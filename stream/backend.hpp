@@ -28,7 +28,7 @@ class Executor {
 public:
   virtual ~Executor() = default;
 
-  /// The batch must stay as it is until the next run has returned.
+  /// The batch, and the memory that it gathers from, must stay as they are until the next run has returned.
   virtual void upload(const Batch& batch) = 0;
 
   /// Runs some events of the uploaded batch. If `step_seconds` is not empty, adds each step's time to it.
@@ -43,8 +43,10 @@ public:
   virtual std::shared_ptr<std::byte> allocate_pool(size_t bytes) = 0;
   /// Host memory that uploads quickly.
   virtual std::shared_ptr<std::byte> allocate_input(size_t bytes) = 0;
-  /// Puts constants where kernels can read them.
-  virtual std::shared_ptr<const void> place(const Conditions::Block& constants) = 0;
+  /// Lets batches gather from the caller's memory, on every device of this kind, for as long as the result lives.
+  virtual std::shared_ptr<void> register_input(std::span<std::byte> memory) = 0;
+  /// Puts constants in memory from allocate_pool.
+  virtual void place(const Conditions::Block& constants, std::byte* memory) = 0;
   virtual std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) = 0;
 };
 

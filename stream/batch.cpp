@@ -1,23 +1,28 @@
 #include "stream/batch.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace blau {
 
 bool Batch::add_event(std::span<const size_t> words) {
   if (events_ == plan_->max_events) return false;
-  size_t end = used_words_;
-  for (size_t input = 0; input < inputs().size(); ++input) {
-    if (words[input] > inputs()[input]->table.max_rows) {
-      range(events_, input) = too_large_input;
-    } else {
-      range(events_, input) = {static_cast<uint32_t>(end), static_cast<uint32_t>(words[input])};
-      end += words[input];
-      if (words[input] > 0) filled_ |= raw_table_bit(input);
-    }
-  }
+  size_t end = uploaded_words_;
+  for (size_t input = 0; input < inputs().size(); ++input) place(events_, input, words[input], end);
   if (end > plan_->input_words) return false;
-  used_words_ = end;
+  uploaded_words_ = end;
   ++events_;
   return true;
+}
+
+void Batch::place(uint32_t event, size_t input, size_t words, size_t& end) {
+  if (words > inputs()[input]->table.max_rows) {
+    range(event, input) = too_large_input;
+    return;
+  }
+  range(event, input) = {static_cast<uint32_t>(end), static_cast<uint32_t>(words)};
+  end += words;
+  if (words > 0) filled_ |= raw_table_bit(input);
 }
 
 std::span<uint32_t> Batch::words(uint32_t event, size_t input) {
@@ -29,7 +34,76 @@ std::span<uint32_t> Batch::words(uint32_t event, size_t input) {
 void Batch::clear() {
   events_ = 0;
   filled_ = any_batch;
-  used_words_ = plan_->raw_range_words();
+  uploaded_words_ = plan_->raw_range_words();
+  sources_ = {};
+  pieces_.clear();
+}
+
+std::span<FragmentPlace> Batch::start_gathering(size_t sources, uint32_t events) {
+  clear();
+  const size_t places = sources * events;
+  const size_t end =
+      uploaded_words_ + (sources * sizeof(FragmentSource) + places * sizeof(FragmentPlace)) / sizeof(uint32_t);
+  if (events > plan_->max_events || end > plan_->input_words) return {};
+  sources_ = {reinterpret_cast<FragmentSource*>(memory_.get() + bytes().size()), sources};
+  events_ = events;
+  uploaded_words_ = end;
+  return {reinterpret_cast<FragmentPlace*>(sources_.data() + sources_.size()), places};
+}
+
+bool Batch::finish_gathering(std::span<const uint32_t> words) {
+  size_t end = uploaded_words_;
+  // What the caller fills comes first, so that it is uploaded with the places.
+  for (const bool by_device : {false, true}) {
+    for (uint32_t input = 0; input < inputs().size(); ++input) {
+      if (std::ranges::binary_search(sources_, input, {}, &FragmentSource::input) != by_device) continue;
+      for (uint32_t event = 0; event < events_; ++event) place(event, input, words[input * events_ + event], end);
+    }
+    if (end > plan_->input_words) return false;
+    if (!by_device) uploaded_words_ = end;
+  }
+  return stage_sources();
+}
+
+bool Batch::stage_sources() {
+  // The link moves this much in the time that it takes to start another copy.
+  constexpr size_t largest_gap = 16 << 10;
+  // A copy is fastest if both its ends lie alike in their cache lines.
+  constexpr size_t line = 128;
+
+  std::vector<FragmentSource*> by_address;
+  for (FragmentSource& source : sources_) {
+    if ((filled_ & raw_table_bit(source.input)) == 0) source.bytes = 0;
+    if (source.bytes > 0) by_address.push_back(&source);
+  }
+  std::ranges::sort(by_address, {}, &FragmentSource::data);
+
+  size_t end = 0;
+  for (FragmentSource* source : by_address) {
+    if (pieces_.empty() || std::cmp_greater(source->data - pieces_.back().from, pieces_.back().bytes + largest_gap)) {
+      const size_t start = (end / line + 1) * line + reinterpret_cast<size_t>(source->data) % line;
+      pieces_.push_back({source->data, start, 0});
+    }
+    StagedPiece& piece = pieces_.back();
+    const size_t offset = source->data - piece.from;
+    source->staged = piece.to + offset;
+    piece.bytes = std::max(piece.bytes, offset + source->bytes);
+    end = piece.to + piece.bytes;
+  }
+  return end + line <= plan_->staging_bytes();
+}
+
+Gathering Batch::gathering_in(std::byte* pool) const {
+  auto* words = reinterpret_cast<uint32_t*>(pool + plan_->input);
+  const auto* sources = reinterpret_cast<const FragmentSource*>(words + plan_->raw_range_words());
+  return {.sources = sources,
+          .places = reinterpret_cast<const FragmentPlace*>(sources + sources_.size()),
+          .source_count = static_cast<uint32_t>(sources_.size()),
+          .events = events_,
+          .staging = pool + plan_->spill,
+          .words = words,
+          .inputs = static_cast<uint32_t>(inputs().size()),
+          .max_events = plan_->max_events};
 }
 
 Range& Batch::range(uint32_t event, size_t input) {

@@ -40,15 +40,25 @@ Engine::Engine(std::unique_ptr<Backend> backend, Sequence sequence, const Condit
       sequence_(std::move(sequence)),
       plan_(make_plan(sequence_, settings.events_per_batch, settings.pool_bytes, settings.kept)),
       profile_(settings.profile) {
+  replace(conditions);
+}
+
+void Engine::replace(const Conditions& conditions) {
+  std::map<std::string_view, const Conditions::Block*> needed;
   for (const Step& step : sequence_.steps) {
     for (const Port& port : step.algorithm->ports) {
-      if (port.kind != Port::Kind::condition || conditions_.contains(port.name)) continue;
+      if (port.kind != Port::Kind::condition) continue;
       const auto found = conditions.blocks().find(port.name);
       if (found == conditions.blocks().end()) {
         throw Error("{} needs the condition {}. Add it to the engine's conditions.", step.name, port.name);
       }
-      conditions_[port.name] = backend_->place(found->second);
+      needed[port.name] = &found->second;
     }
+  }
+  // Each keeps its address, which the streams' steps hold.
+  for (const auto& [name, block] : needed) {
+    if (!conditions_.contains(name)) conditions_[name] = backend_->allocate_pool(block->bytes);
+    backend_->place(*block, conditions_[name].get());
   }
 }
 

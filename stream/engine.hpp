@@ -62,6 +62,10 @@ public:
 
   Stream make_stream() const;
   Batch make_batch() const;
+  std::shared_ptr<void> register_input(std::span<std::byte> memory) const { return backend_->register_input(memory); }
+
+  /// No batch may be running. Throws an Error if a condition is missing.
+  void replace(const Conditions& conditions);
 
   const Sequence& sequence() const { return sequence_; }
   const Plan& plan() const { return plan_; }
@@ -75,7 +79,7 @@ private:
   Sequence sequence_;
   Plan plan_;
   bool profile_;
-  std::map<std::string_view, std::shared_ptr<const void>> conditions_;
+  std::map<std::string_view, std::shared_ptr<std::byte>> conditions_;
 };
 
 }  // namespace blau

@@ -59,6 +59,8 @@ struct Plan {
   const PlannedTable* find(std::string_view table, std::optional<size_t> step = {}) const;
   uint32_t total_of(const Port& port) const;
   uint32_t raw_range_words() const { return raw_tables.size() * max_events * sizeof(Range) / sizeof(uint32_t); }
+  /// Fragments wait from `spill` on to be put in order, since all that follows is free until the first step.
+  size_t staging_bytes() const { return pool_bytes - spill; }
 };
 
 /// Fits the tables to a pool of `pool_bytes`, or, if that is 0, sizes them for typical events. Throws an Error if the

@@ -30,5 +30,7 @@ blau_algorithms(test_velo BASE ${PROJECT_SOURCE_DIR}/examples HEADERS find_steep
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)
 
+target_link_libraries(test_library PRIVATE blau_online)
+
 add_dependencies(test_command blau)
 target_compile_definitions(test_command PRIVATE BLAU_BINARY_FOLDER="$<TARGET_FILE_DIR:blau>")

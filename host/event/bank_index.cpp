@@ -10,49 +10,6 @@
 namespace blau {
 namespace {
 
-constexpr size_t no_table = bank_tables;
-
-size_t table_of(BankType type) {
-  switch (type) {
-    case BankType::odin:
-      return odin_table;
-    case BankType::velo_clusters:
-      return clusters_table;
-    case BankType::velo_pixels:
-    case BankType::old_velo_pixels:
-      return pixels_table;
-    case BankType::ut:
-      return ut_table;
-    case BankType::scifi:
-      return scifi_table;
-    case BankType::muon:
-    case BankType::muon_error:
-      return muon_table;
-    case BankType::ecal_packed:
-    case BankType::calorimeter:
-      return ecal_table;
-    default:
-      return no_table;
-  }
-}
-
-bool is_of_hcal(const RawBank& bank) { return bank.type == BankType::calorimeter && bank.source >> 11 != ecal_sources; }
-
-bool is_error(BankType type) {
-  switch (type) {
-    case BankType::velo_error:
-    case BankType::ut_error:
-    case BankType::scifi_error:
-    case BankType::ecal_error:
-    case BankType::calorimeter_error:
-      return true;
-    default:
-      // The errors that the read-out boards of any detector can send.
-      const auto number = static_cast<int>(type);
-      return (number >= 89 && number <= 96) || number == 100 || number == 101;
-  }
-}
-
 /// By source. Among banks that share one, the first is used, and the order in the file must not decide which that is.
 bool comes_before(const RawBank& left, const RawBank& right) {
   const auto key = [](const RawBank& bank) { return std::tuple(bank.source, bank.type, bank.version); };
@@ -87,7 +44,7 @@ uint32_t packed_words(const BankRun& run) {
 
 /// Once all banks are in its runs and lists.
 void finish_tables(BankIndex& index) {
-  std::erase_if(index.lists[ecal_table], is_of_hcal);
+  std::erase_if(index.lists[ecal_table], [](const RawBank& bank) { return is_of_hcal(bank.type, bank.source); });
   for (size_t table = 0; table < bank_tables; ++table) {
     if (index.runs[table].banks > 0) index.words[table] = packed_words(index.runs[table]);
     if (index.lists[table].empty()) continue;
@@ -113,9 +70,7 @@ void count_banks(const BankSums& sums, BankIndex& index) {
   const BankType type = sums.type;
   index.census.types[static_cast<uint8_t>(type)] = true;
   index.census.payload_bytes += sums.payload_bytes;
-  if (!is_from_trigger(type) && !is_truth(type) && type != BankType::simulation) {
-    index.detector_bytes += sums.stored_bytes;
-  }
+  if (is_from_detector(type)) index.detector_bytes += sums.stored_bytes;
   if (is_error(type)) index.error_banks += sums.banks;
 }
 

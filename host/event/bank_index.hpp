@@ -4,14 +4,10 @@
 #include <bitset>
 #include <limits>
 
+#include "host/event/bank_tables.hpp"
 #include "host/event/bytes.hpp"
-#include "host/event/raw_event.hpp"
 
 namespace blau {
-
-/// The raw tables of device/event/raw_banks.hpp that list banks.
-enum BankTable : uint8_t { odin_table, clusters_table, pixels_table, ut_table, scifi_table, muon_table, ecal_table };
-inline constexpr size_t bank_tables = ecal_table + 1;
 
 /// What an event's banks come to.
 struct BankCensus {

@@ -61,9 +61,8 @@ void pack(uint32_t banks, const auto& for_each, Bytes extent, std::span<uint32_t
   size_t place = 0;
   for_each([&](const RawBank& bank) {
     const Bytes payload = bank.payload;
-    const uint32_t kind = static_cast<uint32_t>(bank.type) | std::min<uint32_t>(bank.version, 15) << 8;
     const BankEntry entry{bank.source, static_cast<uint16_t>(payload.size()),
-                          static_cast<uint32_t>(place / 4) | kind << BankList::place_bits};
+                          static_cast<uint32_t>(place / 4) | entry_kind(bank.type, bank.version)};
     std::memcpy(entries, &entry, sizeof entry);
     entries += sizeof entry;
 
@@ -110,6 +109,11 @@ std::span<const uint32_t> pack_table(const BankIndex& event, size_t table) {
 BankPacker::BankPacker(std::span<const Port* const> inputs) : words_(inputs.size()) {
   for (const Port* input : inputs) tables_.push_back(std::ranges::find(table_names, input->name) - table_names.begin());
   reads_clusters_ = std::ranges::count(tables_, clusters_table) > 0;
+}
+
+std::optional<size_t> BankPacker::input_of(size_t table) const {
+  const auto found = std::ranges::find(tables_, table);
+  return found == tables_.end() ? std::nullopt : std::optional<size_t>(found - tables_.begin());
 }
 
 bool BankPacker::make_room(const BankIndex& event, Batch& batch) {

@@ -20,6 +20,9 @@ public:
   /// `place` is the event's number in the batch.
   void write(const BankIndex& event, Batch& batch, uint32_t place) const;
 
+  /// The input that holds that table, if the sequence reads it. For no_table, that of RawOmissions.
+  std::optional<size_t> input_of(size_t table) const;
+
 private:
   /// The BankTable of each input, or `bank_tables` for RawOmissions.
   std::vector<size_t> tables_;

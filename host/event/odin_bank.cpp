@@ -39,4 +39,14 @@ std::array<uint32_t, odin_words> encode_odin(uint32_t version, const Odin& odin)
           odin.partition, crossing, odin.orbit,     low(odin.event), high(odin.event)};
 }
 
+void add_to_event_number(uint32_t version, std::span<std::byte> payload, uint64_t added) {
+  using Words = std::array<uint32_t, odin_words>;
+  if (!is_known_odin_version(version) || payload.size() < sizeof(Words)) return;
+  auto words = load<Words>(payload, 0);
+  const uint64_t event = decode_odin(version, words.data()).event + added;
+  words[version == 6 ? 3 : 9] = high(event);
+  words[version == 6 ? 4 : 8] = low(event);
+  std::memcpy(payload.data(), words.data(), sizeof words);
+}
+
 }  // namespace blau

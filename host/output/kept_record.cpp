@@ -21,8 +21,8 @@ auto copy_rows(const Results& results, uint32_t event) {
 }  // namespace
 
 std::vector<std::string> report_tables() {
-  return {std::string(ReportedLines::info.name), std::string(ReportedCandidates::info.name),
-          std::string(ReportedIds::info.name)};
+  return {std::string(Decisions::info.name), std::string(ReportedLines::info.name),
+          std::string(ReportedCandidates::info.name), std::string(ReportedIds::info.name)};
 }
 
 EventReport report_of(const Results& results, uint32_t event) {
@@ -30,10 +30,16 @@ EventReport report_of(const Results& results, uint32_t event) {
           copy_rows<ReportedIds>(results, event)};
 }
 
+uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report) {
+  uint32_t bits = 0;
+  for (const ReportedLine& line : report.lines) bits |= menu.routing_masks.at(line.line);
+  return bits;
+}
+
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
                         const EventReport& report) {
   std::vector<uint32_t> routing(routing_words);
-  for (const ReportedLine& line : report.lines) routing[0] |= menu.routing_masks.at(line.line);
+  routing[0] = routing_bits_of(menu, report);
   const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
   const std::vector<uint32_t> selections = encode_selection_reports(report);
 

@@ -5,10 +5,12 @@
 
 namespace blau {
 
-/// The tables to keep for `report_of`. The sequence must end with SelectEvents and ReportCandidates.
+/// The tables to keep for `fired_lines` and `report_of`. The sequence must end with SelectEvents and ReportCandidates.
 std::vector<std::string> report_tables();
 
 EventReport report_of(const Results& results, uint32_t event);
+
+uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report);
 
 /// Appends the MDF record of an event that fired a line: its banks, less those of an earlier trigger, and the reports.
 /// Its checksum is left for add_checksums.

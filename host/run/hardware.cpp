@@ -38,14 +38,18 @@ bool uses_gpu(const HardwareRequest& request) {
   return request.devices != std::vector{0} || why_no_gpu(0).empty();
 }
 
-std::vector<std::unique_ptr<Backend>> make_backends(const HardwareRequest& request) {
-  std::vector<std::unique_ptr<Backend>> backends;
+std::vector<std::unique_ptr<Engine>> make_engines(const HardwareRequest& request, const Sequence& sequence,
+                                                  const Conditions& conditions, const EngineSettings& settings) {
+  std::vector<std::unique_ptr<Engine>> engines;
+  const auto add = [&](std::unique_ptr<Backend> backend) {
+    engines.push_back(std::make_unique<Engine>(std::move(backend), sequence, conditions, settings));
+  };
   if (uses_gpu(request)) {
-    for (const int device : request.devices) backends.push_back(make_cuda_backend(device));
+    for (const int device : request.devices) add(make_cuda_backend(device));
   } else {
-    backends.push_back(make_cpu_backend());
+    add(make_cpu_backend());
   }
-  return backends;
+  return engines;
 }
 
 uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload) {

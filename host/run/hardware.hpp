@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "stream/backend.hpp"
+#include "stream/engine.hpp"
 
 namespace blau {
 
@@ -36,7 +36,8 @@ struct RunShape {
 bool uses_gpu(const HardwareRequest& request);
 
 /// One for each GPU, or the CPU's. Throws Error if a GPU cannot be used.
-std::vector<std::unique_ptr<Backend>> make_backends(const HardwareRequest& request);
+std::vector<std::unique_ptr<Engine>> make_engines(const HardwareRequest& request, const Sequence& sequence,
+                                                  const Conditions& conditions, const EngineSettings& settings);
 
 // These fill in the defaults, and leave out the memory that a short input could not use.
 uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload);

@@ -96,6 +96,12 @@ double parse_number(const std::string& text) {
   return number;
 }
 
+double parse_positive(const std::string& text) {
+  const double number = parse_number(text);
+  if (!(number > 0)) throw Error("'{}' will not do. Give a number above 0.", text);
+  return number;
+}
+
 std::vector<std::string> split_at_commas(const std::string& text) {
   std::vector<std::string> parts(1);
   for (const char letter : text) {

@@ -34,6 +34,7 @@ struct CommandLine {
 /// These throw an Error that says what would do.
 uint64_t parse_count(const std::string& text, uint64_t lowest = 0, uint64_t highest = UINT64_MAX);
 double parse_number(const std::string& text);
+double parse_positive(const std::string& text);
 std::vector<std::string> split_at_commas(const std::string& text);
 
 }  // namespace blau

@@ -19,5 +19,6 @@ ExitStatus check_command(const Arguments& arguments);
 ExitStatus simulate_command(const Arguments& arguments);
 ExitStatus inspect_command(const Arguments& arguments);
 ExitStatus list_command(const Arguments& arguments);
+ExitStatus feed_command(const Arguments& arguments);
 
 }  // namespace blau

@@ -1,6 +1,7 @@
 #include "main/command/program.hpp"
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -18,12 +19,26 @@ struct Command {
   ExitStatus (*run)(const Arguments&);
 };
 
+ExitStatus start_node(const Arguments& arguments) {
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("blau-node");
+  std::vector<const char*> words{program.c_str()};
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.push_back(nullptr);
+  execv(program.c_str(), const_cast<char* const*>(words.data()));
+  throw Error(
+      "this Blau has no node, since there is no {}. Build it from source with ZeroMQ and prometheus-cpp installed, as "
+      "scripts/run does.",
+      program);
+}
+
 constexpr Command commands[] = {
     {"run", "Run the trigger. The word may be left out", run_command},
     {"check", "Run it, and compare with Monte Carlo truth", check_command},
     {"simulate", "Write simulated events, with truth", simulate_command},
     {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
     {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
+    {"node", "Run as a long-lived process in an event-builder node", start_node},
+    {"feed", "Replay files into a node", feed_command},
     {"report", "Check, and draw the results as a web page",
      [](const Arguments& arguments) { return run_python_command("blau.report", arguments); }},
     {"display", "Draw an event, and why its lines fired",
@@ -73,10 +88,10 @@ ExitStatus dispatch(const Arguments& arguments) {
   return run_command(arguments);
 }
 
-ExitStatus run_and_flush(const Arguments& arguments) {
+ExitStatus run_and_flush(ExitStatus (*work)(const Arguments&), const Arguments& arguments) {
   ExitStatus status = ExitStatus::nothing_ran;
   try {
-    status = dispatch(arguments);
+    status = work(arguments);
   } catch (const std::exception& error) {
     print_error(error.what());
   }
@@ -87,7 +102,9 @@ ExitStatus run_and_flush(const Arguments& arguments) {
 
 }  // namespace
 
-int run_program(const Arguments& arguments) {
+int run_program(const Arguments& arguments) { return run_as_program(dispatch, arguments); }
+
+int run_as_program(ExitStatus (*work)(const Arguments&), const Arguments& arguments) {
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -96,7 +113,7 @@ int run_program(const Arguments& arguments) {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   mallopt(M_TOP_PAD, 64 << 20);
-  return static_cast<int>(run_and_flush(arguments));
+  return static_cast<int>(run_and_flush(work, arguments));
 }
 
 }  // namespace blau

@@ -24,7 +24,7 @@ class RunCommand {
 public:
   explicit RunCommand(const RunOptions& options)
       : options_(options),
-        trigger_(configure(options), options),
+        trigger_(trigger_for(configure(options), options)),
         reference_(options.reference.empty() ? std::nullopt : std::optional(read_reference(options.reference))),
         run_(options, trigger_, terminal_) {}
 
@@ -48,7 +48,8 @@ private:
     if (report.outcome.was_cut_short) print_error("interrupted. The results cover the events that had been read.");
     if (is_demonstration(options_) && report.is_whole()) report.physics = run_.check_again();
 
-    if (options_.checks && report.physics.events + report.physics.filtered_events == 0 && !report.outcome.was_cut_short) {
+    if (options_.checks && report.physics.events + report.physics.filtered_events == 0 &&
+        !report.outcome.was_cut_short) {
       print_error("no event that ran had Monte Carlo truth that could be read. See what 'blau inspect' says.");
       return ExitStatus::nothing_ran;
     }

@@ -1,5 +1,6 @@
 #include "main/command/run_options.hpp"
 
+#include "main/command/hardware_options.hpp"
 #include "main/command/terminal.hpp"
 #include "stream/error.hpp"
 
@@ -7,8 +8,6 @@ namespace blau {
 namespace {
 
 using Value = const std::string&;
-
-constexpr uint64_t megabyte = 1'000'000;
 
 constexpr const char* run_usage = R"(Usage: blau [run] [OPTIONS] [FILE...]
 
@@ -26,20 +25,6 @@ constexpr const char* check_examples = R"(  blau check -g geometry/ events.mdf -
   blau check events.mdf --write-reference before.json
   blau check events.mdf --reference before.json)";
 
-BackendChoice parse_backend(Value name) {
-  if (name == "auto") return BackendChoice::automatic;
-  if (name == "cuda") return BackendChoice::cuda;
-  if (name == "cpu") return BackendChoice::cpu;
-  throw Error("there is no back end '{}'. Give auto, cuda or cpu.", name);
-}
-
-std::vector<int> parse_devices(Value list) {
-  if (list.find(':') != std::string::npos) throw Error("give the GPU's index in place of its PCI address.");
-  std::vector<int> devices;
-  for (Value index : split_at_commas(list)) devices.push_back(static_cast<int>(parse_count(index, 0, 1023)));
-  return devices;
-}
-
 void add_events(std::vector<EventNumber>& events, Value list) {
   for (Value entry : split_at_commas(list)) {
     const size_t colon = entry.find(':');
@@ -55,7 +40,6 @@ std::vector<Option> shared_options(RunOptions& run) {
   };
   const auto store = [](std::string& place) { return [&place](Value text) { place = text; }; };
   const auto enable = [](bool& flag) { return [&flag](Value) { flag = true; }; };
-  HardwareRequest& hardware = run.hardware;
   return {
       {"mdf", "", "FILE[,FILE...]", "More inputs", add_inputs},
       {"geometry", "g", "DIR", "Geometry and conditions; simulated nominal events need none", store(run.geometry)},
@@ -67,15 +51,6 @@ std::vector<Option> shared_options(RunOptions& run) {
        store(run.sequence)},
       {"set", "", "ALGORITHM.PARAMETER=VALUE", "Change a parameter; may be repeated",
        [&](Value text) { run.assignments.push_back(text); }},
-      {"backend", "", "auto|cuda|cpu", "Where to run (auto: the GPU if there is one)",
-       [&](Value name) { hardware.backend = parse_backend(name); }},
-      {"device", "", "N[,N...]", "Which GPUs (0)", [&](Value list) { hardware.devices = parse_devices(list); }},
-      {"threads", "t", "N", "Streams on each GPU, or threads on the CPU",
-       [&](Value text) { hardware.streams = parse_count(text, 1, 1024); }},
-      {"events-per-slice", "", "N", "Events in a batch",
-       [&](Value text) { hardware.events_per_batch = parse_count(text, 1, UINT32_MAX); }},
-      {"memory", "m", "MB", "The pool of each stream",
-       [&](Value text) { hardware.pool_bytes = parse_count(text, 1, 1'000'000) * megabyte; }},
       {"repetitions", "r", "N", "Process each batch so many times",
        [&](Value text) { run.repetitions = parse_count(text, 1, UINT32_MAX); }},
       {"resident", "", "", "With -r, leave the input on the device", enable(run.resident)},
@@ -153,7 +128,7 @@ std::optional<RunOptions> parse_run_options(const Arguments& arguments, bool che
   RunOptions run{{.checks = checks}};
   CommandLine command{checks ? check_usage : run_usage, checks ? check_examples : run_examples, shared_options(run),
                       [&](Value name) { run.inputs.push_back(name); }};
-  for (const auto& more : {reference_options(run), allen_options()}) {
+  for (const auto& more : {hardware_options(run.hardware), reference_options(run), allen_options()}) {
     command.options.insert(command.options.end(), more.begin(), more.end());
   }
   if (!command.parse(arguments)) return std::nullopt;

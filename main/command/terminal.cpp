@@ -89,6 +89,8 @@ void catch_interruptions() {
   if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
+bool is_interrupted() { return interrupted; }
+
 void catch_vanishing_input(int exit_status) {
   static std::atomic<int> status;
   status = exit_status;

@@ -30,6 +30,7 @@ private:
 /// From now on the first SIGINT or SIGTERM only asks the work to stop. The second ends the program.
 /// SIGHUP asks too, unless it was being ignored.
 void catch_interruptions();
+bool is_interrupted();
 
 /// From now on a mapped input that loses its bytes ends the program with a message and that status, and not a crash.
 void catch_vanishing_input(int exit_status);

@@ -46,7 +46,7 @@ Configuration configuration_of(const Json& json) {
 Job::Texts run_trigger(const Json& settings, Observer& observer, const Job::Deliver& deliver) {
   const RunRequest request = run_request_of(settings);
   check_paths(request);
-  const Trigger trigger(configuration_of(settings), request);
+  const Trigger trigger = trigger_for(configuration_of(settings), request);
   std::vector<Recorder> recorders;
   if (settings.at("makes_arrays")) {
     recorders.push_back(array_recorder(trigger, settings.at("collections"), request.checks, deliver));

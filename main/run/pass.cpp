@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "device/selection/decisions.hpp"
 #include "host/output/kept_record.hpp"
 
 namespace blau {
@@ -14,13 +13,10 @@ Pass::Pass(const RunRequest& request, const Sequence& sequence, const Conditions
   // Decisions and reports come back even if nothing writes them, so that the throughput covers the whole job.
   EngineSettings engine{choose_batch_size(request.hardware, workload), request.hardware.pool_bytes, report_tables(),
                         request.profile};
-  engine.kept.emplace_back(Decisions::info.name);
   for (const Recorder& recorder : settings_.recorders) {
     engine.kept.insert(engine.kept.end(), recorder.tables.begin(), recorder.tables.end());
   }
-  for (std::unique_ptr<Backend>& backend : make_backends(request.hardware)) {
-    engines_.push_back(std::make_unique<Engine>(std::move(backend), sequence, conditions, engine));
-  }
+  engines_ = make_engines(request.hardware, sequence, conditions, engine);
   shape_ = shape_run(request.hardware, workload, engines_.front()->plan());
   pipeline_.emplace(engines_, shape_.streams_per_device, shape_.batches);
 }

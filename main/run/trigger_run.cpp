@@ -15,14 +15,6 @@
 namespace blau {
 namespace {
 
-CompiledMenu compile(const Configuration& configuration) {
-  try {
-    return configuration.sequence.uses(MenuProgram::name) ? compile_menu(configuration.menu) : CompiledMenu{};
-  } catch (const Error& error) {
-    throw Error("{}: {}", configuration.sequence.name, error.what());
-  }
-}
-
 /// With these a reference guards the cuts too. The table of rates is their text.
 void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std::vector<std::string>& line_names) {
   for (size_t line = 0; line < line_names.size(); ++line) {
@@ -33,9 +25,7 @@ void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std
 
 }  // namespace
 
-Trigger::Trigger(Configuration given, const RunRequest& request)
-    : configuration(std::move(given)), hash(configuration_hash(configuration)) {
-  const ReportKeys keys = report_keys(configuration);
+Trigger trigger_for(Configuration configuration, const RunRequest& request) {
   const Sequence& sequence = configuration.sequence;
   if (!request.output_file.empty() && !configuration.makes_decisions()) {
     throw Error(
@@ -43,15 +33,12 @@ Trigger::Trigger(Configuration given, const RunRequest& request)
         "lines.",
         sequence.name);
   }
-  // The checker learns from the reports which candidates fired a line.
-  if (configuration.makes_decisions() && (request.checks || !request.output_file.empty())) configuration.add_reports();
   if (!request.dump.empty() && !sequence.uses(EventHeaders::info.name)) {
     throw Error("--dump needs the events' numbers. Start the sequence {} with decode_odin.", sequence.name);
   }
-  sequence.validate();
-  menu = compile(configuration);
-  menu.tck = keys.tck;
-  menu.encoding_key = keys.encoding_key;
+  // The checker learns from the reports which candidates fired a line.
+  const bool needs_reports = request.checks || !request.output_file.empty();
+  return {std::move(configuration), needs_reports ? Reports::wanted : Reports::unwanted};
 }
 
 void check_paths(const RunRequest& request, std::vector<std::filesystem::path> other_inputs,

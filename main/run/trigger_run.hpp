@@ -3,23 +3,15 @@
 // A run of the trigger from its inputs to its outputs, as both the command and Python make it.
 
 #include "checker/checker.hpp"
-#include "configuration/configuration.hpp"
-#include "host/selection/compiled_menu.hpp"
 #include "main/run/pass.hpp"
 #include "main/run/run_input.hpp"
+#include "main/run/trigger.hpp"
 #include "main/run/whole_file.hpp"
 
 namespace blau {
 
-/// A configuration made ready for a request. Throws Error if they do not go together.
-struct Trigger {
-  Trigger(Configuration given, const RunRequest& request);
-
-  Configuration configuration;
-  CompiledMenu menu;
-  /// Of the configuration as it was given.
-  uint64_t hash;
-};
+/// Throws Error if the two do not go together.
+Trigger trigger_for(Configuration configuration, const RunRequest& request);
 
 struct RunReport {
   RunOutcome outcome;

@@ -1,5 +1,6 @@
 #include "stream/backend.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
 #include <new>
@@ -18,6 +19,41 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   return {static_cast<std::byte*>(memory), [](std::byte* unused) { ::operator delete(unused, alignment); }};
 }
 
+/// Writes the list of one event's fragments from some sources.
+void list_fragments(const Gathering& gathering, std::span<const FragmentSource> sources, uint32_t event,
+                    uint32_t* list) {
+  const auto place_of = [&](const FragmentSource& source) {
+    return gathering.places[(&source - gathering.sources) * gathering.events + event];
+  };
+  const auto is_there = [&](const FragmentSource& source) { return place_of(source).bytes != FragmentPlace::absent; };
+  const uint32_t count = *list++ = std::ranges::count_if(sources, is_there);
+  uint32_t* const payload = list + size_t{2} * count;
+  uint32_t copied = 0;
+  for (const FragmentSource& source : sources) {
+    if (!is_there(source)) continue;
+    const FragmentPlace place = place_of(source);
+    *list++ = source.label[0] | place.bytes << 16;
+    *list++ = source.label[1] | copied;
+    if (place.bytes % 4 != 0) payload[copied + place.bytes / 4] = 0;
+    std::memcpy(payload + copied, gathering.staging + source.staged + place.offset, place.bytes);
+    copied += (place.bytes + 3) / 4;
+  }
+}
+
+/// It takes the same two steps as a GPU, at no cost to speak of, so that tests without one cover the staging too.
+void gather(std::span<const StagedPiece> pieces, const Gathering& gathering) {
+  for (const StagedPiece& piece : pieces) std::memcpy(gathering.staging + piece.to, piece.from, piece.bytes);
+  const std::span all(gathering.sources, gathering.source_count);
+  for (uint32_t input = 0; input < gathering.inputs; ++input) {
+    const std::span<const FragmentSource> sources = std::ranges::equal_range(all, input, {}, &FragmentSource::input);
+    for (uint32_t event = 0; event < gathering.events && !sources.empty(); ++event) {
+      const Range range = reinterpret_cast<const Range*>(gathering.words)[input * gathering.max_events + event];
+      if (range.size == 0 || range.size == too_large_input.size) continue;
+      list_fragments(gathering, sources, event, gathering.words + range.begin);
+    }
+  }
+}
+
 class CpuExecutor : public Executor {
 public:
   CpuExecutor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps)
@@ -25,6 +61,7 @@ public:
 
   void upload(const Batch& batch) override {
     std::memcpy(pool_ + plan_.input, batch.bytes().data(), batch.bytes().size());
+    if (batch.is_gathered()) gather(batch.pieces(), batch.gathering_in(pool_));
     for (size_t index = 0; index < steps_.size(); ++index) steps_[index].has_work = batch.has_work_for(index);
   }
 
@@ -72,7 +109,11 @@ public:
 
   std::shared_ptr<std::byte> allocate_pool(size_t bytes) override { return allocate(bytes); }
   std::shared_ptr<std::byte> allocate_input(size_t bytes) override { return allocate(bytes); }
-  std::shared_ptr<const void> place(const Conditions::Block& constants) override { return constants.data; }
+  std::shared_ptr<void> register_input(std::span<std::byte> /*memory*/) override { return {}; }
+
+  void place(const Conditions::Block& constants, std::byte* memory) override {
+    std::memcpy(memory, constants.data.get(), constants.bytes);
+  }
 
   std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) override {
     return std::make_unique<CpuExecutor>(plan, pool, std::move(steps));

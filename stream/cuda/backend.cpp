@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stream/cuda/control.hpp"
+#include "stream/cuda/gather.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -35,12 +36,10 @@ std::shared_ptr<std::byte> allocate_on_host(size_t bytes) {
   return {static_cast<std::byte*>(memory), cudaFreeHost};
 }
 
-std::shared_ptr<std::byte> copy_to_device(const void* data, size_t bytes) {
-  auto copy = allocate_on_device(bytes);
-  check(cudaMemcpy(copy.get(), data, bytes, cudaMemcpyHostToDevice), "copy constants");
+void copy_to_device(const void* data, size_t bytes, std::byte* to) {
+  check(cudaMemcpy(to, data, bytes, cudaMemcpyHostToDevice), "copy constants");
   // A copy from pageable memory may return before it has arrived, and our streams do not wait for this one.
   check(cudaStreamSynchronize(nullptr), "copy constants");
-  return copy;
 }
 
 Owned<cudaEvent_t> make_event(unsigned flags) {
@@ -65,6 +64,7 @@ public:
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
     stream_ = {stream, cudaStreamDestroy};
     check(cuda::share_cache_split(), "split its cache");
+    check(cuda::share_ordering_cache_split(), "split its cache");
     for (BoundStep& step : steps_) grant_fast_scratch(step, shared_bytes);
     for (size_t mark = 0; mark <= steps_.size(); ++mark) marks_.push_back(make_event(cudaEventDefault));
     list_exports();
@@ -83,6 +83,7 @@ public:
     const std::span<const std::byte> input = batch.bytes();
     check(cudaMemcpyAsync(pool_ + plan_.input, input.data(), input.size(), cudaMemcpyHostToDevice, stream_.get()),
           "fetch a batch");
+    if (batch.is_gathered()) gather(batch.pieces(), batch.gathering_in(pool_));
   }
 
   Results run(uint32_t first_event, uint32_t events, std::span<double> step_seconds) override {
@@ -99,6 +100,35 @@ public:
   }
 
 private:
+  void gather(std::span<const StagedPiece> pieces, const Gathering& gathering) {
+    static const int mode = getenv("FETCH") ? atoi(getenv("FETCH")) : 0;
+    if (mode > 1) {
+      cuda::launch_fetch(stream_.get(), gathering, mode);
+    } else if (mode == 1) {
+      std::vector<void*> to;
+      std::vector<const void*> from;
+      std::vector<size_t> sizes;
+      for (const StagedPiece& piece : pieces) {
+        to.push_back(gathering.staging + piece.to);
+        from.push_back(piece.from);
+        sizes.push_back(piece.bytes);
+      }
+      cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
+                                      .flags = cudaMemcpyFlagPreferOverlapWithCompute};
+      size_t first = 0;
+      check(cudaMemcpyBatchAsync(to.data(), from.data(), sizes.data(), sizes.size(), &attributes, &first, 1,
+                                 stream_.get()),
+            "fetch a packet");
+    } else
+      for (const StagedPiece& piece : pieces) {
+        check(cudaMemcpyAsync(gathering.staging + piece.to, piece.from, piece.bytes, cudaMemcpyHostToDevice,
+                              stream_.get()),
+              "fetch a packet");
+      }
+    cuda::launch_ordering(stream_.get(), gathering);
+    check(cudaGetLastError(), "put a packet in order");
+  }
+
   /// As much as the algorithm asks for, or as this GPU has.
   static void grant_fast_scratch(BoundStep& step, uint32_t shared_bytes) {
     cudaFuncAttributes attributes{};
@@ -126,7 +156,8 @@ private:
       }
     }
     export_count_ = exports.size();
-    exports_ = copy_to_device(exports.data(), exports.size() * sizeof(cuda::Export));
+    exports_ = allocate_on_device(exports.size() * sizeof(cuda::Export));
+    copy_to_device(exports.data(), exports.size() * sizeof(cuda::Export), exports_.get());
   }
 
   void launch_step(BoundStep& step) {
@@ -239,9 +270,21 @@ public:
     return allocate_on_host(bytes);
   }
 
-  std::shared_ptr<const void> place(const Conditions::Block& constants) override {
+  std::shared_ptr<void> register_input(std::span<std::byte> memory) override {
     select();
-    return copy_to_device(constants.data.get(), constants.bytes);
+    const cudaError_t status = cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable);
+    if (status == cudaSuccess) return {memory.data(), cudaHostUnregister};
+    // Left standing, it would be taken for a failure of the next launch.
+    std::ignore = cudaGetLastError();
+    throw Error(
+        "the GPU cannot use a buffer of {} MB: {}. Give it writable memory that is no file on a disk, and whose pages "
+        "are not yet registered with CUDA.",
+        memory.size() / 1000000, cudaGetErrorString(status));
+  }
+
+  void place(const Conditions::Block& constants, std::byte* memory) override {
+    select();
+    copy_to_device(constants.data.get(), constants.bytes, memory);
   }
 
   std::unique_ptr<Executor> make_executor(const Plan& plan, std::byte* pool, std::vector<BoundStep> steps) override {

@@ -5,8 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import blau
 import pytest
+
+import blau
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(path for path in (ROOT / "examples").iterdir() if path.is_file())
@@ -32,9 +33,13 @@ def test_an_example_runs(example, user):
 
 
 def test_the_manual_builds_with_every_example_and_the_reference(tmp_path):
-    done = subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert set(re.findall(r'--8<-- "examples/([^":]+)', pages)) == {path.name for path in EXAMPLES}
+    assert set(re.findall(r'--8<-- "examples/([^":/]+)', pages)) == {
+        path.name for path in (ROOT / "examples").iterdir()
+    }
     for page, word in {"algorithms": "max_miss", "variables": "ip_chi2", "python": "step_size"}.items():
         assert word in (tmp_path / "reference" / f"{page}.html").read_text()

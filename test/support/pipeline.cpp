@@ -9,10 +9,12 @@
 
 namespace blau::test {
 
-std::unique_ptr<Backend> test_backend() {
+bool is_testing_gpu() {
   const char* choice = std::getenv("BLAU_TEST_BACKEND");
-  return choice != nullptr && std::string_view(choice) == "cuda" ? make_cuda_backend(0) : make_cpu_backend();
+  return choice != nullptr && std::string_view(choice) == "cuda";
 }
+
+std::unique_ptr<Backend> test_backend() { return is_testing_gpu() ? make_cuda_backend(0) : make_cpu_backend(); }
 
 std::vector<RawEvent> read_events(const std::filesystem::path& file) {
   std::vector<RawEvent> events;

@@ -9,7 +9,9 @@
 
 namespace blau::test {
 
-/// The GPU's if the environment has BLAU_TEST_BACKEND=cuda, and otherwise the CPU's.
+/// Whether the environment has BLAU_TEST_BACKEND=cuda.
+bool is_testing_gpu();
+/// The GPU's if so, and otherwise the CPU's.
 std::unique_ptr<Backend> test_backend();
 
 std::vector<RawEvent> read_events(const std::filesystem::path& file);

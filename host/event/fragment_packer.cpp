@@ -1,0 +1,125 @@
+#include "host/event/fragment_packer.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace blau {
+namespace {
+
+/// Calls `visit` once for each type among a source's first events.
+void for_each_type(const PacketSource& source, uint32_t events, auto&& visit) {
+  if (std::memcmp(source.types.data(), source.types.data() + 1, events - 1) == 0) {
+    visit(source.type_of(0));
+    return;
+  }
+  std::bitset<256> seen;
+  for (const std::byte type : source.types.first(events)) {
+    if (!seen[static_cast<size_t>(type)]) visit(static_cast<BankType>(type));
+    seen[static_cast<size_t>(type)] = true;
+  }
+}
+
+/// Gives the bytes that the fragments span. The source comes by value, so that the loop keeps it in registers.
+uint32_t place_fragments(const PacketSource source, BankType type, std::span<FragmentPlace> places,
+                         std::span<uint32_t> words) {
+  uint32_t offset = 0;
+  for (size_t event = 0; event < places.size(); ++event) {
+    const uint32_t size = source.size_of(event);
+    const bool is_there = source.type_of(event) == type;
+    places[event] = {offset, is_there ? size : FragmentPlace::absent};
+    words[event] += is_there ? listed_words(size) : 0;
+    offset += source.padded(size);
+  }
+  return slice(source.fragments, 0, offset).size();
+}
+
+}  // namespace
+
+FragmentPacker::FragmentPacker(std::span<const Port* const> inputs) : packer_(inputs) {}
+
+void FragmentPacker::fill(const Packet& packet, Batch& batch) {
+  for (uint32_t events = std::min<size_t>(packet.events(), batch.max_events());; events = (events + 1) / 2) {
+    survey(packet, events);
+    const bool can_be_gathered = !columns_.empty() && !has_repeated_source();
+    if (can_be_gathered && gather(events, batch)) return;
+    if (can_be_gathered && events > 1) continue;
+    // That is left for a malformed packet, or a monstrous event.
+    copy_on_host(packet, events, batch);
+    return;
+  }
+}
+
+void FragmentPacker::survey(const Packet& packet, uint32_t events) {
+  columns_.clear();
+  detector_bytes_.assign(events, 0);
+  error_banks_.assign(events, 0);
+  for (const PacketSource& source : packet.sources()) {
+    for_each_type(source, events, [&](BankType type) { survey_type(source, type, events); });
+  }
+  std::ranges::sort(columns_, {},
+                    [](const Column& each) { return std::tuple(each.input, each.source->id, each.source); });
+}
+
+void FragmentPacker::survey_type(const PacketSource& source, BankType type, uint32_t events) {
+  const auto add_to = [source, type, events](uint32_t* __restrict sums, auto&& amount) {
+    for (uint32_t event = 0; event < events; ++event) {
+      const uint32_t size = source.size_of(event);
+      sums[event] += source.type_of(event) == type && !is_filler(type, size) ? amount(size) : 0;
+    }
+  };
+  if (is_from_detector(type)) add_to(detector_bytes_.data(), [](uint32_t size) { return 4 * listed_words(size); });
+  if (is_error(type)) add_to(error_banks_.data(), [](uint32_t /*size*/) { return 1U; });
+
+  const size_t table = table_of(type);
+  if (table == no_table || is_of_hcal(type, source.id)) return;
+  if (const std::optional<size_t> input = packer_.input_of(table)) {
+    columns_.push_back({static_cast<uint32_t>(*input), type, &source});
+  }
+}
+
+bool FragmentPacker::has_repeated_source() const {
+  return std::ranges::adjacent_find(columns_, [](const Column& left, const Column& right) {
+           return left.input == right.input && left.source->id == right.source->id && left.source != right.source;
+         }) != columns_.end();
+}
+
+bool FragmentPacker::gather(uint32_t events, Batch& batch) {
+  const std::span<FragmentPlace> places = batch.start_gathering(columns_.size(), events);
+  if (places.empty()) return false;
+  words_.assign(batch.inputs().size() * events, 0);
+  const auto words_of = [&](size_t input) { return std::span(words_).subspan(input * events, events); };
+
+  for (size_t index = 0; index < columns_.size(); ++index) {
+    const auto [input, type, source] = columns_[index];
+    const uint32_t bytes = place_fragments(*source, type, places.subspan(index * events, events), words_of(input));
+    batch.sources()[index] = {source->fragments.data(), bytes, input, {source->id, entry_kind(type, source->version)}};
+  }
+  // A list starts with its count.
+  for (uint32_t& words : words_) words += words > 0 ? 1 : 0;
+  drop_pixels_beside_clusters(events);
+
+  const std::optional<size_t> omissions = packer_.input_of(no_table);
+  if (omissions) std::ranges::fill(words_of(*omissions), RawOmissions::info.max_rows);
+  if (!batch.finish_gathering(words_)) return false;
+  for (uint32_t event = 0; omissions && event < events; ++event) {
+    const std::span<uint32_t> words = batch.words(event, *omissions);
+    words[RawOmissions::repeated_banks] = 0;
+    words[RawOmissions::error_banks] = error_banks_[event];
+  }
+  return true;
+}
+
+void FragmentPacker::drop_pixels_beside_clusters(uint32_t events) {
+  const std::optional<size_t> pixels = packer_.input_of(pixels_table), clusters = packer_.input_of(clusters_table);
+  if (!pixels || !clusters) return;
+  for (uint32_t event = 0; event < events; ++event) {
+    if (words_[*clusters * events + event] > 0) words_[*pixels * events + event] = 0;
+  }
+}
+
+void FragmentPacker::copy_on_host(Packet packet, uint32_t events, Batch& batch) {
+  batch.clear();
+  while (batch.size() < events && packer_.add(packet.first_event(), batch)) packet.skip(1);
+}
+
+}  // namespace blau

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "host/event/bytes.hpp"
+#include "host/event/raw_event.hpp"
+
+namespace blau {
+
+inline constexpr size_t max_packet_sources = 4096;
+
+/// What one read-out board sent for some consecutive events.
+struct PacketSource {
+  uint16_t id = 0;
+  uint8_t version = 0;
+  /// Each fragment is padded to a multiple of this power of two.
+  uint32_t alignment = 1;
+  /// A BankType and a 16-bit size for each event.
+  Bytes types, sizes;
+  Bytes fragments;
+
+  BankType type_of(size_t event) const { return static_cast<BankType>(types[event]); }
+
+  uint32_t size_of(size_t event) const {
+    uint16_t size = 0;
+    std::memcpy(&size, &sizes[sizeof size * event], sizeof size);
+    return size;
+  }
+
+  uint32_t padded(uint32_t size) const { return (size + alignment - 1) & -alignment; }
+};
+
+/// An empty fragment of type 0 fills the place of a bank that an event lacks.
+inline bool is_filler(BankType type, uint32_t size) { return type == BankType{0} && size == 0; }
+
+/// The events of a multi-event packet (MEP), or some consecutive ones. Event i is fragment i of every source. It points
+/// into the packet's bytes, and never reads outside them even if they change.
+class Packet {
+public:
+  Packet() = default;
+
+  // These check all sizes, and throw Error with the cause if they do not add up.
+
+  /// In the layout of the experiment's event builder. The packet that ends a run has no events.
+  static Packet from_run3(Bytes packet);
+  /// In the layout that Allen used until 2021, as the body of an MDF record.
+  static Packet from_prototype(Bytes packet);
+
+  size_t events() const { return events_; }
+  std::span<const PacketSource> sources() const { return sources_; }
+
+  /// There must be one.
+  RawEvent first_event() const;
+  /// Drops the first events.
+  void skip(size_t events);
+  /// The first events alone.
+  Packet first(size_t events) const;
+
+  /// That of its first event with a readable ODIN bank.
+  std::optional<uint32_t> run() const;
+
+private:
+  void add_source(PacketSource source, size_t events, Bytes arrays_and_fragments);
+
+  std::vector<PacketSource> sources_;
+  size_t events_ = 0;
+};
+
+}  // namespace blau

@@ -1,0 +1,108 @@
+#include "host/run/packet_pipeline.hpp"
+
+#include <algorithm>
+
+namespace blau {
+namespace {
+
+/// While these describe a slice or make its records, the others keep all of a device's streams busy.
+constexpr uint32_t spare_workers = 2;
+constexpr Seconds longest_batch{60};
+
+bool is_ready(const std::future<DecidedSlice>& slice) {
+  return slice.wait_for(Seconds(0)) == std::future_status::ready;
+}
+
+}  // namespace
+
+PacketPipeline::PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine)
+    : events_per_batch_(engines.front()->plan().max_events) {
+  for (const auto& engine : engines) {
+    StreamPool& streams = streams_.emplace_back(*engine, streams_per_engine);
+    for (uint32_t worker = 0; worker < streams_per_engine + spare_workers; ++worker) {
+      tools_.push_back({streams, engine->make_batch(), FragmentPacker(engine->plan().raw_tables)});
+    }
+  }
+  for (SliceTools& tools : tools_) {
+    threads_.emplace_back([this, &tools](const std::stop_token& stop) { work(stop, tools); });
+  }
+}
+
+void PacketPipeline::submit(Packet packet, const SliceWork& work) {
+  Submitted submitted{static_cast<uint32_t>(packet.events())};
+  std::vector<Job> jobs;
+  // Even slices, since a small last one would use the device badly.
+  for (size_t left = (packet.events() + events_per_batch_ - 1) / events_per_batch_; left > 0; --left) {
+    const size_t events = packet.events() / left;
+    const uint32_t first = submitted.events - packet.events();
+    jobs.emplace_back([slice = packet.first(events), first, work](SliceTools& tools) {
+      return decide_slice(slice, first, work, tools);
+    });
+    submitted.slices.push_back(jobs.back().get_future());
+    if (left > 1) packet.skip(events);
+  }
+
+  const std::lock_guard lock(mutex_);
+  for (Job& job : jobs) {
+    jobs_.push_back(std::move(job));
+    has_jobs_.notify_one();
+  }
+  submitted_.push_back(std::move(submitted));
+  has_progressed_.notify_all();
+}
+
+std::optional<DecidedPacket> PacketPipeline::collect(Seconds patience) {
+  std::unique_lock lock(mutex_);
+  const auto is_decided = [this] {
+    return !submitted_.empty() && std::ranges::all_of(submitted_.front().slices, is_ready);
+  };
+  if (failure_) std::rethrow_exception(failure_);
+  if (!wait(lock, patience, is_decided)) return std::nullopt;
+  Submitted oldest = std::move(submitted_.front());
+  submitted_.pop_front();
+
+  DecidedPacket decided{oldest.events};
+  try {
+    for (std::future<DecidedSlice>& slice : oldest.slices) decided.slices.push_back(slice.get());
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+  return decided;
+}
+
+void PacketPipeline::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  wait(lock, Seconds::max(), [this] { return jobs_.empty() && running_jobs_ == 0; });
+}
+
+/// It counts its own waits, and not the clock, so a process that was suspended does not blame the device.
+bool PacketPipeline::wait(std::unique_lock<std::mutex>& lock, Seconds patience, const std::function<bool()>& is_over) {
+  constexpr Seconds tick{0.1};
+  while (!has_progressed_.wait_for(lock, std::min(tick, patience), is_over)) {
+    if (running_jobs_ > 0) waited_in_vain_ += std::min(tick, patience);
+    if (waited_in_vain_ > longest_batch) {
+      throw Error("the device has finished no batch in {} s. Check it, and start again.", longest_batch.count());
+    }
+    patience -= tick;
+    if (patience <= Seconds(0)) return false;
+  }
+  return true;
+}
+
+void PacketPipeline::work(const std::stop_token& stop, SliceTools& tools) {
+  std::unique_lock lock(mutex_);
+  while (has_jobs_.wait(lock, stop, [this] { return !jobs_.empty(); }) && !stop.stop_requested()) {
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    ++running_jobs_;
+    lock.unlock();
+    job(tools);
+    lock.lock();
+    --running_jobs_;
+    waited_in_vain_ = {};
+    has_progressed_.notify_all();
+  }
+}
+
+}  // namespace blau

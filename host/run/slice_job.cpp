@@ -1,0 +1,60 @@
+#include "host/run/slice_job.hpp"
+
+#include "host/event/mdf_record.hpp"
+#include "host/output/kept_record.hpp"
+#include "host/run/shadow_check.hpp"
+
+namespace blau {
+namespace {
+
+/// Gives the events of a packet in rising order of their places.
+class EventFinder {
+public:
+  EventFinder(Packet slice, uint32_t first) : rest_(std::move(slice)), next_(first) {}
+
+  RawEvent at(uint32_t index) {
+    rest_.skip(index - std::exchange(next_, index));
+    return rest_.first_event();
+  }
+
+private:
+  Packet rest_;
+  uint32_t next_;
+};
+
+void make_records(EventFinder events, const SliceWork& work, DecidedSlice& decided) {
+  decided.outputs.resize(work.outputs.size());
+  // Reports are a small part of a record. Memory that is reserved and never touched costs nothing.
+  const size_t likely_bytes = decided.counts.selected.words * 5;
+  for (Records& records : decided.outputs) records.bytes.reserve(likely_bytes);
+  for (const ReportedEvent& event : decided.kept) {
+    route_event(events.at(event.index), event.report, *work.menu, work.outputs, decided.outputs);
+  }
+  for (Records& records : decided.outputs) add_checksums(records.bytes);
+}
+
+}  // namespace
+
+DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& work, SliceTools& tools) {
+  DecidedSlice decided;
+  Packet rest = slice;
+  for (uint32_t done = 0;; rest.skip(tools.batch.size())) {
+    tools.packer.fill(rest, tools.batch);
+    tools.streams.process(tools.batch, [&](const Results& results) {
+      decided.counts.add(results, work.menu.get(), tools.packer.detector_bytes());
+      for (uint32_t event = results.begin(); event < results.end(); ++event) {
+        if (results.rows<Decisions>(event).size() == 0) continue;
+        decided.kept.push_back({first + done + event, report_of(results, event)});
+      }
+      if (work.shadow == nullptr) return;
+      EventFinder events(rest, 0);
+      for (const uint32_t event : work.shadow->choose(results)) work.shadow->check(events.at(event), results, event);
+    });
+    done += tools.batch.size();
+    if (done == slice.events()) break;
+  }
+  make_records({slice, first}, work, decided);
+  return decided;
+}
+
+}  // namespace blau

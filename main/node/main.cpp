@@ -1,0 +1,122 @@
+// The program behind 'blau node'. It is apart from the command, which then needs none of its libraries.
+
+#include "main/command/program.hpp"
+#include "main/command/terminal.hpp"
+#include "main/node/control.hpp"
+#include "main/node/node_options.hpp"
+#include "main/node/node_report.hpp"
+#include "main/run/output_paths.hpp"
+#include "main/run/whole_file.hpp"
+
+namespace blau {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto tick = 20ms;
+/// After a STOP, the input counts as ended once no packet has come for this long.
+constexpr Seconds quiet_at_end{0.5};
+
+std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
+  std::vector<std::unique_ptr<Inlet>> inlets;
+  if (options.listen) {
+    inlets.push_back(make_tcp_inlet(*options.listen, options.buffer_bytes));
+    print_note(fmt::format("Listening for packets at {}", options.listen->text()));
+  }
+  if (!options.ring.empty())
+    inlets.push_back(std::make_unique<Inlet>(Ring::create(options.ring, options.buffer_bytes)));
+  return inlets;
+}
+
+/// Takes a node through its states.
+class Steering {
+public:
+  explicit Steering(NodeOptions options) : options_(std::move(options)) {
+    if (!options_.control.empty()) control_.emplace(options_.control);
+  }
+
+  ExitStatus complete() {
+    catch_interruptions();
+    try {
+      check_output_paths({options_.summary}, {options_.setups.sequence, options_.setups.geometry});
+      refuse_to_replace_events(options_.summary);
+      node_.emplace(options_, open_inlets(options_));
+    } catch (...) {
+      report(NodeState::error);
+      throw;
+    }
+    try {
+      return serve();
+    } catch (const std::exception& error) {
+      print_error(error.what());
+      report(NodeState::error);
+      control_.reset();
+      // A device that hangs would hang the threads that wait for it, and so any tidier end.
+      std::_Exit(static_cast<int>(ExitStatus::incomplete));
+    }
+  }
+
+private:
+  ExitStatus serve() {
+    report(NodeState::ready);
+    if (!control_) obey({Order::Kind::start});
+    while (state_ != NodeState::not_ready && !is_interrupted()) {
+      node_->check();
+      if (!control_) {
+        std::this_thread::sleep_for(tick);
+      } else if (const std::optional<Order> order = control_->receive(tick)) {
+        obey(*order);
+      }
+    }
+    if (state_ == NodeState::running) node_->stop(true);
+    fmt::print("{}", node_tables(*node_));
+    write_whole_file(options_.summary, node_summary(*node_, options_.trigger.hardware));
+    report(NodeState::not_ready);
+    return node_->status().refused_packets == 0 ? ExitStatus::done : ExitStatus::incomplete;
+  }
+
+  void obey(const Order& order) {
+    if (order.kind == Order::Kind::start && state_ == NodeState::ready) {
+      node_->start();
+      report(NodeState::running);
+    } else if (order.kind == Order::Kind::stop && state_ == NodeState::running) {
+      node_->stop(wait_for_end_of_input(order.timeout.value_or(Seconds::max())));
+      report(NodeState::ready);
+    } else if (order.kind == Order::Kind::reset && state_ == NodeState::ready) {
+      state_ = NodeState::not_ready;
+    } else {
+      node_->count_refused_message();
+    }
+  }
+
+  /// False if the time runs out.
+  bool wait_for_end_of_input(Seconds timeout) {
+    for (Seconds waited{0}; std::min(waited, node_->quiet_time()) < quiet_at_end && !is_interrupted(); waited += tick) {
+      if (waited >= timeout) return false;
+      node_->check();
+      std::this_thread::sleep_for(tick);
+    }
+    return true;
+  }
+
+  void report(NodeState state) {
+    state_ = state;
+    print_note(fmt::format("State: {}", name_of(state)));
+    if (control_) control_->report(state);
+  }
+
+  NodeOptions options_;
+  std::optional<Control> control_;
+  std::optional<Node> node_;
+  NodeState state_ = NodeState::not_ready;
+};
+
+ExitStatus run_node(const Arguments& arguments) {
+  std::optional<NodeOptions> options = parse_node_options(arguments);
+  return options ? Steering(std::move(*options)).complete() : ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace blau
+
+int main(int count, char** values) { return blau::run_as_program(blau::run_node, {values + 1, values + count}); }

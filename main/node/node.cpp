@@ -1,0 +1,294 @@
+#include "main/node/node.hpp"
+
+#include <bit>
+
+#include "configuration/configuration_json.hpp"
+#include "main/command/terminal.hpp"
+
+namespace blau {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A producer in another process wakes nobody, so the rings are polled.
+constexpr auto polling_period = 200us;
+/// Packets that are decided meanwhile share one wait for the disk.
+constexpr auto longest_between_commits = 20ms;
+constexpr size_t max_packets_in_flight = 1024;
+/// Against what keeps the hardware busy. The rest rides out a slow moment of the disk.
+constexpr uint64_t depth = 16;
+
+}  // namespace
+
+Node::Node(NodeSettings settings, std::vector<std::unique_ptr<Inlet>> inlets)
+    : settings_(std::move(settings)),
+      inlets_(std::move(inlets)),
+      folder_(settings_.output, settings_.trigger.outputs, settings_.rotation),
+      trigger_(settings_.setups.of(std::nullopt), settings_.trigger),
+      taken_(folder_.producers()) {
+  for (const std::string& name : folder_.recovered()) {
+    print_note(fmt::format("Finished {}, which an earlier node had left open.", name));
+  }
+  for (const auto& inlet : inlets_) {
+    trigger_.register_buffer(inlet->ring().memory());
+    status_.buffer_bytes += inlet->ring().memory().size();
+  }
+  status_.state = NodeState::ready;
+  status_.device = trigger_.engine().device_name();
+  status_.written = folder_.written();
+  note_setup();
+}
+
+Node::~Node() {
+  fail(std::make_exception_ptr(Error("the node was ended")));
+  join();
+}
+
+void Node::start() {
+  const std::lock_guard lock(mutex_);
+  limits_.assign(inlets_.size(), UINT64_MAX);
+  is_stopping_ = false;
+  is_taking_ = true;
+  last_arrival_ = Clock::now();
+  busy_until_.reset();
+  status_.state = NodeState::running;
+  taker_ = std::jthread([this] { guard(&Node::take_packets); });
+  writer_ = std::jthread([this] { guard(&Node::write_packets); });
+}
+
+Seconds Node::quiet_time() const {
+  const std::lock_guard lock(mutex_);
+  return events_in_flight_ > 0 || !tickets_.empty() ? Seconds(0) : Clock::now() - last_arrival_;
+}
+
+void Node::stop(bool drains) {
+  std::unique_lock lock(mutex_);
+  for (size_t index = 0; index < limits_.size(); ++index)
+    limits_[index] = drains ? inlets_[index]->ring().written() : 0;
+  is_stopping_ = true;
+  lock.unlock();
+  join();
+  check();
+  if (trigger_.shadow() != nullptr) trigger_.shadow()->wait_until_idle();
+  lock.lock();
+  status_.state = NodeState::ready;
+}
+
+void Node::check() {
+  if (const std::lock_guard lock(mutex_); !failure_) return;
+  join();
+  try {
+    folder_.recover();
+  } catch (const std::exception& error) {
+    print_warning(fmt::format("the next node will finish the open files, since this one cannot: {}", error.what()));
+  }
+  std::rethrow_exception(failure_);
+}
+
+void Node::guard(void (Node::*work)()) {
+  try {
+    (this->*work)();
+  } catch (...) {
+    fail(std::current_exception());
+  }
+}
+
+/// Both threads then leave.
+void Node::fail(std::exception_ptr cause) {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) failure_ = std::move(cause);
+  status_.state = NodeState::error;
+  has_changed_.notify_all();
+}
+
+void Node::join() {
+  taker_ = {};
+  writer_ = {};
+}
+
+void Node::count_refused_message() {
+  const std::lock_guard lock(mutex_);
+  ++status_.refused_messages;
+}
+
+NodeStatus Node::status() const {
+  const std::lock_guard lock(mutex_);
+  NodeStatus status = status_;
+  for (const auto& inlet : inlets_) {
+    const uint64_t released = inlet->ring().released();
+    status.used_buffer_bytes += inlet->ring().written() - released;
+  }
+  if (trigger_.shadow() != nullptr) status.shadow = trigger_.shadow()->counts();
+  return status;
+}
+
+Seconds Node::busy_time() const {
+  const std::lock_guard lock(mutex_);
+  return busy_time_;
+}
+
+void Node::take_packets() {
+  while (wait_for_room()) {
+    std::unique_lock lock(mutex_);
+    const std::vector<uint64_t> limits = limits_;
+    const bool is_stopping = is_stopping_;
+    lock.unlock();
+    bool has_taken = false;
+    for (size_t index = 0; index < inlets_.size(); ++index) {
+      std::optional<Delivery> delivery = inlets_[index]->ring().take(limits[index]);
+      if (delivery) take({inlets_[index].get(), std::move(*delivery)});
+      has_taken |= delivery.has_value();
+    }
+    if (has_taken) continue;
+    if (is_stopping) break;
+    std::this_thread::sleep_for(polling_period);
+  }
+  const std::lock_guard lock(mutex_);
+  is_taking_ = false;
+  has_changed_.notify_all();
+}
+
+bool Node::wait_for_room() {
+  std::unique_lock lock(mutex_);
+  has_changed_.wait(lock, [this] {
+    const bool has_room =
+        events_in_flight_ < depth * trigger_.events_at_once() && status_.packets_in_flight < max_packets_in_flight;
+    return failure_ || has_room || status_.packets_in_flight < 2;
+  });
+  return !failure_;
+}
+
+void Node::take(Ticket ticket) {
+  if (std::optional<Packet> packet = admit(ticket)) {
+    ticket.events = packet->events();
+    ticket.run = run_.value_or(0);
+    trigger_.submit(std::move(*packet));
+  }
+  const std::lock_guard lock(mutex_);
+  last_arrival_ = Clock::now();
+  if (!busy_until_) busy_until_ = last_arrival_;
+  events_in_flight_ += ticket.events;
+  ++status_.packets_in_flight;
+  tickets_.push_back(std::move(ticket));
+  has_changed_.notify_all();
+}
+
+/// Nothing, with the ticket's fate set, if there is nothing to decide.
+std::optional<Packet> Node::admit(Ticket& ticket) {
+  const Delivery& delivery = ticket.delivery;
+  const auto refuse = [&](std::string_view cause) {
+    ticket.fate = Fate::refused;
+    // A producer that sends only rubbish must not fill the log.
+    if (++refusals_ > 8 && !std::has_single_bit(refusals_)) return std::nullopt;
+    print_warning(
+        fmt::format("refused packet {} of its producer ({} so far): {}", delivery.frame.number, refusals_, cause));
+    return std::nullopt;
+  };
+  if (!delivery.refusal.empty()) return refuse(delivery.refusal);
+  if (taken_.covers(delivery.frame.producer, delivery.frame.number)) {
+    ticket.fate = Fate::repeated;
+    return std::nullopt;
+  }
+
+  Packet packet;
+  try {
+    packet = Packet::from_run3(delivery.packet);
+  } catch (const Error& cause) {
+    return refuse(cause.what());
+  }
+  if (const std::optional<uint32_t> run = packet.run(); run && run != run_) enter_run(*run);
+  try {
+    trigger_.check(packet);
+  } catch (const Error& cause) {
+    return refuse(cause.what());
+  }
+  taken_.advance(delivery.frame.producer, delivery.frame.number);
+  return packet;
+}
+
+/// To stop would lose every event, so a setup that is wrong leaves the last one in force.
+void Node::enter_run(uint32_t run) {
+  run_ = run;
+  std::shared_ptr<const RunSetup> setup = trigger_.setup();
+  try {
+    std::shared_ptr<const RunSetup> wanted = settings_.setups.of(run, setup);
+    trigger_.check_change(*wanted);
+    setup = std::move(wanted);
+  } catch (const std::exception& error) {
+    print_warning(fmt::format("run {} goes on with the menu and conditions of the last: {}", run, error.what()));
+    const std::lock_guard lock(mutex_);
+    ++status_.refused_changes;
+  }
+  if (setup != trigger_.setup()) trigger_.change(setup);
+  note_setup();
+  print_note(fmt::format("Run {} has the configuration {} and the geometry {}.", run, hash_text(setup->trigger.hash),
+                         hash_text(setup->geometry->hash)));
+}
+
+void Node::note_setup() {
+  const RunSetup& setup = *trigger_.setup();
+  const std::lock_guard lock(mutex_);
+  status_.run = run_.value_or(0);
+  status_.sequence = setup.given.sequence.name;
+  status_.hash = hash_text(setup.trigger.hash);
+  status_.beam_line = setup.geometry->beam_line;
+  status_.line_names = setup.trigger.menu.line_names;
+}
+
+void Node::write_packets() {
+  while (true) {
+    std::vector<Ticket> written;
+    RunCounts counts;
+    const Clock::time_point deadline = Clock::now() + longest_between_commits;
+    while (write_oldest(written, counts) && Clock::now() < deadline) continue;
+    folder_.commit();
+    acknowledge(written, counts);
+
+    const std::lock_guard lock(mutex_);
+    if (failure_) return;
+    if (!is_taking_ && tickets_.empty()) break;
+  }
+  folder_.finish_all();
+  acknowledge({}, {});
+}
+
+/// False if it is not ready. It waits a moment unless others are waiting to be acknowledged.
+bool Node::write_oldest(std::vector<Ticket>& written, RunCounts& counts) {
+  const Seconds patience = written.empty() ? longest_between_commits : 0ms;
+  std::unique_lock lock(mutex_);
+  if (!has_changed_.wait_for(lock, patience, [this] { return !tickets_.empty(); })) return false;
+  const Ticket ticket = tickets_.front();
+  lock.unlock();
+  if (ticket.fate == Fate::decided) {
+    const std::optional<DecidedPacket> decided = trigger_.collect(patience);
+    if (!decided) return false;
+    folder_.append(ticket.run, *decided);
+    folder_.producers().advance(ticket.delivery.frame.producer, ticket.delivery.frame.number);
+    for (const DecidedSlice& slice : decided->slices) counts.add(slice.counts);
+  }
+  written.push_back(ticket);
+  lock.lock();
+  tickets_.pop_front();
+  return !folder_.is_due();
+}
+
+void Node::acknowledge(const std::vector<Ticket>& written, const RunCounts& counts) {
+  const std::lock_guard lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  status_.counts.add(counts);
+  status_.written = folder_.written();
+  for (const Ticket& ticket : written) {
+    ticket.inlet->acknowledge(ticket.delivery, ticket.fate == Fate::refused);
+    events_in_flight_ -= ticket.events;
+    --status_.packets_in_flight;
+    if (ticket.fate == Fate::refused) ++status_.refused_packets;
+    if (ticket.fate == Fate::repeated) ++status_.repeated_packets;
+    if (ticket.fate != Fate::decided) continue;
+    ++status_.packets;
+    status_.latencies.add(Seconds(now - ticket.taken).count());
+    busy_time_ += now - std::exchange(busy_until_, now).value_or(now);
+  }
+  has_changed_.notify_all();
+}
+
+}  // namespace blau

@@ -1,0 +1,94 @@
+#include "main/online/packet_trigger.hpp"
+
+#include <algorithm>
+
+#include "host/conditions/make_conditions.hpp"
+#include "host/output/kept_record.hpp"
+#include "input/simulation/nominal_geometry.hpp"
+#include "main/run/geometry_match.hpp"
+
+namespace blau {
+namespace {
+
+bool is_same_step(const Step& left, const Step& right) {
+  if (left.algorithm != right.algorithm || left.name != right.name) return false;
+  return std::ranges::all_of(left.algorithm->ports, [&](const Port& port) {
+    if (port.kind == Port::Kind::parameter) return left.value_of(port) == right.value_of(port);
+    return left.table_for(port) == right.table_for(port);
+  });
+}
+
+}  // namespace
+
+RunSetup::RunSetup(Configuration configuration, const std::string& geometry_folder, bool monitors)
+    : given(configuration),
+      trigger(std::move(configuration), Reports::wanted),
+      is_nominal(geometry_folder.empty()),
+      files(is_nominal ? nominal_geometry_files() : read_geometry_files(geometry_folder)),
+      geometry(parse_geometry(files, geometry_folder)) {
+  Sequence& sequence = trigger.configuration.sequence;
+  if (!given.makes_decisions()) {
+    throw Error("the sequence {} has no lines, so it decides nothing. Use one with lines.", sequence.name);
+  }
+  (void)monitors;
+  conditions = make_conditions(geometry, sequence);
+  conditions.add(trigger.menu.program);
+}
+
+PacketTrigger::PacketTrigger(std::shared_ptr<const RunSetup> setup, PacketSettings settings)
+    : setup_(std::move(setup)), settings_(std::move(settings)) {
+  const HardwareRequest& hardware = settings_.hardware;
+  const Sequence& sequence = setup_->trigger.configuration.sequence;
+  engines_ = make_engines(hardware, sequence, setup_->conditions,
+                          {choose_batch_size(hardware, {}), hardware.pool_bytes, report_tables()});
+  if (settings_.shadow_share > 0) {
+    shadow_ = std::make_unique<ShadowCheck>(sequence, setup_->conditions, settings_.shadow_share);
+  }
+  pipeline_.emplace(engines_, shape_run(hardware, {}, engine().plan()).streams_per_device);
+}
+
+void PacketTrigger::register_buffer(std::span<std::byte> buffer) {
+  registrations_.push_back(engine().register_input(buffer));
+  buffers_.emplace_back(buffer);
+}
+
+bool PacketTrigger::is_registered(Bytes bytes) const {
+  return std::ranges::any_of(buffers_, [&](Bytes buffer) {
+    return std::less_equal()(buffer.data(), bytes.data()) &&
+           std::less_equal()(bytes.data() + bytes.size(), buffer.data() + buffer.size());
+  });
+}
+
+void PacketTrigger::check(const Packet& packet) const {
+  if (packet.events() == 0) return;
+  const RawEvent event = packet.first_event();
+  if (!settings_.any_geometry) {
+    if (setup_->is_nominal) check_is_nominal(event, *setup_->geometry, "it");
+    check_geometry_hash(event, *setup_->geometry, "it");
+  }
+  check_bank_versions(event, *setup_->geometry, engine().sequence(), "it");
+}
+
+void PacketTrigger::submit(Packet packet) {
+  pipeline_->submit(std::move(packet), {{setup_, &setup_->trigger.menu}, settings_.outputs, shadow_.get()});
+}
+
+void PacketTrigger::check_change(const RunSetup& setup) const {
+  const Sequence& sequence = setup.trigger.configuration.sequence;
+  const char* difference = nullptr;
+  if (!std::ranges::equal(sequence.steps, engine().sequence().steps, is_same_step)) difference = "steps or parameters";
+  if (setup.trigger.menu.line_names != setup_->trigger.menu.line_names) difference = "lines";
+  if (difference == nullptr) return;
+  throw Error("{} has other {} than the running trigger. Change only conditions, cuts and scales, or start anew.",
+              sequence.name, difference);
+}
+
+void PacketTrigger::change(std::shared_ptr<const RunSetup> setup) {
+  check_change(*setup);
+  pipeline_->wait_until_idle();
+  for (const auto& engine : engines_) engine->replace(setup->conditions);
+  if (shadow_) shadow_->replace(setup->conditions);
+  setup_ = std::move(setup);
+}
+
+}  // namespace blau
