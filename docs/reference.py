@@ -53,8 +53,8 @@ def on_files(files: Files, config: Any) -> Files:
         "algorithms": ["# Algorithms", *map(algorithm_section, blau.algorithms().values())],
         "variables": [
             "# Variables of cuts",
-            "Those of the event serve in every cut. Combinations have those of a pair, and downstream tracks those of a "
-            "track. [The cut language](../lines.md) has the rest.",
+            "Those of the event serve in every cut. Combinations have those of a pair, and downstream tracks those of "
+            "a track. [The cut language](../lines.md) has the rest.",
             *variable_sections(),
         ],
     }

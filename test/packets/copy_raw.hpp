@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/event/raw_banks.hpp"
-#include "stream/static_sequence.hpp"
+#include "stream/algorithm.hpp"
 
 namespace blau {
 
@@ -34,8 +34,5 @@ struct CopyRaw : Algorithm {
     }
   }
 };
-
-inline constexpr auto copying_steps = steps(step<CopyRaw>());
-inline Sequence copying() { return checked_sequence<copying_steps>("copying"); }
 
 }  // namespace blau

@@ -3,7 +3,7 @@
 #include "host/event/event_builder.hpp"
 #include "host/run/packet_pipeline.hpp"
 #include "input/packet_builder.hpp"
-#include "packets/copy_raw.hpp"
+#include "packets/copying.hpp"
 
 namespace blau::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "host/event/fragment_packer.hpp"
-#include "packets/copy_raw.hpp"
+#include "packets/copying.hpp"
 #include "stream/engine.hpp"
 #include "support/pipeline.hpp"
 
