@@ -26,7 +26,7 @@ const Axis eta_axis{"eta", "", eta_edges}, phi_axis{"phi", "rad", phi_edges};
 const Axis occupancy_axis{"occupancy", "", occupancy_edges}, vertex_tracks_axis{"tracks", "", vertex_tracks_edges};
 const Axis signal_pt_axis{"pt", "MeV", signal_pt_edges};
 
-void Histogram::add(double value) {
+void Distribution::add(double value) {
   const auto bins = static_cast<double>(counts_.size());
   const double place = (value - lowest_) / ((highest_ - lowest_) / bins);
   if (place < 0) {
@@ -38,16 +38,16 @@ void Histogram::add(double value) {
   }
 }
 
-void Histogram::merge(const Histogram& other) {
+void Distribution::merge(const Distribution& other) {
   for (size_t bin = 0; bin < counts_.size(); ++bin) counts_[bin] += other.counts_[bin];
   below_ += other.below_;
   above_ += other.above_;
 }
 
-double Histogram::edge(size_t bin) const {
+double Distribution::edge(size_t bin) const {
   return std::lerp(lowest_, highest_, static_cast<double>(bin) / static_cast<double>(counts_.size()));
 }
 
-uint64_t Histogram::entries() const { return std::accumulate(counts_.begin(), counts_.end(), below_ + above_); }
+uint64_t Distribution::entries() const { return std::accumulate(counts_.begin(), counts_.end(), below_ + above_); }
 
 }  // namespace blau

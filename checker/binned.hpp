@@ -68,13 +68,13 @@ struct BinnedResiduals : Binned<Residuals> {
 };
 
 /// Counts in bins of one width. Its range is fixed, so that those of two runs can be laid over one another.
-class Histogram {
+class Distribution {
 public:
-  Histogram(double lowest, double highest, size_t bins = 100) : lowest_(lowest), highest_(highest), counts_(bins) {}
+  Distribution(double lowest, double highest, size_t bins = 100) : lowest_(lowest), highest_(highest), counts_(bins) {}
 
   /// What is not a number counts as above the range.
   void add(double value);
-  void merge(const Histogram& other);
+  void merge(const Distribution& other);
 
   /// The lower edge of a bin, or the upper one of the last.
   double edge(size_t bin) const;

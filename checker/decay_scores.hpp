@@ -19,7 +19,7 @@ public:
 
 private:
   struct ModeScores {
-    Histogram peak;
+    Distribution peak;
     Residuals mass, z, z_pull;
     /// The masses again, by the charge of the heavier daughter, or else of the faster: positive, then negative.
     std::array<Residuals, 2> mass_by_charge;

@@ -28,7 +28,7 @@ private:
   /// In MeV. The truth lists no photons, so the pi0 is known only by its peak.
   MassPeak pi0_{55, 215};
   /// Up to the heaviest pair that is made of soft photons.
-  Histogram two_photons_{0, 700, 140};
+  Distribution two_photons_{0, 700, 140};
 };
 
 }  // namespace blau

@@ -27,7 +27,7 @@ public:
 private:
   static constexpr size_t bins = 80;
 
-  Histogram histogram_;
+  Distribution histogram_;
   double bin_width_;
 };
 

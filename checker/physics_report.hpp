@@ -43,7 +43,7 @@ struct NamedHistogram {
   std::string name;
   /// What is counted, as the label of a plot, and its unit.
   std::string axis, unit;
-  Histogram histogram;
+  Distribution histogram;
 };
 
 /// A row of a sparse table.

@@ -38,7 +38,7 @@ Json to_json(const BinnedResolution& figure) {
 }
 
 Json to_json(const NamedHistogram& figure) {
-  const Histogram& histogram = figure.histogram;
+  const Distribution& histogram = figure.histogram;
   Json json{{"axis", figure.axis}, {"axis_unit", figure.unit}};
   for (size_t bin = 0; bin <= histogram.counts().size(); ++bin) json["edges"].push_back(rounded(histogram.edge(bin)));
   json["counts"] = histogram.counts();

@@ -43,8 +43,8 @@ TrackScores::TrackScores(const TrackType& type)
     : type_(&type),
       bins_(type),
       categories_(type.categories.size()),
-      momentum_histogram_(type.has_precise_momentum ? Histogram(-momentum_window, momentum_window) : Histogram(-1, 1)) {
-}
+      momentum_histogram_(type.has_precise_momentum ? Distribution(-momentum_window, momentum_window)
+                                                    : Distribution(-1, 1)) {}
 
 void TrackScores::add(Tracks tracks, const Truth& truth, const Matches& matches) {
   ++events_;

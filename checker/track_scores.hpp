@@ -27,7 +27,7 @@ private:
   struct ImpactScores {
     Residuals all, high_pt, pull;
     /// In mm.
-    Histogram histogram{-0.25, 0.25};
+    Distribution histogram{-0.25, 0.25};
   };
 
   static constexpr size_t momentum_bins = 5;
@@ -49,7 +49,7 @@ private:
   std::array<Residuals, momentum_bins> binned_momentum_;
   BinnedResiduals momentum_by_p_{p_axis};
   /// With the tails.
-  Histogram momentum_histogram_;
+  Distribution momentum_histogram_;
   Ratio momentum_tails_;
   Residuals momentum_pull_, chi2_per_dof_;
   /// In x and y.

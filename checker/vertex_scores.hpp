@@ -27,7 +27,7 @@ private:
   std::array<Residuals, 3> residuals_, pulls_;
   std::vector<BinnedResiduals> by_tracks_{3, BinnedResiduals(vertex_tracks_axis)};
   /// In mm.
-  std::array<Histogram, 3> histograms_{{{-0.1, 0.1}, {-0.1, 0.1}, {-0.5, 0.5}}};
+  std::array<Distribution, 3> histograms_{{{-0.1, 0.1}, {-0.1, 0.1}, {-0.5, 0.5}}};
 };
 
 }  // namespace blau

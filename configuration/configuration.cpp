@@ -1,5 +1,7 @@
 #include "configuration/configuration.hpp"
 
+#include <algorithm>
+
 #include "configuration/catalogue.hpp"
 #include "configuration/sequence_file.hpp"
 #include "configuration/sequences.hpp"
@@ -7,6 +9,22 @@
 #include "stream/error.hpp"
 
 namespace blau {
+namespace {
+
+/// It must see the candidates that the lines saw.
+void append_reader(Configuration& configuration, const AlgorithmInfo& algorithm) {
+  configuration.sequence.steps.push_back(
+      {.algorithm = &algorithm, .name = std::string(algorithm.name), .inputs = configuration.selection_step().inputs});
+}
+
+/// It fills histograms, needs no table, and makes none.
+bool is_monitor(const AlgorithmInfo& algorithm) {
+  const auto ports_of = [&](Port::Kind kind) { return std::ranges::count(algorithm.ports, kind, &Port::kind); };
+  return ports_of(Port::Kind::histogram) > 0 && ports_of(Port::Kind::input) == 0 &&
+         std::ranges::none_of(algorithm.ports, &Port::writes);
+}
+
+}  // namespace
 
 bool Configuration::makes_decisions() const { return sequence.uses(Decisions::info.name); }
 
@@ -18,11 +36,14 @@ Step Configuration::selection_step() const {
 }
 
 void Configuration::add_reports() {
-  if (sequence.uses(ReportedLines::info.name)) return;
-  const AlgorithmInfo& algorithm = compiled_algorithm("report_candidates");
-  // It must see the candidates that the lines saw.
-  sequence.steps.push_back(
-      {.algorithm = &algorithm, .name = std::string(algorithm.name), .inputs = selection_step().inputs});
+  if (!sequence.uses(ReportedLines::info.name)) append_reader(*this, compiled_algorithm("report_candidates"));
+}
+
+void Configuration::add_monitoring() {
+  for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
+    const bool is_there = std::ranges::count(sequence.steps, algorithm, &Step::algorithm) > 0;
+    if (is_monitor(*algorithm) && !is_there) append_reader(*this, *algorithm);
+  }
 }
 
 Configuration shipped_configuration(std::string_view name) {

@@ -23,6 +23,8 @@ struct Configuration {
 
   /// Appends the step that fills the reports of kept events, which only a run that writes them should pay for.
   void add_reports();
+  /// Appends each algorithm that only fills histograms from optional inputs, unless it is there already.
+  void add_monitoring();
 };
 
 /// These throw an Error for an unknown name.

@@ -30,6 +30,12 @@ def algorithm_section(algorithm: Algorithm) -> str:
     ]
     if rows:
         parts.append(table(["Parameter", "Type", "Default", "Unit", "Meaning"], rows))
+    rows = [
+        [f"`{each.name}`", each.bins, each.lowest, each.highest, each.unit, each.meaning]
+        for each in algorithm.histograms.values()
+    ]
+    if rows:
+        parts.append(table(["Histogram", "Bins", "From", "To", "Unit", "Meaning"], rows))
     return "\n\n".join(parts)
 
 

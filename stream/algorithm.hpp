@@ -28,7 +28,18 @@ struct Algorithm {
 
 /// A data member of an algorithm, as the planner, the configuration and `blau list` see it.
 struct Port {
-  enum class Kind { input, optional_input, output, shared_output, workspace, condition, parameter, fault, counter };
+  enum class Kind {
+    input,
+    optional_input,
+    output,
+    shared_output,
+    workspace,
+    condition,
+    parameter,
+    fault,
+    counter,
+    histogram
+  };
   enum class Type { real, integer, boolean };
 
   Kind kind = Kind::input;
@@ -41,10 +52,12 @@ struct Port {
   uint32_t row_bytes = 0;
   uint32_t column_bytes = 0;
 
-  // Parameters.
+  // Parameters. A histogram has the unit and the limits too.
   Type type = Type::real;
   std::string_view unit;
   double default_value = 0, lowest = 0, highest = 0;
+
+  uint32_t bins = 0;
 
   constexpr bool reads() const { return kind == Kind::input || kind == Kind::optional_input; }
   constexpr bool writes() const { return kind == Kind::output || kind == Kind::shared_output; }
@@ -56,6 +69,7 @@ struct Binding {
   const void* condition = nullptr;
   double value = 0;
   uint32_t total = 0;
+  uint32_t* cells = nullptr;
 };
 
 template <class TableType, Port::Kind kind>
@@ -73,10 +87,13 @@ public:
   }
   void bind(const Binding& binding) { storage_ = binding.table; }
 
+  /// False for an optional input that nothing in the sequence produces.
+  BLAU_DEVICE bool exists() const { return storage_.ranges != nullptr; }
+
   /// The rows of the group's event.
   BLAU_DEVICE Rows<Row> of(const auto& group) const {
     if constexpr (kind == Port::Kind::optional_input) {
-      if (storage_.ranges == nullptr) return {};
+      if (!exists()) return {};
     }
     const Range range = storage_.ranges[group.event().index()];
     if (TableType::is_raw && range.size == too_large_input.size) return {};
@@ -185,5 +202,43 @@ using Fault = Tally<Port::Kind::fault>;
 
 /// Counts something that is no error, such as a search that met its limit.
 using Counter = Tally<Port::Kind::counter>;
+
+/// Counts values in even bins from `lowest` to `highest`, and those below and above. For whole numbers, put the edges
+/// at halves. Ports of one name share their counts, which must stay below 2^32 in a batch.
+class Histogram {
+public:
+  static constexpr uint32_t max_bins = 10000;
+  /// One for what lies below, then the bins, then one for what lies above.
+  static constexpr uint32_t cells_for(uint32_t bins) { return bins + 2; }
+
+  constexpr Histogram(const char* name, const char* unit, const char* meaning, uint32_t bins, float lowest,
+                      float highest)
+      : bins_(bins), lowest_(lowest), highest_(highest), name_(name), unit_(unit), meaning_(meaning) {}
+
+  constexpr Port describe() const {
+    return {.kind = Port::Kind::histogram,
+            .name = name_,
+            .meaning = meaning_,
+            .unit = unit_,
+            .lowest = lowest_,
+            .highest = highest_,
+            .bins = bins_};
+  }
+  void bind(const Binding& binding) {
+    cells_ = binding.cells;
+    bins_per_unit_ = static_cast<float>(bins_) / (highest_ - lowest_);
+  }
+
+  /// Counts once for each thread that calls it, so call it inside an operation. NaN counts as below.
+  BLAU_DEVICE void fill(float value, uint32_t times = 1) const {
+    if (times != 0) atomic_add(cells_[to_bin(fma(value - lowest_, bins_per_unit_, 1), cells_for(bins_))], times);
+  }
+
+private:
+  uint32_t* cells_ = nullptr;
+  uint32_t bins_;
+  float lowest_, highest_, bins_per_unit_ = 0;
+  const char *name_, *unit_, *meaning_;
+};
 
 }  // namespace blau

@@ -96,6 +96,9 @@ BoundStep Engine::bind(size_t index, std::byte* pool) const {
     if (port.kind == Port::Kind::condition) binding.condition = conditions_.at(port.name).get();
     if (port.kind == Port::Kind::parameter) binding.value = step.value_of(port);
     if (port.kind == Port::Kind::fault || port.kind == Port::Kind::counter) binding.total = plan_.total_of(port);
+    if (port.kind == Port::Kind::histogram) {
+      binding.cells = reinterpret_cast<uint32_t*>(pool + plan_.find_histogram(port.name)->cells);
+    }
   }
   const Launch launch{.batch = reinterpret_cast<BatchState*>(pool),
                       .statuses = reinterpret_cast<EventStatus*>(pool + plan_.statuses),

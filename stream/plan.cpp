@@ -69,9 +69,36 @@ void list_totals(Plan& plan, const Sequence& sequence) {
   }
 }
 
+void add_histogram(Plan& plan, const Step& step, const Port& port) {
+  const double range = port.highest - port.lowest;
+  if (port.bins < 1 || port.bins > Histogram::max_bins || !(range > 0 && std::isfinite(range))) {
+    throw Error("the histogram {} of {} has {} bins from {:g} to {:g}. Give it 1 to {}, in a finite range that rises.",
+                port.name, step.name, port.bins, port.lowest, port.highest, Histogram::max_bins);
+  }
+  const auto axis_of = [](const Port& of) { return std::tuple(of.bins, of.lowest, of.highest, of.unit); };
+  const PlannedHistogram* earlier = plan.find_histogram(port.name);
+  if (earlier == nullptr) {
+    plan.histograms.push_back({&port});
+  } else if (axis_of(*earlier->port) != axis_of(port)) {
+    throw Error("the histogram {} of {} has other bins than an earlier one of that name. Rename either.", port.name,
+                step.name);
+  }
+}
+
+void list_histograms(Plan& plan, const Sequence& sequence) {
+  for (const Step& step : sequence.steps) {
+    for (const Port& port : step.algorithm->ports) {
+      if (port.kind == Port::Kind::histogram) add_histogram(plan, step, port);
+    }
+  }
+}
+
 void lay_out_control(Plan& plan, size_t steps) {
   size_t end = aligned(sizeof(BatchState));
   plan.statuses = extend(end, plan.max_events * sizeof(EventStatus));
+  for (PlannedHistogram& histogram : plan.histograms) {
+    histogram.cells = extend(end, Histogram::cells_for(histogram.port->bins) * sizeof(uint32_t));
+  }
   for (const bool kept : {true, false}) {
     for (PlannedTable& table : plan.tables) {
       if (table.is_kept == kept) table.ranges = extend(end, plan.max_events * sizeof(Range));
@@ -168,6 +195,11 @@ uint32_t Plan::total_of(const Port& port) const {
               max_faults, max_counters, port.name);
 }
 
+const PlannedHistogram* Plan::find_histogram(std::string_view name) const {
+  const auto found = std::ranges::find(histograms, name, [](const PlannedHistogram& each) { return each.port->name; });
+  return found == histograms.end() ? nullptr : &*found;
+}
+
 Plan make_plan(const Sequence& sequence, uint32_t max_events, size_t pool_bytes, const std::vector<std::string>& kept) {
   sequence.validate();
   if (max_events < 1 || max_events > max_events_per_batch) {
@@ -177,6 +209,7 @@ Plan make_plan(const Sequence& sequence, uint32_t max_events, size_t pool_bytes,
   list_tables(plan, sequence, kept);
   trace_sources(plan, sequence);
   list_totals(plan, sequence);
+  list_histograms(plan, sequence);
   lay_out_control(plan, sequence.steps.size());
   if (pool_bytes == 0) {
     lay_out_data(plan, 1);

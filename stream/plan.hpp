@@ -23,6 +23,12 @@ struct PlannedTable {
   size_t bytes() const { return size_t{capacity} * port->row_bytes; }
 };
 
+struct PlannedHistogram {
+  const Port* port = nullptr;
+  /// The offset in the control block.
+  size_t cells = 0;
+};
+
 /// A set of raw tables, with a bit for each.
 using RawTableSet = uint64_t;
 /// Is in every batch's set. It also stands for the raw tables that are too many to have a bit.
@@ -54,10 +60,13 @@ struct Plan {
 
   /// The ports behind BatchState::totals, with null for those not in use.
   std::vector<const Port*> totals;
+  /// One for each name. They lie in the reported part of the control block.
+  std::vector<PlannedHistogram> histograms;
 
   /// A workspace is found only for the step that owns it.
   const PlannedTable* find(std::string_view table, std::optional<size_t> step = {}) const;
   uint32_t total_of(const Port& port) const;
+  const PlannedHistogram* find_histogram(std::string_view name) const;
   uint32_t raw_range_words() const { return raw_tables.size() * max_events * sizeof(Range) / sizeof(uint32_t); }
   /// Fragments wait from `spill` on to be put in order, since all that follows is free until the first step.
   size_t staging_bytes() const { return pool_bytes - spill; }

@@ -27,6 +27,14 @@ std::vector<Results::Total> Results::totals() const {
   return raised;
 }
 
+std::vector<Results::FilledHistogram> Results::histograms() const {
+  std::vector<FilledHistogram> filled;
+  for (const auto& [port, cells] : plan_.histograms) {
+    filled.push_back({port, {reinterpret_cast<const uint32_t*>(control_ + cells), Histogram::cells_for(port->bins)}});
+  }
+  return filled;
+}
+
 TableStorage Results::storage(std::string_view name, std::string_view type) const {
   const PlannedTable* table = plan_.find(name);
   if (table == nullptr || !table->is_kept || table->port->table.name != type) return {};

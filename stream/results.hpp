@@ -16,6 +16,12 @@ public:
     uint32_t count;
   };
 
+  struct FilledHistogram {
+    const Port* port;
+    /// What lies below, then the bins, then what lies above.
+    std::span<const uint32_t> cells;
+  };
+
   /// `control` is the reported part of the control block. It and the kept tables lie in the pool, or in its mirror.
   Results(const Plan& plan, std::byte* control, bool is_mirror)
       : plan_(plan), control_(control), is_mirror_(is_mirror) {}
@@ -29,6 +35,8 @@ public:
   std::vector<std::string_view> errors(uint32_t event) const;
   /// The faults and counters that these events raised.
   std::vector<Total> totals() const;
+  /// All of the sequence's, with what these events put in them.
+  std::vector<FilledHistogram> histograms() const;
 
   /// Whether the sequence makes the table, and it was asked for.
   template <class TableType>

@@ -34,6 +34,20 @@ Json step_seconds_json(const Summary& summary) {
   return json;
 }
 
+Json monitoring_json(const RunCounts& counts) {
+  Json json;
+  for (const auto& [name, histogram] : counts.histograms) {
+    const std::vector<uint64_t>& cells = histogram.cells;
+    json[name] = {{"unit", histogram.unit},
+                  {"lowest", histogram.lowest},
+                  {"highest", histogram.highest},
+                  {"below", cells.front()},
+                  {"counts", std::vector(cells.begin() + 1, cells.end() - 1)},
+                  {"above", cells.back()}};
+  }
+  return json;
+}
+
 /// A further member of the summary, with a line for each figure. The library's layout would have one for each number.
 std::string member_text(const std::string& key, const Json& figures) {
   std::string lines;
@@ -74,6 +88,7 @@ std::string summary_json(const Summary& summary) {
   // A sequence is named after its file, whose name need not be UTF-8.
   std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
   text.erase(text.rfind("\n}"));
+  if (!counts.histograms.empty()) text += member_text("monitoring", monitoring_json(counts));
   if (!summary.binned.empty()) text += member_text("binned", Json::parse(summary.binned));
   const Json plots = summary.plots.empty() ? Json::object() : Json::parse(summary.plots);
   for (const auto& item : plots.items()) text += member_text(item.key(), item.value());

@@ -5,6 +5,17 @@
 #include "host/output/kept_record.hpp"
 
 namespace blau {
+namespace {
+
+void add_cells(HistogramCounts& histogram, const auto& cells) {
+  std::ranges::transform(histogram.cells, cells, histogram.cells.begin(), std::plus());
+}
+
+}  // namespace
+
+HistogramCounts empty_histogram(const Port& port) {
+  return {std::string(port.unit), port.lowest, port.highest, std::vector<uint64_t>(Histogram::cells_for(port.bins))};
+}
 
 void KeptEvents::add(const KeptEvents& other) {
   events += other.events;
@@ -18,6 +29,9 @@ void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<
   ++batches;
   for (const Results::Total& total : results.totals()) {
     (total.is_fault ? errors : counters)[std::string(total.name)] += total.count;
+  }
+  for (const auto& [port, cells] : results.histograms()) {
+    add_cells(histograms.try_emplace(std::string(port->name), empty_histogram(*port)).first->second, cells);
   }
   if (menu == nullptr || !results.has<Decisions>()) return;
   const uint64_t added_bytes = fixed_record_bytes(*menu);
@@ -45,6 +59,11 @@ void RunCounts::add(const RunCounts& other) {
   for (size_t line = 0; line < other.lines.size(); ++line) lines[line].add(other.lines[line]);
   for (const auto& [name, count] : other.errors) errors[name] += count;
   for (const auto& [name, count] : other.counters) counters[name] += count;
+  for (const auto& [name, histogram] : other.histograms) {
+    if (const auto [own, is_new] = histograms.try_emplace(name, histogram); !is_new) {
+      add_cells(own->second, histogram.cells);
+    }
+  }
 }
 
 }  // namespace blau

@@ -22,6 +22,25 @@ struct KeptEvents {
   void add(const KeptEvents& other);
 };
 
+/// What was put in a Histogram port.
+struct HistogramCounts {
+  std::string unit;
+  double lowest = 0, highest = 0;
+  /// What lies below, then the bins, then what lies above.
+  std::vector<uint64_t> cells;
+
+  size_t bins() const { return cells.size() - 2; }
+  /// With the division last, round numbers stay round.
+  double upper_edge(size_t cell) const {
+    const auto below = static_cast<double>(cell), all = static_cast<double>(bins());
+    return (lowest * (all - below) + highest * below) / all;
+  }
+  double centre(size_t cell) const { return upper_edge(cell) - (upper_edge(1) - lowest) / 2; }
+};
+
+/// With nothing in it.
+HistogramCounts empty_histogram(const Port& port);
+
 /// What happened to some events.
 struct RunCounts {
   uint64_t events = 0;
@@ -33,6 +52,7 @@ struct RunCounts {
   std::vector<KeptEvents> lines;
   /// How often each fault and each counter was raised.
   std::map<std::string, uint64_t, std::less<>> errors, counters;
+  std::map<std::string, HistogramCounts, std::less<>> histograms;
   /// How often simulated events repeat a collision. It is set for a whole run, and is not added up.
   double collision_reuse = 1;
 

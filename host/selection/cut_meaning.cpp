@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/event/masses.hpp"
 #include "device/selection/cut_machine.hpp"
 #include "host/network/network_file.hpp"
 #include "host/selection/menu_reader.hpp"
@@ -28,9 +29,9 @@ constexpr Constant constants[] = {
     {"false", condition, 0}};
 
 /// They are names only among the arguments of a mass.
-constexpr Constant particle_masses[] = {{"gamma", energy, 0},        {"e", energy, 0.51099895},
-                                        {"mu", energy, 105.6583755}, {"pi", energy, 139.57039},
-                                        {"K", energy, 493.677},      {"p", energy, 938.27208816}};
+constexpr Constant particle_masses[] = {{"gamma", energy, 0},         {"e", energy, masses::electron},
+                                        {"mu", energy, masses::muon}, {"pi", energy, masses::pion},
+                                        {"K", energy, masses::kaon},  {"p", energy, masses::proton}};
 
 struct NamedOperation {
   std::string_view name;

@@ -36,13 +36,15 @@ void list_algorithms() {
   fmt::print("Algorithms and their parameters (--set ALGORITHM.PARAMETER=VALUE):\n");
   for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
     fmt::print("  {}: {}\n", algorithm->name, algorithm->purpose);
-    std::vector<std::string_view> inputs, outputs;
+    std::vector<std::string_view> inputs, outputs, histograms;
     for (const Port& port : algorithm->ports) {
       if (port.reads()) inputs.push_back(port.name);
       if (port.writes()) outputs.push_back(port.name);
+      if (port.kind == Port::Kind::histogram) histograms.push_back(port.name);
     }
     if (!inputs.empty()) fmt::print("      reads {}\n", fmt::join(inputs, ", "));
     if (!outputs.empty()) fmt::print("      writes {}\n", fmt::join(outputs, ", "));
+    if (!histograms.empty()) fmt::print("      fills {}\n", fmt::join(histograms, ", "));
     for (const Port& port : algorithm->ports) {
       if (port.kind != Port::Kind::parameter) continue;
       fmt::print("      {:<38} {}\n", fmt::format("{} = {}", port.name, default_of(port)), port.meaning);

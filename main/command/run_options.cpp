@@ -91,7 +91,7 @@ Option replaced(Value name, Value letter, Value harmless_value, Value remedy) {
 }
 
 std::vector<Option> allen_options() {
-  const std::string no_histograms = "Blau writes no histograms; --summary has the counters";
+  const std::string no_histograms = "--summary has the counters and histograms";
   return {
       ignored("params", "", "Blau derives its constants from the geometry"),
       ignored("number-of-slices", "s", "the input buffers follow from -t"),

@@ -30,7 +30,7 @@ RunSetup::RunSetup(Configuration configuration, const std::string& geometry_fold
   if (!given.makes_decisions()) {
     throw Error("the sequence {} has no lines, so it decides nothing. Use one with lines.", sequence.name);
   }
-  (void)monitors;
+  if (monitors) trigger.configuration.add_monitoring();
   conditions = make_conditions(geometry, sequence);
   conditions.add(trigger.menu.program);
 }

@@ -25,14 +25,23 @@ Json parameter_json(const Port& port) {
           {"meaning", port.meaning}};
 }
 
+Json histogram_json(const Port& port) {
+  return {{"bins", port.bins},
+          {"lowest", shortest_value(port, port.lowest)},
+          {"highest", shortest_value(port, port.highest)},
+          {"unit", port.unit},
+          {"meaning", port.meaning}};
+}
+
 Json algorithm_json(const AlgorithmInfo& algorithm) {
-  Json json{{"purpose", algorithm.purpose}, {"parameters", Json::object()}};
+  Json json{{"purpose", algorithm.purpose}, {"parameters", Json::object()}, {"histograms", Json::object()}};
   for (const char* key : {"raw_inputs", "inputs", "optional_inputs", "outputs", "shared_outputs"}) {
     json[key] = Json::array();
   }
   for (const Port& port : algorithm.ports) {
     using enum Port::Kind;
     if (port.kind == parameter) json["parameters"][std::string(port.name)] = parameter_json(port);
+    if (port.kind == histogram) json["histograms"][std::string(port.name)] = histogram_json(port);
     if (port.reads()) {
       json[port.is_raw ? "raw_inputs" : (port.kind == input ? "inputs" : "optional_inputs")].push_back(port.name);
     }

@@ -226,7 +226,7 @@ TEST(Checker, DrawsKnownResolutions) {
   const PhysicsReport report = smeared_report(400);
   for (const auto& [name, width] :
        {std::pair{"long/momentum_residual", 0.005}, {"long/ip_x_residual", 0.02}, {"pv/z_residual", 0.05}}) {
-    const Histogram& histogram = named(report.histograms, name).histogram;
+    const Distribution& histogram = named(report.histograms, name).histogram;
     Ratio within{0, histogram.entries()};
     for (size_t bin = 0; bin < histogram.counts().size(); ++bin) {
       if (std::abs(histogram.edge(bin) + histogram.edge(bin + 1)) < 2 * width)
@@ -257,8 +257,8 @@ TEST(Checker, BinsParticlesAndGhostsInPhi) {
   EXPECT_EQ(bin("long/ghost_rate/phi", -1), Counts(0, 0));
 }
 
-TEST(Histogram, LosesNoEntry) {
-  Histogram histogram(0, 4, 2);
+TEST(Distribution, LosesNoEntry) {
+  Distribution histogram(0, 4, 2);
   for (const double value : {-0.1, 0., 1.9, 2., 4., std::nan("")}) histogram.add(value);
   EXPECT_THAT(histogram.counts(), ElementsAre(2, 1));
   EXPECT_EQ(histogram.below(), 1);

@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "host/run/run_counts.hpp"
 #include "stream/error.hpp"
 #include "stream/static_sequence.hpp"
 #include "stream/toy_algorithms.hpp"
@@ -25,6 +26,7 @@ struct Outcome {
   std::vector<Statistic> statistics;
   std::vector<std::vector<std::string>> errors;
   test::Totals totals;
+  RunCounts counts;
   uint64_t retries = 0;
 };
 
@@ -36,6 +38,9 @@ Outcome run(const Sequence& sequence, const std::vector<Event>& events, uint32_t
   Outcome outcome;
   const auto consume = [&](const Results& results) {
     for (const auto& total : results.totals()) outcome.totals[std::string(total.name)] += total.count;
+    RunCounts part;
+    part.add(results, nullptr, {});
+    outcome.counts.add(part);
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
       const auto sorted = results.rows<SortedNumbers>(event, sorted_table).span();
       const auto errors = results.errors(event);
@@ -127,6 +132,19 @@ TEST(Engine, ABatchThatOverflowsRunsInPartsAndCountsOnce) {
   EXPECT_EQ(together.errors, alone.errors);
 }
 
+TEST(Engine, AHistogramCountsEachValueOnceAtAnyBatchSize) {
+  const auto events = random_events();
+  std::vector<uint64_t> expected(12);
+  for (const Event& event : events) {
+    for (const uint32_t value : event) ++expected[value < 50 ? 0 : std::min((value - 50) / 20 + 1, 11U)];
+  }
+  for (const uint32_t batch_size : {1, 16}) {
+    const Outcome outcome = run(checked_sequence<toy>("toy"), events, batch_size);
+    EXPECT_EQ(outcome.retries > 0, batch_size > 1);
+    EXPECT_EQ(outcome.counts.histograms.at("sizes").cells, expected);
+  }
+}
+
 TEST(Engine, ABatchWithoutRawDataLeavesOutTheIdleStepsAlone) {
   const Engine engine(test::test_backend(), checked_sequence<toy>("toy"), {}, {2});
   Batch batch = engine.make_batch();
@@ -173,6 +191,23 @@ TEST(Engine, AnAlgorithmRunsTwiceUnderTwoNames) {
   const Outcome outcome = run(sequence, {{9, 4, 3, 5}}, 1, 0, "sorted_threes");
   EXPECT_THAT(outcome.sorted, ElementsAre(Event{3, 9}));
   EXPECT_EQ(outcome.statistics[0].count, 4);
+  EXPECT_EQ(outcome.counts.histograms.at("sizes").cells[0], 2 * 4);
+}
+
+TEST(Plan, AHistogramWithImpossibleOrConflictingBinsIsRefused) {
+  const auto refusal = [](const Histogram& histogram) {
+    return [port = histogram.describe()] {
+      const AlgorithmInfo algorithm{.ports = {&port, 1}};
+      Sequence sequence = checked_sequence<toy>("toy");
+      sequence.steps.push_back({&algorithm, "mine"});
+      make_plan(sequence, 1, 0, {});
+    };
+  };
+  for (const Histogram& histogram : {Histogram("new", "", "", 0, 0, 1), Histogram("new", "", "", 10001, 0, 1),
+                                     Histogram("new", "", "", 5, 1, 1), Histogram("new", "", "", 5, 0, infinity)}) {
+    EXPECT_THAT(refusal(histogram), ThrowsMessage<Error>(HasSubstr("Give it 1 to 10000")));
+  }
+  EXPECT_THAT(refusal({"sizes", "", "", 11, 49.5F, 249.5F}), ThrowsMessage<Error>(HasSubstr("of mine has other bins")));
 }
 
 constexpr auto without_numbers = steps(step<Summarise>());

@@ -46,6 +46,7 @@ struct KeepMultiples : Algorithm {
   Parameter<uint32_t> divisor{"divisor", 1, "", "what the numbers must be multiples of", 1, 100};
   Fault zero{"zero", "a number is zero"};
   Counter dropped{"dropped", "numbers that are not multiples"};
+  Histogram sizes{"sizes", "", "the numbers, multiples or not", 10, 49.5F, 249.5F};
 
   BLAU_DEVICE void run(auto& group) const {
     const auto values = raw.of(group);
@@ -53,6 +54,7 @@ struct KeepMultiples : Algorithm {
     group.for_each(values.size(), [&](uint32_t item) {
       if (values[item] == 0) zero.raise(group);
       if (!passes(item)) dropped.raise(group);
+      sizes.fill(static_cast<float>(values[item]));
     });
     const auto kept = numbers.claim(group, group.count(values.size(), passes));
     if (!kept) return;

@@ -23,11 +23,22 @@ class Parameter:
         return f"{f'{self.name} = {value} {self.unit}':<40} {self.meaning}"
 
 
+@dataclass(frozen=True)
+class Histogram:
+    name: str
+    bins: int
+    lowest: float
+    highest: float
+    unit: str
+    meaning: str
+
+
 @dataclass(frozen=True, repr=False)
 class Algorithm:
     """A compiled algorithm: its `name` and `purpose`, the tables that it reads and writes, and its `parameters`.
 
-    Each parameter has a `name`, `type`, `default`, `lowest`, `highest`, `unit` and `meaning`.
+    Each parameter has a `name`, `type`, `default`, `lowest`, `highest`, `unit` and `meaning`. Each of the `histograms`
+    that it fills has a `name`, `bins`, `lowest`, `highest`, `unit` and `meaning`.
     """
 
     name: str
@@ -39,11 +50,14 @@ class Algorithm:
     # The outputs that other algorithms may fill instead, event by event.
     shared_outputs: tuple[str, ...]
     parameters: Mapping[str, Parameter]
+    histograms: Mapping[str, Histogram]
 
     def __repr__(self) -> str:
         rows = [f"{self.name}: {self.purpose}"]
         rows.append("  reads " + ", ".join(self.raw_inputs + self.inputs + self.optional_inputs))
         rows.append("  writes " + (", ".join(self.outputs) or "nothing"))
+        if self.histograms:
+            rows.append("  fills " + ", ".join(self.histograms))
         return "\n".join(rows + ["  " + each.describe(each.default) for each in self.parameters.values()])
 
 
@@ -70,6 +84,7 @@ def _algorithm(name: str) -> Algorithm:
         name=name,
         purpose=entry["purpose"],
         parameters={key: _parameter(key, value) for key, value in entry["parameters"].items()},
+        histograms={key: Histogram(key, **value) for key, value in entry["histograms"].items()},
         **{key: tuple(tables) for key, tables in entry.items() if key.endswith(("inputs", "outputs"))},
     )
 
