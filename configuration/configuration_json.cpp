@@ -90,15 +90,21 @@ std::string configuration_json(const Configuration& configuration) {
   return whole_json(configuration, Purpose::file).dump(1);
 }
 
-uint64_t configuration_hash(const Configuration& configuration) {
+std::string explicit_configuration_json(const Configuration& configuration) {
+  return whole_json(configuration, Purpose::hash).dump();
+}
+
+uint64_t hash_of_text(std::string_view text) {
   uint64_t hash = 0;
-  for (const unsigned char letter : whole_json(configuration, Purpose::hash).dump()) hash = hash_with(hash, letter);
+  for (const unsigned char letter : text) hash = hash_with(hash, letter);
   return hash;
 }
 
-ReportKeys report_keys(const Configuration& configuration) {
-  const Menu& menu = configuration.menu;
-  const uint64_t hash = configuration_hash(configuration);
+uint64_t configuration_hash(const Configuration& configuration) {
+  return hash_of_text(explicit_configuration_json(configuration));
+}
+
+ReportKeys report_keys(const Menu& menu, uint64_t hash) {
   return {.tck = menu.tck != 0 ? menu.tck : static_cast<uint32_t>(hash >> 32),
           .encoding_key = menu.encoding_key != 0 ? menu.encoding_key : static_cast<uint32_t>(hash)};
 }

@@ -29,7 +29,8 @@ constexpr Name data_names[] = {{8, "VELO super-pixels, old type"},
                                {73, "VELO Retina clusters"},
                                {77, "Calorimeters"},
                                {84, "PLUME"},
-                               {250, "Blau's simulation settings"}};
+                               {250, "Blau's simulation settings"},
+                               {251, "Blau's provenance"}};
 
 constexpr Name error_names[] = {{29, "VELO error"},
                                 {34, "ECAL error"},

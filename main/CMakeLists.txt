@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS run/*.cpp online/*.cpp command/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS run/*.cpp online/*.cpp replay/*.cpp command/*.cpp)
 add_library(blau_main STATIC ${sources})
 target_include_directories(blau_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(blau_main PUBLIC blau_input blau_checker blau_configuration Boost::program_options)
-set_source_files_properties(command/program.cpp python/module.cpp
+set_source_files_properties(command/program.cpp python/module.cpp run/archive.cpp
   PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(command/command_line.cpp python/declarations.cpp python/module.cpp python/work.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

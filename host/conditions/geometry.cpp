@@ -49,6 +49,10 @@ uint64_t hash_of(const GeometryFiles& files, const std::vector<std::string>& nam
   return hash;
 }
 
+uint64_t hash_without_ecal(const GeometryFiles& files) {
+  return hash_of(files, {field_file}, hash_of(files, needed_files));
+}
+
 BeamLine parse_beam_line(FileCursor file) {
   // A file of version 0 has only x and y. Later ones add z and a covariance, and then two crossing angles.
   size_t floats = 2;
@@ -93,6 +97,13 @@ GeometryFiles read_geometry_files(const fs::path& folder) {
   return files;
 }
 
+uint64_t geometry_hash(const GeometryFiles& files) { return hash_of(files, {ecal_file}, hash_without_ecal(files)); }
+
+bool fits(const GeometryFiles& files, uint64_t simulated_hash) {
+  const uint64_t without_ecal = hash_without_ecal(files);
+  return simulated_hash == without_ecal || simulated_hash == hash_of(files, {ecal_file}, without_ecal);
+}
+
 void write_geometry_files(const GeometryFiles& files, const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -134,7 +145,7 @@ std::shared_ptr<const Geometry> parse_geometry(const GeometryFiles& files, const
   geometry->polarity = parse_polarity(open("polarity.bin"));
   geometry->field = files.contains(field_file) ? FieldMap::parse(files.at(field_file), (folder / field_file).string())
                                                : FieldMap::dipole_model(geometry->polarity);
-  geometry->hash_without_ecal = hash_of(files, {field_file}, hash_of(files, needed_files));
+  geometry->hash_without_ecal = hash_without_ecal(files);
   geometry->hash = hash_of(files, {ecal_file}, geometry->hash_without_ecal);
   return geometry;
 }

@@ -44,6 +44,10 @@ std::shared_ptr<const Geometry> load_geometry(const std::filesystem::path& folde
 /// Those files of a folder that Blau uses.
 GeometryFiles read_geometry_files(const std::filesystem::path& folder);
 
+/// What their Geometry would say, without parsing them.
+uint64_t geometry_hash(const GeometryFiles& files);
+bool fits(const GeometryFiles& files, uint64_t simulated_hash);
+
 /// Makes the folder if need be. Refuses one that holds files of another geometry, and overwrites nothing.
 void write_geometry_files(const GeometryFiles& files, const std::filesystem::path& folder);
 

@@ -13,12 +13,11 @@
 #include "host/conditions/scifi_bins.hpp"
 #include "host/conditions/seeding_tables.hpp"
 #include "host/conditions/ut_tracking_tables.hpp"
-#include "host/network/network_file.hpp"
 
 namespace blau {
 
 Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, const Sequence& sequence,
-                           Conditions conditions) {
+                           Conditions conditions, const KernelNetworks& networks) {
   const auto share = [&]<class Part>(const Part& part) {
     conditions.add(std::shared_ptr<const Part>(geometry, &part));
   };
@@ -41,13 +40,13 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   derive(make_fringe_field);
   derive(make_muon_cells);
   derive(make_muon_search);
-  add_network<DownstreamGhostNetwork>(conditions, sequence);
-  add_network<ForwardScore>(conditions, sequence);
-  add_network<SeedScore>(conditions, sequence);
-  add_network<MatchScore>(conditions, sequence);
-  add_network<GhostNetwork>(conditions, sequence);
-  add_network<MuonNetwork>(conditions, sequence);
-  add_network<ElectronNetwork>(conditions, sequence);
+  add_network<DownstreamGhostNetwork>(conditions, sequence, networks);
+  add_network<ForwardScore>(conditions, sequence, networks);
+  add_network<SeedScore>(conditions, sequence, networks);
+  add_network<MatchScore>(conditions, sequence, networks);
+  add_network<GhostNetwork>(conditions, sequence, networks);
+  add_network<MuonNetwork>(conditions, sequence, networks);
+  add_network<ElectronNetwork>(conditions, sequence, networks);
   return conditions;
 }
 

@@ -13,10 +13,6 @@
 namespace blau {
 namespace {
 
-constexpr std::array<std::string_view, bank_tables> table_names{
-    RawOdin::info.name,  RawVeloClusters::info.name, RawVeloPixels::info.name, RawUt::info.name,
-    RawSciFi::info.name, RawMuon::info.name,         RawEcal::info.name};
-
 /// Most banks are shorter. A copy of one fixed size has no branch for the processor to guess wrong.
 constexpr size_t piece_bytes = 128;
 
@@ -107,7 +103,8 @@ std::span<const uint32_t> pack_table(const BankIndex& event, size_t table) {
 }  // namespace
 
 BankPacker::BankPacker(std::span<const Port* const> inputs) : words_(inputs.size()) {
-  for (const Port* input : inputs) tables_.push_back(std::ranges::find(table_names, input->name) - table_names.begin());
+  for (const Port* input : inputs)
+    tables_.push_back(std::ranges::find(bank_table_names, input->name) - bank_table_names.begin());
   reads_clusters_ = std::ranges::count(tables_, clusters_table) > 0;
 }
 

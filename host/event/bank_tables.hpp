@@ -14,6 +14,10 @@ namespace blau {
 enum BankTable : uint8_t { odin_table, clusters_table, pixels_table, ut_table, scifi_table, muon_table, ecal_table };
 inline constexpr size_t bank_tables = ecal_table + 1, no_table = bank_tables;
 
+inline constexpr std::array<std::string_view, bank_tables> bank_table_names{
+    RawOdin::info.name,  RawVeloClusters::info.name, RawVeloPixels::info.name, RawUt::info.name,
+    RawSciFi::info.name, RawMuon::info.name,         RawEcal::info.name};
+
 /// Or no_table. The HCAL's banks have the ECAL's type, and must be left out.
 size_t table_of(BankType type);
 

@@ -21,9 +21,12 @@ struct RawBank {
 
 inline bool is_truth(BankType type) { return type == BankType::true_particles || type == BankType::true_vertices; }
 
+/// Blau's own, which no kernel sees: host/output/provenance.hpp.
+inline constexpr BankType provenance_bank{251};
+
 inline bool is_from_trigger(BankType type) {
   return type == BankType::decision_reports || type == BankType::routing_bits || type == BankType::selection_reports ||
-         type == BankType::luminosity_summary;
+         type == BankType::luminosity_summary || type == provenance_bank;
 }
 
 struct BankIndex;

@@ -1,8 +1,8 @@
 #include "host/network/network_file.hpp"
 
 #include <algorithm>
+#include <functional>
 
-#include "host/json/embedded_file.hpp"
 #include "host/json/json_node.hpp"
 #include "stream/error.hpp"
 
@@ -94,6 +94,16 @@ void check_widths(const Network& network) {
   }
 }
 
+/// Every start comes here, so the weights are not parsed.
+bool is_for_kernel(const EmbeddedFile& file) { return file.text.find("\"kernel_inputs\"") != std::string_view::npos; }
+
+bool fits(const NetworkFile& file, std::span<const char* const> input_names, std::span<const uint32_t> widths,
+          Activation activation) {
+  const Network& network = file.network;
+  return std::ranges::equal(file.inputs, input_names) && network.activation == activation &&
+         std::ranges::equal(std::span(network.widths, network.layer_count + 1), widths);
+}
+
 }  // namespace
 
 NetworkFile network_of(const JsonNode& root) {
@@ -136,22 +146,31 @@ NetworkFile shipped_network(std::string_view name) {
 
 std::vector<std::string> shipped_network_names() {
   std::vector<std::string> names;
-  for (const auto& [name, text] : shipped_weights()) {
-    // Every start comes here, so the weights are not parsed.
-    if (text.find("\"kernel_inputs\"") == std::string_view::npos) names.emplace_back(name);
+  for (const EmbeddedFile& file : shipped_weights()) {
+    if (!is_for_kernel(file)) names.emplace_back(file.name);
   }
   return names;
+}
+
+std::vector<EmbeddedFile> shipped_kernel_networks() {
+  std::vector<EmbeddedFile> files = shipped_weights();
+  std::erase_if(files, std::not_fn(is_for_kernel));
+  return files;
 }
 
 Network shipped_network(std::string_view name, std::span<const char* const> input_names,
                         std::span<const uint32_t> widths, Activation activation) {
   const NetworkFile file = shipped_network(name);
-  const Network& network = file.network;
-  if (std::ranges::equal(file.inputs, input_names) && network.activation == activation &&
-      std::ranges::equal(std::span(network.widths, network.layer_count + 1), widths)) {
-    return network;
-  }
+  if (fits(file, input_names, widths, activation)) return file.network;
   throw Error("the weights of '{0}' do not fit its kernel. Run 'scripts/train {0}', and build again.", name);
+}
+
+Network kernel_network(const KernelNetworks& given, std::string_view name, std::span<const char* const> input_names,
+                       std::span<const uint32_t> widths, Activation activation) {
+  const auto found = given.find(name);
+  if (found == given.end()) return shipped_network(name, input_names, widths, activation);
+  if (fits(found->second, input_names, widths, activation)) return found->second.network;
+  throw Error("the weights of '{}' are for another version of its kernel. Use the Blau that they came with.", name);
 }
 
 }  // namespace blau

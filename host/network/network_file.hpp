@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/network/network.hpp"
+#include "host/json/embedded_file.hpp"
 #include "stream/conditions.hpp"
 #include "stream/sequence.hpp"
 
@@ -22,6 +23,9 @@ struct NetworkFile {
   std::string json, shipped_name;
 };
 
+/// By the names of their conditions.
+using KernelNetworks = std::map<std::string, NetworkFile, std::less<>>;
+
 class JsonNode;
 
 /// Throws an Error if anything is wrong with it.
@@ -36,16 +40,23 @@ NetworkFile shipped_network(std::string_view name);
 /// Of those that cuts can call.
 std::vector<std::string> shipped_network_names();
 
+/// The files of all the others.
+std::vector<EmbeddedFile> shipped_kernel_networks();
+
 /// A shipped network, or an Error unless it has these inputs, widths and activation.
 Network shipped_network(std::string_view name, std::span<const char* const> input_names,
                         std::span<const uint32_t> widths, Activation activation);
 
+/// The same, but one of `given` comes first.
+Network kernel_network(const KernelNetworks& given, std::string_view name, std::span<const char* const> input_names,
+                       std::span<const uint32_t> widths, Activation activation);
+
 /// Adds the weights of a FixedNetwork, if the sequence needs them and they are not there yet.
 template <class Fixed>
-void add_network(Conditions& conditions, const Sequence& sequence) {
+void add_network(Conditions& conditions, const Sequence& sequence, const KernelNetworks& given) {
   if (!sequence.uses(Fixed::name) || conditions.blocks().contains(Fixed::name)) return;
   auto fixed = std::make_shared<Fixed>();
-  fixed->network = shipped_network(Fixed::name, Fixed::input_names, Fixed::widths, Fixed::activation);
+  fixed->network = kernel_network(given, Fixed::name, Fixed::input_names, Fixed::widths, Fixed::activation);
   conditions.add(std::move(fixed));
 }
 

@@ -37,20 +37,25 @@ uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report) {
 }
 
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
-                        const EventReport& report) {
+                        const EventReport& report, std::span<const BankType> left_out) {
   std::vector<uint32_t> routing(routing_words);
   routing[0] = routing_bits_of(menu, report);
   const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
   const std::vector<uint32_t> selections = encode_selection_reports(report);
 
   std::vector<RawBank> banks;
-  banks.reserve(raw.banks.size() + 3);
+  banks.reserve(raw.banks.size() + 4);
   std::ranges::remove_copy_if(raw.banks, std::back_inserter(banks), is_from_trigger, &RawBank::type);
   banks.push_back(
       {BankType::decision_reports, decision_reports_version, trigger_source, std::as_bytes(std::span(decisions))});
   banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
   banks.push_back(
       {BankType::selection_reports, selection_reports_version, trigger_source, std::as_bytes(std::span(selections))});
+  std::vector<std::byte> provenance;
+  if (menu.provenance) {
+    provenance = encode_provenance(*menu.provenance, left_out);
+    banks.push_back({provenance_bank, provenance_version, trigger_source, provenance});
+  }
 
   RecordLabel label = label_of(raw);
   std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
@@ -59,7 +64,7 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
 
 uint32_t fixed_record_bytes(const CompiledMenu& menu) {
   return sizeof(MdfHeader) + stored_bank_bytes(4 * encode_decision_reports(menu, {}).size()) +
-         stored_bank_bytes(4 * routing_words);
+         stored_bank_bytes(4 * routing_words) + stored_bank_bytes(sizeof(Provenance));
 }
 
 std::string line_name_table(const CompiledMenu& menu) {

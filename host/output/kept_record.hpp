@@ -12,17 +12,17 @@ EventReport report_of(const Results& results, uint32_t event);
 
 uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report);
 
-/// Appends the MDF record of an event that fired a line: its banks, less those of an earlier trigger, and the reports.
-/// Its checksum is left for add_checksums.
+/// Appends the MDF record of an event that fired a line: its banks, less those of an earlier trigger, the reports,
+/// and the menu's provenance with the types that were `left_out` of the event. Its checksum is left for add_checksums.
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
-                        const EventReport& report);
+                        const EventReport& report, std::span<const BankType> left_out = {});
 
 inline void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
                                const Results& results, uint32_t event) {
   append_kept_record(records, raw, menu, report_of(results, event));
 }
 
-/// What every record has besides the event's own banks: its header, the decision reports and the routing bits.
+/// What every record has besides the event's own banks: its header, decision reports, routing bits and provenance.
 uint32_t fixed_record_bytes(const CompiledMenu& menu);
 
 /// The JSON text that gives the reports' decision IDs their names, to be written beside the records.

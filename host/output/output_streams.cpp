@@ -1,16 +1,24 @@
 #include "host/output/output_streams.hpp"
 
+#include "host/event/bank_tables.hpp"
 #include "host/output/kept_record.hpp"
 
 namespace blau {
 namespace {
 
-RawEvent with_banks_of(const OutputStream& stream, RawEvent event) {
+/// The record says what it lacks, so that a replay does not take that for what the trigger saw.
+void append_with_banks_of(const OutputStream& stream, std::vector<std::byte>& records, RawEvent event,
+                          const CompiledMenu& menu, const EventReport& report) {
+  std::vector<BankType> left_out;
   std::erase_if(event.banks, [&](const RawBank& bank) {
     const bool is_identity = bank.type == BankType::odin || bank.type == BankType::simulation;
-    return !is_identity && !stream.bank_types[static_cast<uint8_t>(bank.type)];
+    if (is_identity || stream.bank_types[static_cast<uint8_t>(bank.type)]) return false;
+    if (is_from_detector(bank.type) && std::ranges::find(left_out, bank.type) == left_out.end()) {
+      left_out.push_back(bank.type);
+    }
+    return true;
   });
-  return event;
+  append_kept_record(records, event, menu, report, left_out);
 }
 
 }  // namespace
@@ -28,7 +36,7 @@ void route_event(const RawEvent& event, const EventReport& report, const Compile
     if (stream.bank_types.all()) {
       append_kept_record(records[index].bytes, event, menu, report);
     } else {
-      append_kept_record(records[index].bytes, with_banks_of(stream, event), menu, report);
+      append_with_banks_of(stream, records[index].bytes, event, menu, report);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "device/selection/menu_program.hpp"
+#include "host/output/provenance.hpp"
 #include "host/selection/menu.hpp"
 #include "stream/results.hpp"
 
@@ -15,6 +16,8 @@ struct CompiledMenu {
   std::vector<uint32_t> routing_masks;
   uint32_t encoding_key = 0;
   uint32_t tck = 0;
+  /// For the records of kept events. It is known once the menu has met its geometry.
+  std::optional<Provenance> provenance;
   /// The condition that CombineCandidates, SelectEvents and ReportCandidates need.
   std::shared_ptr<const MenuProgram> program;
 

@@ -1,11 +1,14 @@
 #include "main/arrays/output_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "host/event/odin_bank.hpp"
 #include "host/output/report_decoder.hpp"
 #include "input/damage.hpp"
 #include "input/input_names.hpp"
+#include "input/open_events.hpp"
+#include "main/run/archive.hpp"
 
 namespace blau {
 namespace {
@@ -150,19 +153,20 @@ private:
       const std::string cause = fmt::format("it has decisions of {} lines, and {} has {}", reports->decisions.size(),
                                             request_.source_of_names, request_.line_count);
       // With the right keys it can only be damage.
-      if (request_.keys || !is_first) return skip(cause);
+      if (!request_.keys.empty() || !is_first) return skip(cause);
       throw Error("{}: {}. Give the table that was written with it.", path.string(), cause);
     }
     write_event(columns_, odin, std::move(*reports));
   }
 
   void check_keys(const Reports& reports, const fs::path& path) {
-    if (request_.keys && *request_.keys != ReportKeys{reports.tck, reports.encoding_key}) {
+    if (std::ranges::count(request_.keys, ReportKeys{reports.tck, reports.encoding_key}) > 0) return;
+    if (!request_.keys.empty()) {
       throw Error(
           "{0} was written with another configuration: its TCK and encoding key are {1:08x} {2:08x}, and those of {3} "
           "are {4:08x} {5:08x}. Give the configuration that wrote it, or else its table of names, {0}.lines.json.",
-          path.string(), reports.tck, reports.encoding_key, request_.source_of_names, request_.keys->tck,
-          request_.keys->encoding_key);
+          path.string(), reports.tck, reports.encoding_key, request_.source_of_names, request_.keys.front().tck,
+          request_.keys.front().encoding_key);
     }
     if (!first_encoding_key_) first_encoding_key_ = reports.encoding_key;
     if (reports.encoding_key != *first_encoding_key_) {
@@ -186,7 +190,28 @@ private:
   uint64_t events_ = 0, damaged_parts_ = 0;
 };
 
+/// Damage is left for the reader to tell of.
+std::optional<ProvenanceBank> first_provenance(const fs::path& path) {
+  try {
+    return decode_provenance(open_events({path})->next().value_or(RawEvent{}));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::vector<std::pair<std::string, uint64_t>> archived_configurations(const std::string& name) {
+  std::vector<std::pair<std::string, uint64_t>> found;
+  for (const fs::path& path : resolve_input(name)) {
+    const Archive archive = Archive::beside(path);
+    const std::optional<ProvenanceBank> bank = first_provenance(path);
+    if (bank && archive.has_configuration(bank->provenance.configuration)) {
+      found.emplace_back(archive.folder(), bank->provenance.configuration);
+    }
+  }
+  return found;
+}
 
 void read_output(const OutputRequest& request, Observer& observer, const std::function<void(Columns)>& deliver) {
   OutputReader(request, observer, deliver).read_all();

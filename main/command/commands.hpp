@@ -16,6 +16,7 @@ enum class ExitStatus {
 // Each takes the arguments after its name. An exception means that nothing ran.
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus check_command(const Arguments& arguments);
+ExitStatus replay_command(const Arguments& arguments);
 ExitStatus simulate_command(const Arguments& arguments);
 ExitStatus inspect_command(const Arguments& arguments);
 ExitStatus list_command(const Arguments& arguments);

@@ -34,6 +34,7 @@ ExitStatus start_node(const Arguments& arguments) {
 constexpr Command commands[] = {
     {"run", "Run the trigger. The word may be left out", run_command},
     {"check", "Run it, and compare with Monte Carlo truth", check_command},
+    {"replay", "Run kept events again, and list the decisions gained and lost", replay_command},
     {"simulate", "Write simulated events, with truth", simulate_command},
     {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
     {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
@@ -59,7 +60,7 @@ Examples:
   blau -g geometry/ events.mdf --output-file kept.mdf
   blau simulate -n 1000 -o minbias.mdf && blau check minbias.mdf
 
-Exit status: 0 done; 1 a physics check failed; 2 nothing ran; 3 some input or output was lost.
+Exit status: 0 done; 1 a physics check failed, or a replay differs; 2 nothing ran; 3 some input or output was lost.
 )");
   return ExitStatus::done;
 }

@@ -1,9 +1,12 @@
 #include "main/node/node.hpp"
 
+#include <fcntl.h>
+
 #include <bit>
 
 #include "configuration/configuration_json.hpp"
 #include "main/command/terminal.hpp"
+#include "main/run/archive.hpp"
 
 namespace blau {
 namespace {
@@ -17,6 +20,13 @@ constexpr auto longest_between_commits = 20ms;
 constexpr size_t max_packets_in_flight = 1024;
 /// Against what keeps the hardware busy. The rest rides out a slow moment of the disk.
 constexpr uint64_t depth = 16;
+
+/// It comes before the setup's first packet, so that every event which is acknowledged can be replayed.
+void archive_safely(const RunSetup& setup, const std::filesystem::path& output) {
+  for (const auto& path : Archive::inside(output).store(setup.trigger, *setup.geometry, setup.files)) {
+    DurableFile(path, O_RDONLY).sync();
+  }
+}
 
 }  // namespace
 
@@ -33,6 +43,7 @@ Node::Node(NodeSettings settings, std::vector<std::unique_ptr<Inlet>> inlets)
     trigger_.register_buffer(inlet->ring().memory());
     status_.buffer_bytes += inlet->ring().memory().size();
   }
+  archive_safely(*trigger_.setup(), settings_.output);
   status_.state = NodeState::ready;
   status_.device = trigger_.engine().device_name();
   status_.written = folder_.written();
@@ -219,6 +230,7 @@ void Node::enter_run(uint32_t run) {
     const std::lock_guard lock(mutex_);
     ++status_.refused_changes;
   }
+  archive_safely(*setup, settings_.output);
   if (setup != trigger_.setup()) trigger_.change(setup);
   note_setup();
   print_note(fmt::format("Run {} has the configuration {} and the geometry {}.", run, hash_text(setup->trigger.hash),

@@ -5,6 +5,7 @@
 #include "host/conditions/make_conditions.hpp"
 #include "host/output/kept_record.hpp"
 #include "input/simulation/nominal_geometry.hpp"
+#include "main/run/archive.hpp"
 #include "main/run/geometry_match.hpp"
 
 namespace blau {
@@ -31,6 +32,7 @@ RunSetup::RunSetup(Configuration configuration, const std::string& geometry_fold
     throw Error("the sequence {} has no lines, so it decides nothing. Use one with lines.", sequence.name);
   }
   if (monitors) trigger.configuration.add_monitoring();
+  trigger.menu.provenance = provenance_of(trigger, *geometry);
   conditions = make_conditions(geometry, sequence);
   conditions.add(trigger.menu.program);
 }

@@ -8,10 +8,12 @@
 #include "configuration/sequence_file.hpp"
 #include "configuration/sequences.hpp"
 #include "host/selection/compiled_menu.hpp"
+#include "main/arrays/output_reader.hpp"
 #include "main/command/program.hpp"
 #include "main/command/python.hpp"
 #include "main/python/declarations.hpp"
 #include "main/python/work.hpp"
+#include "main/run/archive.hpp"
 #include "stream/error.hpp"
 
 namespace py = pybind11;
@@ -86,7 +88,18 @@ void bind_configuration(py::module_& module) {
       arg("json"), arg("name"));
   module.def(
       "hash", [](Text json) { return hash_text(configuration_hash(read_sequence_text(json, ""))); }, arg("json"));
-  module.def("reported_menu", reported_menu_json, arg("json"));
+  module.def(
+      "reported_menu",
+      [](Text json) {
+        const Configuration configuration = read_sequence_text(json, "");
+        return reported_menu_json(configuration, configuration_hash(configuration));
+      },
+      arg("json"));
+  module.def("archived_configurations", archived_configurations, arg("name"), WithoutLock());
+  module.def(
+      "archived_menu",
+      [](Text archive, uint64_t hash) { return reported_menu_json(Archive(archive).configuration(hash), hash); },
+      arg("archive"), arg("hash"));
   module.def(
       "cut_terms",
       [](Text json, std::vector<std::string> on, Text cut) {

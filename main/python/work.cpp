@@ -102,18 +102,18 @@ Job::Work simulation_work(const std::string& settings) {
 Job::Work output_reading_work(const std::string& settings) {
   const Json json = Json::parse(settings);
   OutputRequest request{.inputs = json.at("files"), .source_of_names = json.at("name"), .line_count = json.at("lines")};
-  if (const Json& keys = json.at("keys"); !keys.is_null()) request.keys = ReportKeys{keys.at(0), keys.at(1)};
+  for (const Json& keys : json.at("keys")) request.keys.push_back({keys.at(0), keys.at(1)});
   return [request](Observer& observer, const Job::Deliver& deliver) {
     read_output(request, observer, deliver);
     return Job::Texts{};
   };
 }
 
-std::string reported_menu_json(const std::string& configuration) {
-  const Configuration whole = read_sequence_text(configuration, "");
+std::string reported_menu_json(const Configuration& whole, uint64_t hash) {
   const CompiledMenu menu = compile_menu(whole.menu);
-  const ReportKeys keys = report_keys(whole);
-  Json json{{"lines", menu.line_names}, {"physics_lines", Json::array()}, {"keys", {keys.tck, keys.encoding_key}}};
+  const ReportKeys keys = report_keys(whole.menu, hash);
+  Json json{{"lines", menu.line_names}, {"physics_lines", Json::array()}, {"keys", Json::array()}};
+  json["keys"].push_back({keys.tck, keys.encoding_key});
   for (size_t line = 0; line < menu.line_names.size(); ++line) {
     if (menu.is_physics_line(line)) json["physics_lines"].push_back(menu.line_names[line]);
   }

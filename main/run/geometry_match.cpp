@@ -67,13 +67,13 @@ void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::stri
 
 }  // namespace
 
-std::shared_ptr<const Geometry> nominal_geometry_for(const std::vector<std::string>& inputs) {
-  std::shared_ptr<const Geometry> usual = nominal_geometry();
+GeometryFiles nominal_geometry_for(const std::vector<std::string>& inputs) {
+  GeometryFiles usual = nominal_geometry_files();
   const std::optional<RawEvent> event = open_events(inputs)->next();
   const std::optional<uint64_t> hash = event ? simulated_geometry_hash(*event) : std::nullopt;
-  if (!hash || usual->fits(*hash)) return usual;
-  const std::shared_ptr<const Geometry> of_run_3 = nominal_geometry(-1, run_3_geometry);
-  return of_run_3->fits(*hash) ? of_run_3 : usual;
+  if (!hash || fits(usual, *hash)) return usual;
+  GeometryFiles of_run_3 = nominal_geometry_files(-1, run_3_geometry);
+  return fits(of_run_3, *hash) ? of_run_3 : usual;
 }
 
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file) {

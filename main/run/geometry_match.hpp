@@ -9,7 +9,7 @@
 namespace blau {
 
 /// In the format that the first event was simulated in, or else in the usual one.
-std::shared_ptr<const Geometry> nominal_geometry_for(const std::vector<std::string>& inputs);
+GeometryFiles nominal_geometry_for(const std::vector<std::string>& inputs);
 
 /// For a file that came without -g. Throws Error unless its event was simulated on the nominal geometry.
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file);

@@ -31,8 +31,10 @@ Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file)
   return {.tables = dumped_tables(), .needs_raw_events = false, .prepare = prepare};
 }
 
-Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file) {
-  const auto prepare = [&menu, &file](const Results& results, const BatchContents& batch) -> Recorder::Commit {
+Recorder kept_event_recorder(CompiledMenu menu, const Provenance& provenance, std::optional<WholeFile>& file) {
+  menu.provenance = provenance;
+  const auto prepare = [menu = std::move(menu), &file](const Results& results,
+                                                       const BatchContents& batch) -> Recorder::Commit {
     std::vector<std::byte> records;
     records.reserve(likely_kept_bytes(results, batch));
     for (uint32_t event = results.begin(); event < results.end(); ++event) {

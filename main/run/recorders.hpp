@@ -11,7 +11,7 @@
 namespace blau {
 
 Recorder dump_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file);
-Recorder kept_event_recorder(const CompiledMenu& menu, std::optional<WholeFile>& file);
+Recorder kept_event_recorder(CompiledMenu menu, const Provenance& provenance, std::optional<WholeFile>& file);
 Recorder check_recorder(Checker& total);
 
 }  // namespace blau

@@ -51,7 +51,9 @@ RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer
   if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
   if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
 
-  geometry_ = request.geometry.empty() ? nominal_geometry_for(request.inputs) : load_geometry(request.geometry);
+  geometry_files_ =
+      request.geometry.empty() ? nominal_geometry_for(request.inputs) : read_geometry_files(request.geometry);
+  geometry_ = parse_geometry(geometry_files_, request.geometry);
   request.inputs.empty() ? simulate(observer) : open_files(sequence);
   look_ahead();
 }

@@ -21,6 +21,7 @@ public:
   std::vector<std::string> damage() const override;
 
   const std::shared_ptr<const Geometry>& geometry() const { return geometry_; }
+  const GeometryFiles& geometry_files() const { return geometry_files_; }
   Workload workload() const { return workload_; }
   /// Of the events so far.
   const CollisionReuse& reuse() const { return reuse_; }
@@ -49,6 +50,7 @@ private:
   bool suits_geometry(const RawEvent& event);
 
   const RunRequest& request_;
+  GeometryFiles geometry_files_;
   std::shared_ptr<const Geometry> geometry_;
   std::vector<RawEvent> simulated_;
   std::unique_ptr<EventSource> source_;

@@ -17,8 +17,8 @@ CompiledMenu compile(const Configuration& configuration) {
 }  // namespace
 
 Trigger::Trigger(Configuration given, Reports reports)
-    : configuration(std::move(given)), hash(configuration_hash(configuration)) {
-  const ReportKeys keys = report_keys(configuration);
+    : configuration(std::move(given)), json(explicit_configuration_json(configuration)), hash(hash_of_text(json)) {
+  const ReportKeys keys = report_keys(configuration.menu, hash);
   if (reports == Reports::wanted && configuration.makes_decisions()) configuration.add_reports();
   configuration.sequence.validate();
   menu = compile(configuration);

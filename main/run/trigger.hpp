@@ -14,7 +14,8 @@ struct Trigger {
 
   Configuration configuration;
   CompiledMenu menu;
-  /// Of the configuration as it was given.
+  /// These two are of the configuration as it was given.
+  std::string json;
   uint64_t hash;
 };
 

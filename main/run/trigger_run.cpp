@@ -8,6 +8,7 @@
 #include "host/output/kept_record.hpp"
 #include "host/output/summary.hpp"
 #include "input/input_names.hpp"
+#include "main/run/archive.hpp"
 #include "main/run/geometry_match.hpp"
 #include "main/run/output_paths.hpp"
 #include "main/run/recorders.hpp"
@@ -69,13 +70,18 @@ TriggerRun::TriggerRun(const RunRequest& request, const Trigger& trigger, Observ
   }
   if (trigger.menu.program) conditions_.add(trigger.menu.program);
   pass_.emplace(request, sequence(), conditions_, input_.workload(), run_settings(std::move(more)));
+  if (!request.output_file.empty() && !is_stream(request.output_file)) {
+    Archive::beside(request.output_file).store(trigger, *input_.geometry(), input_.geometry_files());
+  }
   if (!request.dump.empty()) dump_.emplace(request.dump);
   if (!request.output_file.empty()) kept_events_.emplace(request.output_file);
 }
 
 RunSettings TriggerRun::run_settings(std::vector<Recorder> recorders) {
   if (!request_.dump.empty()) recorders.push_back(dump_recorder(trigger_.menu, dump_));
-  if (!request_.output_file.empty()) recorders.push_back(kept_event_recorder(trigger_.menu, kept_events_));
+  if (!request_.output_file.empty()) {
+    recorders.push_back(kept_event_recorder(trigger_.menu, provenance_of(trigger_, *input_.geometry()), kept_events_));
+  }
   if (request_.checks) recorders.push_back(check_recorder(checker_));
   return {.repetitions = request_.repetitions.value_or(1),
           .resident = request_.resident,

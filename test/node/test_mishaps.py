@@ -104,7 +104,7 @@ def test_a_restart_cuts_off_what_was_never_acknowledged(start_node, template):
 
 def test_a_full_disk_ends_in_error_with_only_safe_packets_acknowledged(start_node, template):
     """A limit on the size of files fails a write midway, as a full disk does, and needs no privilege."""
-    node = start_node(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000)))
+    node = start_node(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000)))
     producer, safe = Producer(node, template), []
     for number in range(1, 100):
         producer.send([number])

@@ -7,7 +7,7 @@ import struct
 import pytest
 from harness import BACKEND, EVENTS, Producer, blau, kept_of, records, wait_until, write_menu
 
-REPORTS = {16, 250, 17, 53, 54}
+REPORTS = {16, 250, 17, 53, 54, 251}
 
 
 @pytest.mark.parametrize("way", ["--ring", "--connect"])

@@ -120,6 +120,28 @@ def test_another_configuration_is_refused_but_the_table_of_names_serves(config, 
     assert ak.array_equal(blau.read_output(kept, f"{kept}.lines.json"), events)
 
 
+def test_the_archive_names_the_lines_of_every_file(config, beauty, tmp_path):
+    config.lines.clear()
+    config.lines.add("Mine", on="event")
+    files = [tmp_path / f"{name}.mdf" for name in ("first", "second", "third")]
+    blau.run(beauty, config, output_file=files[0], events=2)
+    config.lines["Mine"].cut = "has_odin"
+    blau.run(beauty, config, output_file=files[1], events=1)
+    events = blau.read_output(files[:2])
+    assert events.decisions.Mine.to_list() == [True] * 3 and len(set(events.tck.to_list())) == 2
+
+    config.lines.add("Another", on="event")
+    blau.run(beauty, config, output_file=files[2], events=1)
+    with pytest.raises(blau.Error, match="other lines.*Read them apart"):
+        blau.read_output(files)
+    archived = tmp_path / f"blau-archive/v1/configurations/{config.hash}.json"
+    assert blau.sequence(archived).hash == config.hash
+    archived.unlink()
+    archived.write_text("{}")
+    with pytest.raises(blau.Error, match=f"{config.hash}.json is damaged"):
+        blau.read_output(files[2])
+
+
 def test_one_table_serves_one_encoding_key(reports, kept, tmp_path):
     other = reports[1] | {DECISIONS: reports[1][DECISIONS][:8] + bytes(4) + reports[1][DECISIONS][12:]}
     with pytest.raises(blau.Error, match="mixed.mdf has the encoding key 00000000"):

@@ -36,7 +36,7 @@ def _with_names(events: ak.Array, names: list[str]) -> ak.Array:
 
 
 def read_output(
-    files: Files, config: Configuration | AnyPath = "hlt1_pp_default", *, progress: bool | None = None
+    files: Files, config: Configuration | AnyPath | None = None, *, progress: bool | None = None
 ) -> ak.Array:
     """Reads what the trigger wrote of each kept event: its decisions, routing bits and candidates.
 
@@ -45,22 +45,25 @@ def read_output(
     Args:
         files: Those that `output_file` or `--output-file` wrote.
         config: The configuration that wrote them, or what `sequence` takes. Another one is refused. A name that ends in
-            ".lines.json" is the table of line names that was written beside them.
+            ".lines.json" is the table of line names that was written beside them. Unless it is given, it comes from
+            the archive beside the files, or is "hlt1_pp_default" if they have none.
         progress: As in `run`.
     """
-    menu = reported_menu(config)
-    (events,) = numbered_chunks(path_texts(files), menu, 0, progress)
+    paths = path_texts(files)
+    menu = reported_menu(config, paths)
+    (events,) = numbered_chunks(paths, menu, 0, progress)
     return _with_names(events, menu.lines)
 
 
 def iterate_output(
     files: Files,
-    config: Configuration | AnyPath = "hlt1_pp_default",
+    config: Configuration | AnyPath | None = None,
     *,
     step_size: int = 10_000,
     progress: bool | None = None,
 ) -> Iterator[ak.Array]:
     """As `read_output`, but gives the events in order, `step_size` at a time, so that they need not fit in memory."""
-    menu, size = reported_menu(config), whole_number("step_size", step_size, 1)
-    chunks = numbered_chunks(path_texts(files), menu, size, progress)
+    paths, size = path_texts(files), whole_number("step_size", step_size, 1)
+    menu = reported_menu(config, paths)
+    chunks = numbered_chunks(paths, menu, size, progress)
     return in_steps((_with_names(events, menu.lines) for events in chunks), size)

@@ -49,7 +49,7 @@ class TisTos:
 def tis_tos(
     files: Files,
     candidates: ak.Array | Sequence[Mapping[str, Any]] | Mapping[str, Any],
-    config: Configuration | AnyPath = "hlt1_pp_default",
+    config: Configuration | AnyPath | None = None,
     *,
     lines: LineNames | Mapping[str, LineNames] | None = None,
     reference_lines: LineNames | None = None,
@@ -71,7 +71,8 @@ def tis_tos(
         weight: The field with each candidate's weight, such as one that subtracts background.
         progress: As in `run`.
     """
-    menu = reported_menu(config)
+    paths = path_texts(files)
+    menu = reported_menu(config, paths)
     reference = _reference_lines(reference_lines, menu)
     groups = _groups(lines, {"Physics lines" if reference_lines is None else "Reference lines": reference})
     members = np.array([_members(names, menu) for names in [*groups.values(), reference]])
@@ -82,7 +83,7 @@ def tis_tos(
     events = OfflineEvents(_numbers(offline, "run", "iu"), _numbers(offline, "event", "iu"))
 
     verdicts = Verdicts(members, len(offline))
-    for kept in numbered_chunks(path_texts(files), menu, EVENTS_IN_STEP, progress):
+    for kept in numbered_chunks(paths, menu, EVENTS_IN_STEP, progress):
         places, positions = events.match(zip(kept.run.to_list(), kept.event.to_list(), strict=True))
         verdicts.judge(places, ids[places], kept[positions])
     if not events.found:
