@@ -134,7 +134,9 @@ std::optional<Delivery> Ring::take(uint64_t limit) {
 
 /// Up to the next frame. Gives what was wrong.
 std::string Ring::skip_rubbish(const Frame& first, uint64_t limit) {
-  const auto is_frame = [](const Frame& frame) { return frame.is_of_packet() || frame.magic == Frame::wrap_magic; };
+  const auto is_frame = [](const Frame& frame) {
+    return frame.magic == Frame::packet_magic || frame.magic == Frame::wrap_magic;
+  };
   for (taken_ += entry_alignment; taken_ < limit && !is_frame(frame_at(taken_));) taken_ += entry_alignment;
   if (first.magic != Frame::packet_magic) return "it does not start with a frame";
   if (first.is_of_packet()) return "its frame claims more bytes than were written";
