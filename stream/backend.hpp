@@ -40,6 +40,8 @@ public:
   virtual ~Backend() = default;
 
   virtual std::string device_name() const = 0;
+  /// Where in /sys Linux describes the device, if it is on a bus.
+  virtual std::string device_folder() const { return {}; }
   virtual std::shared_ptr<std::byte> allocate_pool(size_t bytes) = 0;
   /// Host memory that uploads quickly.
   virtual std::shared_ptr<std::byte> allocate_input(size_t bytes) = 0;
@@ -51,6 +53,9 @@ public:
 };
 
 std::unique_ptr<Backend> make_cpu_backend();
+
+/// Of those that CUDA shows this process.
+int gpu_count();
 
 /// Why the GPU of that index cannot be used, or nothing if it can.
 std::string why_no_gpu(int device);

@@ -70,6 +70,7 @@ public:
   const Sequence& sequence() const { return sequence_; }
   const Plan& plan() const { return plan_; }
   std::string device_name() const { return backend_->device_name(); }
+  std::string device_folder() const { return backend_->device_folder(); }
 
 private:
   TableStorage locate(std::string_view table, size_t step, std::byte* pool) const;

@@ -1,7 +1,6 @@
 #include "host/run/hardware.hpp"
 
 #include <algorithm>
-#include <thread>
 
 namespace blau {
 namespace {
@@ -31,8 +30,6 @@ uint64_t room_for_pools(const HardwareRequest& request) {
 
 }  // namespace
 
-uint32_t core_count() { return std::max(1U, std::thread::hardware_concurrency()); }
-
 bool uses_gpu(const HardwareRequest& request) {
   if (request.backend != BackendChoice::automatic) return request.backend == BackendChoice::cuda;
   return request.devices != std::vector{0} || why_no_gpu(0).empty();
@@ -50,6 +47,10 @@ std::vector<std::unique_ptr<Engine>> make_engines(const HardwareRequest& request
     add(make_cpu_backend());
   }
   return engines;
+}
+
+std::string first_device_folder(const HardwareRequest& request) {
+  return uses_gpu(request) ? make_cuda_backend(request.devices.front())->device_folder() : "";
 }
 
 uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "host/run/cores.hpp"
 #include "stream/engine.hpp"
 
 namespace blau {
@@ -18,6 +19,8 @@ struct HardwareRequest {
   uint32_t streams = 0;
   uint32_t events_per_batch = 0;
   size_t pool_bytes = 0;
+  /// Otherwise the ranks of a machine take its GPUs in turn.
+  bool names_devices = false;
 };
 
 /// What is known of the input's length before the run.
@@ -39,10 +42,11 @@ bool uses_gpu(const HardwareRequest& request);
 std::vector<std::unique_ptr<Engine>> make_engines(const HardwareRequest& request, const Sequence& sequence,
                                                   const Conditions& conditions, const EngineSettings& settings);
 
+/// For NearDevice, before there are engines.
+std::string first_device_folder(const HardwareRequest& request);
+
 // These fill in the defaults, and leave out the memory that a short input could not use.
 uint32_t choose_batch_size(const HardwareRequest& request, const Workload& workload);
 RunShape shape_run(const HardwareRequest& request, const Workload& workload, const Plan& plan);
-
-uint32_t core_count();
 
 }  // namespace blau

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/run/cores.hpp"
+
 namespace blau {
 namespace {
 
@@ -18,13 +20,12 @@ bool is_ready(const std::future<DecidedSlice>& slice) {
 PacketPipeline::PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine)
     : events_per_batch_(engines.front()->plan().max_events) {
   for (const auto& engine : engines) {
+    const NearDevice near(engine->device_folder());
     StreamPool& streams = streams_.emplace_back(*engine, streams_per_engine);
     for (uint32_t worker = 0; worker < streams_per_engine + spare_workers; ++worker) {
       tools_.push_back({streams, engine->make_batch(), FragmentPacker(engine->plan().raw_tables)});
+      threads_.emplace_back([this, &tools = tools_.back()](const std::stop_token& stop) { work(stop, tools); });
     }
-  }
-  for (SliceTools& tools : tools_) {
-    threads_.emplace_back([this, &tools](const std::stop_token& stop) { work(stop, tools); });
   }
 }
 

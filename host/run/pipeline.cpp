@@ -7,16 +7,28 @@
 #include <mutex>
 #include <thread>
 
+#include "host/run/cores.hpp"
+
 namespace blau {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Engines = std::span<const std::unique_ptr<Engine>>;
 
 constexpr auto progress_period = std::chrono::milliseconds(100);
+
+const Engine& in_turn(Engines engines, size_t turn) { return *engines[turn % engines.size()]; }
+
+Batch make_batch_near(const Engine& engine) {
+  const NearDevice near(engine.device_folder());
+  return engine.make_batch();
+}
 
 /// A batch on its way round.
 struct Parcel {
   Batch* batch = nullptr;
+  /// The one that its memory is near.
+  const Engine* engine = nullptr;
   BatchContents contents;
   std::vector<Recorder::Commit> commits;
   /// Counts from 1, in input order.
@@ -27,18 +39,23 @@ struct Parcel {
 
 class Run {
 public:
-  Run(EventSource& source, const RunSettings& settings, const Engine& engine, std::span<Batch> batches)
+  Run(EventSource& source, const RunSettings& settings, Engines engines, std::span<Batch> batches)
       : settings_(settings),
-        engine_(engine),
+        engines_(engines),
         filler_(source, batches.front().inputs(), std::ranges::any_of(settings.recorders, &Recorder::needs_raw_events)),
         repetitions_(settings.repetitions) {
-    for (Batch& batch : batches) free_.push_back(&parcels_.emplace_back(Parcel{.batch = &batch}));
+    for (Batch& batch : batches)
+      free_.push_back(&parcels_.emplace_back(Parcel{&batch, &in_turn(engines, parcels_.size())}));
   }
 
   RunOutcome complete(std::span<Stream> streams) {
     std::vector<std::jthread> threads;
     guard([&] {
-      for (Stream& stream : streams) threads.emplace_back([this, &stream] { guard([&] { serve(stream); }); });
+      for (Stream& stream : streams) {
+        const Engine& engine = in_turn(engines_, threads.size());
+        const NearDevice near(engine.device_folder());
+        threads.emplace_back([this, &stream, &engine] { guard([&] { serve(stream, engine); }); });
+      }
       threads.emplace_back([this] { guard([this] { read(); }); });
       commit_in_order();
     });
@@ -94,7 +111,8 @@ private:
   }
 
   void add_parcel() {
-    Parcel& parcel = parcels_.emplace_back(Parcel{.batch = &more_batches_.emplace_back(engine_.make_batch())});
+    const Engine& engine = in_turn(engines_, parcels_.size());
+    Parcel& parcel = parcels_.emplace_back(Parcel{&more_batches_.emplace_back(make_batch_near(engine)), &engine});
     const std::lock_guard lock(mutex_);
     free_.push_back(&parcel);
   }
@@ -116,16 +134,16 @@ private:
     events_read_ += parcel.batch->size();
     share_read_ = share_read;
     in_flight_.push_back(&parcel);
-    repetitions_ > 1 ? work_.notify_all() : work_.notify_one();
+    repetitions_ > 1 || engines_.size() > 1 ? work_.notify_all() : work_.notify_one();
   }
 
   // Each stream's thread.
 
-  void serve(Stream& stream) {
+  void serve(Stream& stream, const Engine& engine) {
     RunCounts first_times, repeats;
     uint64_t uploaded = 0;
     std::unique_lock lock(mutex_);
-    while (Parcel* parcel = wait_for_work(lock, uploaded)) {
+    while (Parcel* parcel = wait_for_work(lock, engine, uploaded)) {
       const bool is_first_time = parcel->started++ == 0;
       lock.unlock();
       parcel->contents.wait_until_filled();
@@ -158,19 +176,21 @@ private:
   }
 
   /// Null when there will be no more.
-  Parcel* wait_for_work(std::unique_lock<std::mutex>& lock, uint64_t uploaded) {
-    work_.wait(lock, [&] { return failure_ || !is_reading_ || choose_parcel(uploaded) != nullptr; });
-    return failure_ ? nullptr : choose_parcel(uploaded);
+  Parcel* wait_for_work(std::unique_lock<std::mutex>& lock, const Engine& engine, uint64_t uploaded) {
+    work_.wait(lock, [&] { return failure_ || !is_reading_ || choose_parcel(engine, uploaded) != nullptr; });
+    return failure_ ? nullptr : choose_parcel(engine, uploaded);
   }
 
-  /// The one that the stream holds, or else the one with most repetitions left.
-  Parcel* choose_parcel(uint64_t uploaded) const {
+  /// The one that the stream holds, or else the one with most repetitions left. It takes another device's only to
+  /// share the repetitions, and only if its own device has none.
+  Parcel* choose_parcel(const Engine& engine, uint64_t uploaded) const {
+    const auto order = [&](const Parcel* parcel) { return std::pair(parcel->engine != &engine, parcel->started); };
     const bool takes_turns = settings_.preloads && !settings_.resident;
     Parcel* best = nullptr;
     for (Parcel* parcel : in_flight_) {
-      if (parcel->started >= repetitions_) continue;
+      if (parcel->started >= repetitions_ || (repetitions_ == 1 && parcel->engine != &engine)) continue;
       if (parcel->number == uploaded && !takes_turns) return parcel;
-      if (best == nullptr || parcel->started < best->started) best = parcel;
+      if (best == nullptr || order(parcel) < order(best)) best = parcel;
     }
     return best;
   }
@@ -232,7 +252,7 @@ private:
   }
 
   const RunSettings& settings_;
-  const Engine& engine_;
+  Engines engines_;
   BatchFiller filler_;
   /// Those that a preloaded input needs beyond the pipeline's.
   std::deque<Batch> more_batches_;
@@ -256,15 +276,17 @@ private:
 }  // namespace
 
 Pipeline::Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches)
-    : engine_(*engines.front()) {
-  for (const auto& engine : engines) {
-    for (uint32_t stream = 0; stream < streams_per_engine; ++stream) streams_.push_back(engine->make_stream());
+    : engines_(engines) {
+  for (size_t stream = 0; stream < streams_per_engine * engines.size(); ++stream) {
+    const Engine& engine = in_turn(engines, stream);
+    const NearDevice near(engine.device_folder());
+    streams_.push_back(engine.make_stream());
   }
-  for (uint32_t batch = 0; batch < batches; ++batch) batches_.push_back(engine_.make_batch());
+  for (uint32_t batch = 0; batch < batches; ++batch) batches_.push_back(make_batch_near(in_turn(engines, batch)));
 }
 
 RunOutcome Pipeline::run(EventSource& source, const RunSettings& settings) {
-  RunOutcome outcome = Run(source, settings, engine_, batches_).complete(streams_);
+  RunOutcome outcome = Run(source, settings, engines_, batches_).complete(streams_);
   outcome.step_seconds.resize(streams_.front().step_seconds().size());
   for (const Stream& stream : streams_) {
     outcome.retries += stream.retries();

@@ -2,7 +2,7 @@
 
 // Takes events from a source through the streams. One thread fills batches ahead with the help of the workers, one
 // thread serves each stream, and the caller's thread commits what was recorded, in input order. A fixed set of batches
-// goes round, which bounds the memory.
+// goes round, which bounds the memory. Each device has its own, and those and its streams' threads are near it.
 
 #include "host/run/batch_filler.hpp"
 #include "host/run/run_counts.hpp"
@@ -67,7 +67,8 @@ public:
   RunOutcome run(EventSource& source, const RunSettings& settings);
 
 private:
-  const Engine& engine_;
+  std::span<const std::unique_ptr<Engine>> engines_;
+  /// These two go to the engines in turn.
   std::vector<Stream> streams_;
   std::vector<Batch> batches_;
 };

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "host/run/hardware.hpp"
+#include "host/run/cores.hpp"
 
 namespace blau {
 namespace {

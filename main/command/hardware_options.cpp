@@ -29,7 +29,11 @@ std::vector<Option> hardware_options(HardwareRequest& hardware) {
   return {
       {"backend", "", "auto|cuda|cpu", "Where to run (auto: the GPU if there is one)",
        [&](Value name) { hardware.backend = parse_backend(name); }},
-      {"device", "", "N[,N...]", "Which GPUs (0)", [&](Value list) { hardware.devices = parse_devices(list); }},
+      {"device", "", "N[,N...]", "Which GPUs (0)",
+       [&](Value list) {
+         hardware.devices = parse_devices(list);
+         hardware.names_devices = true;
+       }},
       {"threads", "t", "N", "Streams on each GPU, or threads on the CPU",
        [&](Value text) { hardware.streams = parse_count(text, 1, 1024); }},
       {"events-per-slice", "", "N", "Events in a batch",

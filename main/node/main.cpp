@@ -18,6 +18,7 @@ constexpr auto tick = 20ms;
 constexpr Seconds quiet_at_end{0.5};
 
 std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
+  const NearDevice near(first_device_folder(options.trigger.hardware));
   std::vector<std::unique_ptr<Inlet>> inlets;
   if (options.listen) {
     inlets.push_back(make_tcp_inlet(*options.listen, options.buffer_bytes));

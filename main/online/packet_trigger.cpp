@@ -50,6 +50,7 @@ PacketTrigger::PacketTrigger(std::shared_ptr<const RunSetup> setup, PacketSettin
 }
 
 void PacketTrigger::register_buffer(std::span<std::byte> buffer) {
+  const NearDevice near(engine().device_folder());
   registrations_.push_back(engine().register_input(buffer));
   buffers_.emplace_back(buffer);
 }

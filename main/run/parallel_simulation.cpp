@@ -4,7 +4,7 @@
 #include <deque>
 #include <future>
 
-#include "host/run/hardware.hpp"
+#include "host/run/cores.hpp"
 
 namespace blau {
 

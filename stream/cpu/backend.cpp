@@ -130,6 +130,8 @@ std::byte* cpu::thread_scratch() {
 std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
 
 #ifndef BLAU_WITH_CUDA
+int gpu_count() { return 0; }
+
 std::string why_no_gpu(int /*device*/) { return "this program was built without CUDA"; }
 
 size_t free_gpu_bytes(int /*device*/) { return 0; }

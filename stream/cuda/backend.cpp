@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvtx3.hpp>
 
+#include <cctype>
 #include <mutex>
 #include <utility>
 
@@ -260,6 +261,14 @@ public:
     return properties.name;
   }
 
+  std::string device_folder() const override {
+    char address[32] = {};
+    check(cudaDeviceGetPCIBusId(address, sizeof address, device_), "describe itself");
+    // CUDA writes its hexadecimal digits as capitals, and Linux does not.
+    for (char& letter : address) letter = static_cast<char>(std::tolower(letter));
+    return std::string("/sys/bus/pci/devices/") + address;
+  }
+
   std::shared_ptr<std::byte> allocate_pool(size_t bytes) override {
     select();
     return allocate_on_device(bytes);
@@ -303,6 +312,11 @@ private:
 };
 
 }  // namespace
+
+int gpu_count() {
+  int devices = 0;
+  return cudaGetDeviceCount(&devices) == cudaSuccess ? devices : 0;
+}
 
 std::string why_no_gpu(int device) {
   int devices = 0;
