@@ -38,12 +38,6 @@ void Distribution::add(double value) {
   }
 }
 
-void Distribution::merge(const Distribution& other) {
-  for (size_t bin = 0; bin < counts_.size(); ++bin) counts_[bin] += other.counts_[bin];
-  below_ += other.below_;
-  above_ += other.above_;
-}
-
 double Distribution::edge(size_t bin) const {
   return std::lerp(lowest_, highest_, static_cast<double>(bin) / static_cast<double>(counts_.size()));
 }

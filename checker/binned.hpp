@@ -39,9 +39,7 @@ public:
     return above != edges.begin() && above != edges.end() ? &bins_[above - edges.begin() - 1] : nullptr;
   }
 
-  void merge(const Binned& other) {
-    for (size_t bin = 0; bin < bins_.size(); ++bin) bins_[bin].merge(other.bins_[bin]);
-  }
+  static auto sums(auto& self) { return std::tie(self.bins_); }
 
   const Axis& axis() const { return *axis_; }
   const std::vector<Sum>& bins() const { return bins_; }
@@ -74,7 +72,7 @@ public:
 
   /// What is not a number counts as above the range.
   void add(double value);
-  void merge(const Distribution& other);
+  static auto sums(auto& self) { return std::tie(self.counts_, self.below_, self.above_); }
 
   /// The lower edge of a bin, or the upper one of the last.
   double edge(size_t bin) const;

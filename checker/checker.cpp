@@ -103,25 +103,7 @@ void Checker::score(const Reconstruction& reconstruction, const Truth& truth, co
   if (reconstruction.vertices && knows_vertices) vertices_.add(*reconstruction.vertices, truth.vertices);
 }
 
-void Checker::merge(const Checker& other) {
-  events_ += other.events_;
-  filtered_events_ += other.filtered_events_;
-  events_without_truth_ += other.events_without_truth_;
-  events_with_damaged_truth_ += other.events_with_damaged_truth_;
-  events_with_other_ut_ += other.events_with_other_ut_;
-  signal_.merge(other.signal_);
-  overlaps_.merge(other.overlaps_);
-  velo_.merge(other.velo_);
-  velo_ut_.merge(other.velo_ut_);
-  long_.merge(other.long_);
-  downstream_.merge(other.downstream_);
-  losses_.merge(other.losses_);
-  muons_.merge(other.muons_);
-  ecal_.merge(other.ecal_);
-  decays_.merge(other.decays_);
-  downstream_decays_.merge(other.downstream_decays_);
-  vertices_.merge(other.vertices_);
-}
+void Checker::merge(const Checker& other) { add_sums(*this, other); }
 
 PhysicsReport Checker::report() const {
   PhysicsReport report{.events = events_, .filtered_events = filtered_events_};

@@ -30,6 +30,12 @@ public:
   void add(Reconstruction reconstruction, const RawEvent& event);
   void add(const Reconstruction& reconstruction, const Truth& truth);
 
+  static auto sums(auto& self) {
+    return std::tie(self.signal_, self.overlaps_, self.events_, self.filtered_events_, self.events_without_truth_,
+                    self.events_with_damaged_truth_, self.events_with_other_ut_, self.velo_, self.velo_ut_, self.long_,
+                    self.downstream_, self.losses_, self.muons_, self.ecal_, self.decays_, self.downstream_decays_,
+                    self.vertices_);
+  }
   void merge(const Checker& other);
 
   PhysicsReport report() const;

@@ -86,19 +86,6 @@ void DecayScores::add(std::span<const Reconstruction::Pair> pairs, const Truth& 
   }
 }
 
-void DecayScores::merge(const DecayScores& other) {
-  events_ += other.events_;
-  for (size_t mode = 0; mode < modes.size(); ++mode) {
-    modes_[mode].peak.merge(other.modes_[mode].peak);
-    modes_[mode].mass.merge(other.modes_[mode].mass);
-    for (size_t charge = 0; charge < 2; ++charge) {
-      modes_[mode].mass_by_charge[charge].merge(other.modes_[mode].mass_by_charge[charge]);
-    }
-    modes_[mode].z.merge(other.modes_[mode].z);
-    modes_[mode].z_pull.merge(other.modes_[mode].z_pull);
-  }
-}
-
 void DecayScores::write(PhysicsReport& report) const {
   const size_t start = report.text.size();
   for (size_t mode = 0; mode < modes.size(); ++mode) {

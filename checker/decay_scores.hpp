@@ -14,7 +14,7 @@ public:
   explicit DecayScores(const char* name = "decay");
 
   void add(std::span<const Reconstruction::Pair> pairs, const Truth& truth, const Matches& matches);
-  void merge(const DecayScores& other);
+  static auto sums(auto& self) { return std::tie(self.events_, self.modes_); }
   void write(PhysicsReport& report) const;
 
 private:
@@ -23,6 +23,8 @@ private:
     Residuals mass, z, z_pull;
     /// The masses again, by the charge of the heavier daughter, or else of the faster: positive, then negative.
     std::array<Residuals, 2> mass_by_charge;
+
+    static auto sums(auto& self) { return std::tie(self.peak, self.mass, self.z, self.z_pull, self.mass_by_charge); }
   };
 
   const char* name_;

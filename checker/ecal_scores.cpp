@@ -53,20 +53,6 @@ void EcalScores::add_momentum(const Reconstruction::Track& track, const TruePart
   recovered_momenta_.count(is_close(track.p + track.brem_energy));
 }
 
-void EcalScores::merge(const EcalScores& other) {
-  events_ += other.events_;
-  electrons_.merge(other.electrons_);
-  beauty_electrons_.merge(other.beauty_electrons_);
-  others_.merge(other.others_);
-  ghosts_.merge(other.ghosts_);
-  fast_electrons_.merge(other.fast_electrons_);
-  fast_others_.merge(other.fast_others_);
-  bare_momenta_.merge(other.bare_momenta_);
-  recovered_momenta_.merge(other.recovered_momenta_);
-  pi0_.merge(other.pi0_);
-  two_photons_.merge(other.two_photons_);
-}
-
 void EcalScores::write(PhysicsReport& report) const {
   if (events_ == 0) return;
   report.text += fmt::format("\necal_validator validation: {} events\n", events_);

@@ -12,7 +12,11 @@ class EcalScores {
 public:
   void add(std::span<const Reconstruction::Track> long_tracks, std::span<const Reconstruction::PhotonPair> photon_pairs,
            const Truth& truth, const Matches& matches);
-  void merge(const EcalScores& other);
+  static auto sums(auto& self) {
+    return std::tie(self.events_, self.electrons_, self.beauty_electrons_, self.others_, self.ghosts_,
+                    self.fast_electrons_, self.fast_others_, self.bare_momenta_, self.recovered_momenta_, self.pi0_,
+                    self.two_photons_);
+  }
   void write(PhysicsReport& report) const;
 
 private:

@@ -11,11 +11,6 @@ void ImpactLine::add(float pt, float residual) {
   residuals_.add(inverse_pt, residual);
 }
 
-void ImpactLine::merge(const ImpactLine& other) {
-  inverse_pts_.merge(other.inverse_pts_);
-  residuals_.merge(other.residuals_);
-}
-
 void ImpactLine::write(PhysicsReport& report, const std::string& prefix) const {
   report.add_binned(prefix + "ip_resolution", "mm", residuals_);
   constexpr uint64_t least_entries = 20;

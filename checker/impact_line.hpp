@@ -8,7 +8,7 @@ namespace blau {
 class ImpactLine {
 public:
   void add(float pt, float residual);
-  void merge(const ImpactLine& other);
+  static auto sums(auto& self) { return std::tie(self.inverse_pts_, self.residuals_); }
   /// The line is left out unless two bins have enough entries.
   void write(PhysicsReport& report, const std::string& prefix) const;
 

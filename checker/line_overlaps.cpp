@@ -18,10 +18,6 @@ void LineOverlaps::add(std::span<const uint32_t> fired) {
   ++events_[set];
 }
 
-void LineOverlaps::merge(const LineOverlaps& other) {
-  for (const auto& [set, events] : other.events_) events_[set] += events;
-}
-
 std::vector<uint32_t> LineOverlaps::busiest_lines(size_t line_count) const {
   std::vector<uint64_t> fired(line_count);
   for (const auto& [set, events] : events_) {

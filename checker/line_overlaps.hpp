@@ -15,7 +15,7 @@ public:
 
   /// The numbers of the lines that an event fired.
   void add(std::span<const uint32_t> fired);
-  void merge(const LineOverlaps& other);
+  static auto sums(auto& self) { return std::tie(self.events_); }
   void write(PhysicsReport& report, std::span<const std::string> line_names) const;
 
 private:

@@ -64,7 +64,7 @@ void LossCounts::add(const Odin& odin, const Truth& truth, std::span<const Loss>
   if (++events_ > most_listed_events) {
     listings_.clear();
   } else if (std::string text = list_particles(truth, losses); !text.empty()) {
-    listings_.push_back({odin.run, odin.event, std::move(text)});
+    listings_.emplace_back(odin.run, odin.event, std::move(text));
   }
   for (size_t index = 0; index < losses.size(); ++index) {
     // The efficiencies leave out the events that were filtered.
@@ -76,9 +76,7 @@ void LossCounts::add(const Odin& odin, const Truth& truth, std::span<const Loss>
 }
 
 void LossCounts::merge(const LossCounts& other) {
-  for (const auto& [loss, counts] : other.counts_) {
-    for (size_t column = 0; column < column_count; ++column) counts_[loss][column] += counts[column];
-  }
+  add_to(counts_, other.counts_);
   events_ += other.events_;
   listings_.insert(listings_.end(), other.listings_.begin(), other.listings_.end());
   if (events_ > most_listed_events) listings_.clear();

@@ -18,18 +18,14 @@ public:
 
   /// `losses` is by particle.
   void add(const Odin& odin, const Truth& truth, std::span<const Loss> losses);
+  static auto sums(auto& self) { return std::tie(self.counts_, self.events_, self.listings_); }
   void merge(const LossCounts& other);
   /// The report must already have the efficiencies.
   void write(PhysicsReport& report) const;
 
 private:
-  struct Listing {
-    uint32_t run;
-    uint64_t event;
-    std::string text;
-
-    auto operator<=>(const Listing&) const = default;
-  };
+  /// An event's run and number, and its text.
+  using Listing = std::tuple<uint32_t, uint64_t, std::string>;
 
   static constexpr size_t column_count = 3;
 

@@ -19,7 +19,7 @@ public:
 
   /// A mass outside the range is left out.
   void add(double mass) { histogram_.add(mass); }
-  void merge(const MassPeak& other) { histogram_.merge(other.histogram_); }
+  static auto sums(auto& self) { return std::tie(self.histogram_); }
 
   /// A Gaussian on a parabola, by least squares. Nothing if it stands out by less than five standard deviations.
   std::optional<Fit> fit() const;

@@ -30,19 +30,6 @@ void MuonScores::add(std::span<const Reconstruction::Track> long_tracks, const T
   }
 }
 
-void MuonScores::merge(const MuonScores& other) {
-  events_ += other.events_;
-  muons_.merge(other.muons_);
-  strange_muons_.merge(other.strange_muons_);
-  beauty_muons_.merge(other.beauty_muons_);
-  others_.merge(other.others_);
-  ghosts_.merge(other.ghosts_);
-  fast_muons_.merge(other.fast_muons_);
-  fast_others_.merge(other.fast_others_);
-  muons_by_p_.merge(other.muons_by_p_);
-  others_by_p_.merge(other.others_by_p_);
-}
-
 void MuonScores::write(PhysicsReport& report) const {
   if (events_ == 0) return;
   report.text += fmt::format("\nmuon_validator validation: {} events\n", events_);

@@ -9,7 +9,10 @@ namespace blau {
 class MuonScores {
 public:
   void add(std::span<const Reconstruction::Track> long_tracks, const Truth& truth, const Matches& matches);
-  void merge(const MuonScores& other);
+  static auto sums(auto& self) {
+    return std::tie(self.events_, self.muons_, self.strange_muons_, self.beauty_muons_, self.others_, self.ghosts_,
+                    self.fast_muons_, self.fast_others_, self.muons_by_p_, self.others_by_p_);
+  }
   void write(PhysicsReport& report) const;
 
 private:

@@ -19,26 +19,11 @@ std::string table_row(const std::array<std::string, 4>& cells, const std::string
 
 }  // namespace
 
-void SignalScores::Verdict::merge(const Verdict& other) {
-  fired |= other.fired;
-  is_tos |= other.is_tos;
-  is_incomplete |= other.is_incomplete;
-  has_tracks |= other.has_tracks;
-  has_photons |= other.has_photons;
-}
-
 void SignalScores::Efficiencies::add(const Verdict& verdict, float pt) {
   any.count(verdict.fired);
   tos.count(verdict.is_tos);
   any_by_pt.count(pt, verdict.fired);
   tos_by_pt.count(pt, verdict.is_tos);
-}
-
-void SignalScores::Efficiencies::merge(const Efficiencies& other) {
-  any.merge(other.any);
-  tos.merge(other.tos);
-  any_by_pt.merge(other.any_by_pt);
-  tos_by_pt.merge(other.tos_by_pt);
 }
 
 std::vector<SignalScores::Verdict> SignalScores::judge(std::span<const Reconstruction::FiredLine> fired,
@@ -56,12 +41,12 @@ std::vector<SignalScores::Verdict> SignalScores::judge(std::span<const Reconstru
     Verdict& verdict = verdicts.at(line.number);
     verdict = {.fired = true, .is_incomplete = line.has_more_candidates};
     for (const Reconstruction::Candidate& candidate : line.candidates) {
-      verdict.merge({.is_tos = is_own[next++],
-                     .has_tracks = !candidate.tracks.empty(),
-                     .has_photons = !candidate.photons.empty()});
+      add_to(verdict, {.is_tos = is_own[next++],
+                       .has_tracks = !candidate.tracks.empty(),
+                       .has_photons = !candidate.photons.empty()});
     }
-    if (menu_->is_physics_line(line.number)) physics.merge(verdict);
-    all.merge(verdict);
+    if (menu_->is_physics_line(line.number)) add_to(physics, verdict);
+    add_to(all, verdict);
   }
   verdicts.insert(verdicts.end(), {physics, all});
   return verdicts;
@@ -79,22 +64,10 @@ void SignalScores::add(std::span<const Reconstruction::FiredLine> fired, const T
     const Verdict& verdict = verdicts[row];
     scores_[row].all.add(verdict, decay->pt);
     if (decay->is_reconstructible) scores_[row].reconstructible.add(verdict, decay->pt);
-    scores_[row].seen.merge(verdict);
+    add_to(scores_[row].seen, verdict);
     is_undecided |= verdict.is_incomplete && !verdict.is_tos;
   }
   if (is_undecided) ++undecided_events_;
-}
-
-void SignalScores::merge(const SignalScores& other) {
-  if (other.scores_.empty()) return;
-  scores_.resize(other.scores_.size());
-  for (size_t row = 0; row < scores_.size(); ++row) {
-    scores_[row].all.merge(other.scores_[row].all);
-    scores_[row].reconstructible.merge(other.scores_[row].reconstructible);
-    scores_[row].seen.merge(other.scores_[row].seen);
-  }
-  knows_photons_ |= other.knows_photons_;
-  undecided_events_ += other.undecided_events_;
 }
 
 void SignalScores::write(PhysicsReport& report) const {

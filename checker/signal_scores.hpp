@@ -15,7 +15,7 @@ public:
 
   /// An event without signal counts for nothing.
   void add(std::span<const Reconstruction::FiredLine> fired, const Truth& truth);
-  void merge(const SignalScores& other);
+  static auto sums(auto& self) { return std::tie(self.scores_, self.knows_photons_, self.undecided_events_); }
   void write(PhysicsReport& report) const;
 
 private:
@@ -25,7 +25,9 @@ private:
     bool is_incomplete = false;
     bool has_tracks = false, has_photons = false;
 
-    void merge(const Verdict& other);
+    static auto sums(auto& self) {
+      return std::tie(self.fired, self.is_tos, self.is_incomplete, self.has_tracks, self.has_photons);
+    }
   };
 
   struct Efficiencies {
@@ -33,7 +35,7 @@ private:
     BinnedRatio any_by_pt{signal_pt_axis}, tos_by_pt{signal_pt_axis};
 
     void add(const Verdict& verdict, float pt);
-    void merge(const Efficiencies& other);
+    static auto sums(auto& self) { return std::tie(self.any, self.tos, self.any_by_pt, self.tos_by_pt); }
   };
 
   /// Of a line, or of several together.
@@ -41,6 +43,8 @@ private:
     Efficiencies all, reconstructible;
     /// Of all events together.
     Verdict seen;
+
+    static auto sums(auto& self) { return std::tie(self.all, self.reconstructible, self.seen); }
   };
 
   std::vector<Verdict> judge(std::span<const Reconstruction::FiredLine> fired, const Truth& truth) const;

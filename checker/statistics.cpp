@@ -30,11 +30,6 @@ void Residuals::add(float residual) {
   ++entries_;
 }
 
-void Residuals::merge(const Residuals& other) {
-  for (const auto& [middle, count] : other.bins_) bins_[middle] += count;
-  entries_ += other.entries_;
-}
-
 double Residuals::median_uncertainty() const {
   return resolution() * sqrt(pi / 2 / static_cast<double>(std::max<uint64_t>(entries_, 1)));
 }

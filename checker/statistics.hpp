@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "stream/portable.hpp"
+#include "host/run/sums.hpp"
 
 /// Sums in integers, so that no result depends on the order of events or on how threads share them.
 namespace blau {
@@ -14,10 +14,7 @@ struct Ratio {
     numerator += passes ? 1 : 0;
     ++denominator;
   }
-  void merge(const Ratio& other) {
-    numerator += other.numerator;
-    denominator += other.denominator;
-  }
+  static auto sums(auto& self) { return std::tie(self.numerator, self.denominator); }
 
   /// 0 if nothing was counted.
   double value() const;
@@ -30,9 +27,9 @@ class MeanFraction {
 public:
   /// A fraction of nothing is left out.
   void add(uint64_t part, uint64_t whole) {
-    if (whole > 0) sum_.merge({part * one / whole, one});
+    if (whole > 0) add_to(sum_, {part * one / whole, one});
   }
-  void merge(const MeanFraction& other) { sum_.merge(other.sum_); }
+  static auto sums(auto& self) { return std::tie(self.sum_); }
   double value() const { return sum_.value(); }
 
 private:
@@ -45,7 +42,7 @@ class Residuals {
 public:
   /// What is not a finite number counts as a very large residual.
   void add(float residual);
-  void merge(const Residuals& other);
+  static auto sums(auto& self) { return std::tie(self.bins_, self.entries_); }
 
   uint64_t entries() const { return entries_; }
   double median() const { return quantile(0.5); }

@@ -28,10 +28,6 @@ void TrackBins::Ratios::count(const std::array<float, 5>& values, bool passes) {
   for (size_t axis = 0; axis < by_axis.size(); ++axis) by_axis[axis].count(values[axis], passes);
 }
 
-void TrackBins::Ratios::merge(const Ratios& other) {
-  for (size_t axis = 0; axis < by_axis.size(); ++axis) by_axis[axis].merge(other.by_axis[axis]);
-}
-
 void TrackBins::Ratios::write(PhysicsReport& report, const std::string& name) const {
   for (const BinnedRatio& ratio : by_axis) report.add_binned(name, ratio);
 }
@@ -52,11 +48,6 @@ void TrackBins::add(std::span<const Reconstruction::Track> tracks, const Truth& 
     ghosts_.count({if_measured(track.p), if_measured(track.pt), eta_of(track), track.phi.value_or(unknown), occupancy},
                   matches.is_ghost[index]);
   }
-}
-
-void TrackBins::merge(const TrackBins& other) {
-  for (size_t index = 0; index < efficiencies_.size(); ++index) efficiencies_[index].merge(other.efficiencies_[index]);
-  ghosts_.merge(other.ghosts_);
 }
 
 void TrackBins::write(PhysicsReport& report) const {

@@ -13,7 +13,7 @@ public:
   explicit TrackBins(const TrackType& type) : type_(&type), efficiencies_(type.categories.size()) {}
 
   void add(std::span<const Reconstruction::Track> tracks, const Truth& truth, const Matches& matches);
-  void merge(const TrackBins& other);
+  static auto sums(auto& self) { return std::tie(self.efficiencies_, self.ghosts_); }
   void write(PhysicsReport& report) const;
 
 private:
@@ -22,7 +22,7 @@ private:
                                        BinnedRatio(phi_axis), BinnedRatio(occupancy_axis)};
 
     void count(const std::array<float, 5>& values, bool passes);
-    void merge(const Ratios& other);
+    static auto sums(auto& self) { return std::tie(self.by_axis); }
     void write(PhysicsReport& report, const std::string& name) const;
   };
 

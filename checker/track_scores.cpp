@@ -86,7 +86,7 @@ void TrackScores::add_category(size_t index, Tracks tracks, const Truth& truth, 
                                 (owner.*type_->true_hits).size() + (type_->has_velo ? 0 : owner.ut_ids.size()));
     }
   }
-  scores.efficiency.merge(found);
+  add_to(scores.efficiency, found);
   scores.efficiency_per_event.add(found.numerator, found.denominator);
 }
 
@@ -119,38 +119,6 @@ void TrackScores::add_impact(const Reconstruction::State& state, const TrueParti
     impact_line_.add(particle.pt, residuals[axis]);
     if (particle.pt > 1 * GeV) impact_[axis].high_pt.add(residuals[axis]);
     if (variances[axis] != 0) impact_[axis].pull.add(residuals[axis] / sqrt(variances[axis]));
-  }
-}
-
-void TrackScores::merge(const TrackScores& other) {
-  events_ += other.events_;
-  bins_.merge(other.bins_);
-  ghosts_.merge(other.ghosts_);
-  kept_ghosts_.merge(other.kept_ghosts_);
-  kept_real_.merge(other.kept_real_);
-  high_momentum_ghosts_.merge(other.high_momentum_ghosts_);
-  for (size_t index = 0; index < categories_.size(); ++index) {
-    CategoryScores& scores = categories_[index];
-    const CategoryScores& more = other.categories_[index];
-    scores.efficiency.merge(more.efficiency);
-    scores.clones.merge(more.clones);
-    scores.efficiency_per_event.merge(more.efficiency_per_event);
-    scores.purity.merge(more.purity);
-    scores.hit_efficiency.merge(more.hit_efficiency);
-  }
-  momentum_.merge(other.momentum_);
-  for (size_t bin = 0; bin < momentum_bins; ++bin) binned_momentum_[bin].merge(other.binned_momentum_[bin]);
-  momentum_by_p_.merge(other.momentum_by_p_);
-  momentum_histogram_.merge(other.momentum_histogram_);
-  momentum_tails_.merge(other.momentum_tails_);
-  momentum_pull_.merge(other.momentum_pull_);
-  chi2_per_dof_.merge(other.chi2_per_dof_);
-  impact_line_.merge(other.impact_line_);
-  for (size_t axis = 0; axis < impact_.size(); ++axis) {
-    impact_[axis].all.merge(other.impact_[axis].all);
-    impact_[axis].high_pt.merge(other.impact_[axis].high_pt);
-    impact_[axis].histogram.merge(other.impact_[axis].histogram);
-    impact_[axis].pull.merge(other.impact_[axis].pull);
   }
 }
 

@@ -15,19 +15,30 @@ public:
   explicit TrackScores(const TrackType& type);
 
   void add(Tracks tracks, const Truth& truth, const Matches& matches);
-  void merge(const TrackScores& other);
+  static auto sums(auto& self) {
+    return std::tie(self.bins_, self.events_, self.ghosts_, self.high_momentum_ghosts_, self.kept_ghosts_,
+                    self.kept_real_, self.categories_, self.momentum_, self.binned_momentum_, self.momentum_by_p_,
+                    self.momentum_histogram_, self.momentum_tails_, self.momentum_pull_, self.chi2_per_dof_,
+                    self.impact_, self.impact_line_);
+  }
   void write(PhysicsReport& report) const;
 
 private:
   struct CategoryScores {
     Ratio efficiency, clones;
     MeanFraction efficiency_per_event, purity, hit_efficiency;
+
+    static auto sums(auto& self) {
+      return std::tie(self.efficiency, self.clones, self.efficiency_per_event, self.purity, self.hit_efficiency);
+    }
   };
 
   struct ImpactScores {
     Residuals all, high_pt, pull;
     /// In mm.
     Distribution histogram{-0.25, 0.25};
+
+    static auto sums(auto& self) { return std::tie(self.all, self.high_pt, self.pull, self.histogram); }
   };
 
   static constexpr size_t momentum_bins = 5;

@@ -41,7 +41,7 @@ void VertexScores::add(std::span<const Reconstruction::Vertex> vertices, std::sp
 
   for (size_t index = 0; index < truth.size(); ++index) {
     const bool is_found = last_match[index] != nullptr, is_reconstructible = truth[index].tracks >= min_true_tracks;
-    (is_isolated(truth[index], truth) ? isolated_ : close_).merge({is_found ? 1U : 0U, is_reconstructible ? 1U : 0U});
+    add_to(is_isolated(truth[index], truth) ? isolated_ : close_, {is_found ? 1U : 0U, is_reconstructible ? 1U : 0U});
     if (is_reconstructible) reconstructible_.count(is_found);
     if (!is_found) continue;
     false_.count(false);
@@ -62,21 +62,6 @@ void VertexScores::add_residuals(const Reconstruction::Vertex& vertex, const Tru
   }
 }
 
-void VertexScores::merge(const VertexScores& other) {
-  events_ += other.events_;
-  isolated_.merge(other.isolated_);
-  close_.merge(other.close_);
-  reconstructible_.merge(other.reconstructible_);
-  false_.merge(other.false_);
-  clones_.merge(other.clones_);
-  for (size_t axis = 0; axis < residuals_.size(); ++axis) {
-    residuals_[axis].merge(other.residuals_[axis]);
-    by_tracks_[axis].merge(other.by_tracks_[axis]);
-    histograms_[axis].merge(other.histograms_[axis]);
-    pulls_[axis].merge(other.pulls_[axis]);
-  }
-}
-
 void VertexScores::write(PhysicsReport& report) const {
   if (events_ == 0) return;
   report.text += fmt::format("\npv_validator validation: {} events\n", events_);
@@ -87,7 +72,7 @@ void VertexScores::write(PhysicsReport& report) const {
                                ratio.denominator, ratio.uncertainty());
   };
   Ratio all = isolated_;
-  all.merge(close_);
+  add_to(all, close_);
   write_row("all/efficiency", "All", Better::higher, all);
   write_row("isolated/efficiency", "Isolated", Better::higher, isolated_);
   write_row("close/efficiency", "Close", Better::higher, close_);

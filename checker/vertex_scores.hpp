@@ -13,7 +13,10 @@ namespace blau {
 class VertexScores {
 public:
   void add(std::span<const Reconstruction::Vertex> vertices, std::span<const TrueVertex> truth);
-  void merge(const VertexScores& other);
+  static auto sums(auto& self) {
+    return std::tie(self.events_, self.isolated_, self.close_, self.reconstructible_, self.false_, self.clones_,
+                    self.residuals_, self.pulls_, self.by_tracks_, self.histograms_);
+  }
   void write(PhysicsReport& report) const;
 
 private:

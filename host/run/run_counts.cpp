@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/output/kept_record.hpp"
+#include "host/run/sums.hpp"
 
 namespace blau {
 namespace {
@@ -13,15 +14,16 @@ void add_cells(HistogramCounts& histogram, const auto& cells) {
 
 }  // namespace
 
-HistogramCounts empty_histogram(const Port& port) {
-  return {std::string(port.unit), port.lowest, port.highest, std::vector<uint64_t>(Histogram::cells_for(port.bins))};
+void HistogramCounts::merge(const HistogramCounts& other) {
+  if (cells.empty()) {
+    *this = other;
+  } else {
+    add_cells(*this, other.cells);
+  }
 }
 
-void KeptEvents::add(const KeptEvents& other) {
-  events += other.events;
-  exclusive += other.exclusive;
-  words += other.words;
-  squared_words += other.squared_words;
+HistogramCounts empty_histogram(const Port& port) {
+  return {std::string(port.unit), port.lowest, port.highest, std::vector<uint64_t>(Histogram::cells_for(port.bins))};
 }
 
 void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<const uint32_t> detector_bytes) {
@@ -41,7 +43,7 @@ void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<
     if (numbers.empty()) continue;
     const uint64_t words = (detector_bytes[event] + added_bytes) / 4;
     const auto keep = [&](KeptEvents& kept, size_t own_lines) {
-      if (own_lines > 0) kept.add({1, own_lines == numbers.size() ? 1U : 0U, words, words * words});
+      if (own_lines > 0) add_to(kept, {1, own_lines == numbers.size() ? 1U : 0U, words, words * words});
     };
     keep(selected, numbers.size());
     keep(physics, std::count_if(numbers.begin(), numbers.end(), is_physics));
@@ -50,20 +52,6 @@ void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<
   }
 }
 
-void RunCounts::add(const RunCounts& other) {
-  events += other.events;
-  batches += other.batches;
-  selected.add(other.selected);
-  physics.add(other.physics);
-  lines.resize(std::max(lines.size(), other.lines.size()));
-  for (size_t line = 0; line < other.lines.size(); ++line) lines[line].add(other.lines[line]);
-  for (const auto& [name, count] : other.errors) errors[name] += count;
-  for (const auto& [name, count] : other.counters) counters[name] += count;
-  for (const auto& [name, histogram] : other.histograms) {
-    if (const auto [own, is_new] = histograms.try_emplace(name, histogram); !is_new) {
-      add_cells(own->second, histogram.cells);
-    }
-  }
-}
+void RunCounts::add(const RunCounts& other) { add_sums(*this, other); }
 
 }  // namespace blau

@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "stream/results.hpp"
@@ -19,7 +20,7 @@ struct KeptEvents {
   /// The sizes of their records, in 32-bit words, whose squares do not overflow as soon as those of bytes.
   uint64_t words = 0, squared_words = 0;
 
-  void add(const KeptEvents& other);
+  static auto sums(auto& self) { return std::tie(self.events, self.exclusive, self.words, self.squared_words); }
 };
 
 /// What was put in a Histogram port.
@@ -36,6 +37,10 @@ struct HistogramCounts {
     return (lowest * (all - below) + highest * below) / all;
   }
   double centre(size_t cell) const { return upper_edge(cell) - (upper_edge(1) - lowest) / 2; }
+
+  static auto sums(auto& self) { return std::tie(self.unit, self.lowest, self.highest, self.cells); }
+  /// One without cells becomes the other.
+  void merge(const HistogramCounts& other);
 };
 
 /// With nothing in it.
@@ -62,6 +67,10 @@ struct RunCounts {
   /// results.
   void add(const Results& results, const CompiledMenu* menu, std::span<const uint32_t> detector_bytes);
   void add(const RunCounts& other);
+  static auto sums(auto& self) {
+    return std::tie(self.events, self.batches, self.selected, self.physics, self.lines, self.errors, self.counters,
+                    self.histograms);
+  }
 };
 
 }  // namespace blau

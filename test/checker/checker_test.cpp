@@ -277,7 +277,7 @@ TEST(LineOverlaps, CountsThePairsOfTheBusiestLines) {
   overlaps.add({{3, 3999}});
   more.add({{3, 3999}});
   more.add({{70, 3999}});
-  overlaps.merge(more);
+  add_to(overlaps, more);
   PhysicsReport few, many;
   overlaps.write(few, names);
   EXPECT_THAT(named(few.line_overlaps, "3").counts, ElementsAre(Pair("3", 2), Pair("3999", 2)));

@@ -22,7 +22,7 @@ PhysicsReport check_decays(const std::function<void(TrueParticle&)>& change_seco
   for (int decay = 1; decay <= 11; ++decay) {
     DecayScores one;
     one.add({{{0, 1, 20 + 0.1F * static_cast<float>(decay), 0.25F, {{{px, 0, pz}, {-px, 0, pz}}}}}}, truth, matches);
-    all.merge(one);
+    add_to(all, one);
   }
   PhysicsReport report;
   all.write(report);

@@ -15,7 +15,7 @@ TEST(ImpactLine, FindsTheLineThatTheResidualsWereDrawnFrom) {
     const float inverse_pt = 4 * random.uniform();
     halves[track % 2].add(GeV / inverse_pt, (20 + 10 * inverse_pt) * um * static_cast<float>(random.normal()));
   }
-  halves[0].merge(halves[1]);
+  add_to(halves[0], halves[1]);
   PhysicsReport report;
   halves[0].write(report, "");
   EXPECT_NEAR(report.figure("ip_intercept").value, 20 * um, 1 * um);

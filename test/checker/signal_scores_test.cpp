@@ -33,7 +33,7 @@ protected:
   void add(const std::vector<Reconstruction::FiredLine>& fired) {
     SignalScores one(&menu);
     one.add(fired, truth);
-    scores.merge(one);
+    add_to(scores, one);
   }
 
   PhysicsReport report() const {
