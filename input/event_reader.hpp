@@ -16,6 +16,10 @@ public:
   /// From now on it may give abridged events, where that saves time.
   virtual void allow_abridging() {}
 
+  /// Keeps to the records that start while progress() is from `start` to below `end`. It passes over those before
+  /// without unpacking them, and throws Error if it then loses its way. It must come before next().
+  virtual void keep_to(double start, double end) = 0;
+
   /// The share that has been read, from 0 to 1.
   virtual double progress() const = 0;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 
 #include "host/event/event_builder.hpp"
@@ -97,7 +98,7 @@ public:
   }
 
   std::optional<RawEvent> next() override {
-    if (next_ == names_.size()) return std::nullopt;
+    if (next_ == names_.size() || progress() >= end_) return std::nullopt;
     const EventName& name = names_[next_++];
     EventBuilder event;
     bool has_odin = false;
@@ -109,6 +110,11 @@ public:
                 encode_odin(6, {.event = name.event, .run = name.run, .crossing_type = both_beams}));
     }
     return event.finish();
+  }
+
+  void keep_to(double start, double end) override {
+    end_ = end;
+    while (progress() < start) ++next_;
   }
 
   double progress() const override {
@@ -142,6 +148,7 @@ private:
   std::vector<std::pair<fs::path, Part>> folders_;
   std::vector<EventName> names_;
   size_t next_ = 0;
+  double end_ = INFINITY;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cerrno>
 #include <map>
 #include <mutex>
@@ -13,6 +14,8 @@ namespace {
 
 /// Files are often opened only to see what they are, so blocks start small. They are whole pages.
 constexpr size_t first_block_bytes = 64 << 10;
+
+std::atomic<bool> has_failed = false;
 
 /// The files that are mapped, by the address of their end.
 struct Mappings {
@@ -70,12 +73,15 @@ SharedBytes map_file(const std::filesystem::path& path) {
 SharedBytes bring_in(const SharedBytes& block) {
   // One call costs less than a fault for every few pages. Linux before 5.14 lacks it, and then faults do the work.
   if (advise(block.bytes, MADV_POPULATE_READ) != 0 && errno == EFAULT) {
+    has_failed = true;
     throw Error("the file became shorter while it was read, or its disk failed");
   }
   return {{block.bytes.data(), [block](const std::byte*) { advise(block.bytes, MADV_DONTNEED); }}, block.bytes};
 }
 
 }  // namespace
+
+bool has_any_read_failed() { return has_failed; }
 
 std::string_view file_mapped_at(const void* address) {
   const auto place = reinterpret_cast<uintptr_t>(address);

@@ -41,6 +41,9 @@ private:
   WorkAhead<SharedBytes> ahead_;
 };
 
+/// Whether a disk has failed this process, or a file was cut short under it. Another may not meet the same.
+bool has_any_read_failed();
+
 /// The name of the MappedFile that has a byte there, or nothing. A handler of SIGBUS may ask.
 std::string_view file_mapped_at(const void* address);
 

@@ -1,6 +1,7 @@
 #include "input/mdf_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -141,6 +142,12 @@ public:
 
   void allow_abridging() override { abridges_ = true; }
 
+  void keep_to(double start, double end) override {
+    end_ = end;
+    for (std::vector<Record> passed; file_.progress() < start && read_record(passed);) passed.clear();
+    if (final_damage_) throw Error(*std::exchange(final_damage_, std::nullopt));
+  }
+
   double progress() const override { return current_.progress; }
 
   std::string format() const override {
@@ -188,7 +195,7 @@ private:
   bool read_record(std::vector<Record>& records) {
     const uint64_t offset = file_.offset();
     try {
-      const std::optional<MdfHeader> header = peek_header();
+      const std::optional<MdfHeader> header = file_.progress() < end_ ? peek_header() : std::nullopt;
       has_ended_ = !header;
       if (header) {
         SharedBytes stored = file_.read(header->sizes[0]);
@@ -219,6 +226,7 @@ private:
   std::vector<Record> records_;
   Record current_;
   size_t next_record_ = 0, next_crossing_ = 0;
+  double end_ = INFINITY;
   bool has_ended_ = false, abridges_ = false;
   /// Reported after the records before it.
   std::optional<Error> final_damage_;

@@ -1,5 +1,7 @@
 #include "input/mep_reader.hpp"
 
+#include <cmath>
+
 #include "input/damage.hpp"
 #include "input/event_packet.hpp"
 
@@ -27,6 +29,11 @@ public:
     }
   }
 
+  void keep_to(double start, double end) override {
+    end_ = end;
+    while (file_.progress() < start && read_packet()) continue;
+  }
+
   double progress() const override { return file_.progress(); }
 
   std::string format() const override {
@@ -35,7 +42,7 @@ public:
 
 private:
   std::optional<SharedBytes> read_packet() {
-    if (has_ended_) return std::nullopt;
+    if (has_ended_ || file_.progress() >= end_) return std::nullopt;
     const uint64_t offset = file_.offset();
     try {
       const Bytes header = file_.peek(header_bytes);
@@ -52,6 +59,7 @@ private:
 
   InputFile file_;
   EventPacket packet_;
+  double end_ = INFINITY;
   bool has_ended_ = false;
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <filesystem>
+
 #include "host/event/raw_event.hpp"
+#include "input/share.hpp"
 
 namespace blau {
 
@@ -8,6 +11,9 @@ class FileEvents : public EventSource {
 public:
   /// How many parts could not be read so far. damage() names only the first of them.
   virtual size_t damaged_parts() const = 0;
+
+  /// Passes over the first events, and the damage among them, which are another process's.
+  virtual void skip(uint64_t events) = 0;
 };
 
 /// A reader may abridge events only if it is allowed to. See RawEvent.
@@ -18,6 +24,13 @@ enum class BankLists { whole, abridged };
 /// these.
 ///
 /// Damage does not throw: the events that can be read are given, and damage() tells of the rest.
-std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names, BankLists lists = BankLists::whole);
+///
+/// A share has the records or packets that start in its stretch of all the files' bytes. One after another, the shares
+/// give the events and the damage that the whole does.
+std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names, BankLists lists = BankLists::whole,
+                                        Share share = {});
+
+/// What a file or folder counts for in a share.
+uint64_t shared_bytes(const std::filesystem::path& path);
 
 }  // namespace blau

@@ -36,7 +36,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache libfmt-dev nlohmann-json3-dev libboost-program-options-dev \
     libeigen3-dev zlib1g-dev libzstd-dev liblz4-dev liblzma-dev libhepmc3-dev libgtest-dev libgmock-dev \
-    cppzmq-dev prometheus-cpp-dev
+    cppzmq-dev prometheus-cpp-dev libopenmpi-dev openmpi-bin
   install_packages clang-22 libclang-rt-22-dev
 }
 

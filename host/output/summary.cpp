@@ -70,6 +70,7 @@ std::string summary_json(const Summary& summary) {
   Json json{{"version", format_version},
             {"backend", summary.backend},
             {"device", summary.device},
+            {"ranks", summary.ranks},
             {"sequence", summary.sequence},
             {"configuration_hash", summary.hash},
             {"events", counts.events},

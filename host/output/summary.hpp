@@ -14,6 +14,8 @@ struct Summary {
   std::string plots;
   /// They name the times of a run that profiled.
   std::span<const Step> steps;
+  /// The processes whose events it covers.
+  uint32_t ranks = 1;
 };
 
 std::string summary_json(const Summary& summary);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "host/run/cores.hpp"
+#include "host/run/sums.hpp"
 
 namespace blau {
 namespace {
@@ -274,6 +275,12 @@ private:
 };
 
 }  // namespace
+
+void RunOutcome::merge(const RunOutcome& other) {
+  const double longest = std::max(seconds, other.seconds);
+  add_sums(*this, other);
+  seconds = longest;
+}
 
 Pipeline::Pipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine, uint32_t batches)
     : engines_(engines) {

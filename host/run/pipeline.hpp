@@ -55,6 +55,13 @@ struct RunOutcome {
   bool was_cut_short = false;
 
   double events_per_second() const { return seconds > 0 ? static_cast<double>(all.events) / seconds : 0; }
+
+  static auto sums(auto& self) {
+    return std::tie(self.all, self.distinct, self.seconds, self.step_seconds, self.uploaded_bytes, self.retries,
+                    self.was_cut_short);
+  }
+  /// With a run that went on beside it.
+  void merge(const RunOutcome& other);
 };
 
 /// Holds all the memory that a run needs.

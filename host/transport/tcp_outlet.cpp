@@ -40,9 +40,7 @@ private:
 
   /// What follows the first bytes, as far as it lies in one piece.
   static Bytes rest_of(const Outgoing& outgoing, size_t skipped) {
-    const Bytes packet = *outgoing.packet;
-    for (const Bytes piece : {Bytes(std::as_bytes(std::span(&outgoing.frame, 1))), packet.first(outgoing.patch_at),
-                              Bytes(outgoing.patch), packet.subspan(outgoing.patch_at + outgoing.patch.size())}) {
+    for (const Bytes piece : outgoing.pieces()) {
       if (skipped < piece.size()) return piece.subspan(skipped);
       skipped -= piece.size();
     }

@@ -70,12 +70,19 @@ CollisionReuse::Tally::Slot& CollisionReuse::Tally::slot_of(uint64_t id) {
   }
 }
 
-void CollisionReuse::Tally::add(uint64_t id) {
+void CollisionReuse::Tally::merge(const Tally& other) {
+  for (const Slot& slot : other.slots) {
+    if (slot.uses > 0) add(slot.id, slot.uses);
+  }
+}
+
+void CollisionReuse::Tally::add(uint64_t id, uint64_t uses) {
   Slot& slot = slot_of(id);
   slot.id = id;
-  ++sum;
-  sum_of_squares += 2 * slot.uses++ + 1;
-  if (slot.uses > 1 || ++distinct <= slots.size() / 2) return;
+  sum += uses;
+  sum_of_squares += uses * (2 * slot.uses + uses);
+  slot.uses += uses;
+  if (slot.uses > uses || ++distinct <= slots.size() / 2) return;
   for (const Slot& old : std::exchange(slots, std::vector<Slot>(2 * slots.size()))) {
     if (old.uses > 0) slot_of(old.id) = old;
   }

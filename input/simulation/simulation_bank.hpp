@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "host/event/event_builder.hpp"
 
@@ -27,6 +28,7 @@ class CollisionReuse {
 public:
   /// An event that does not name its collisions counts for nothing.
   void add(const RawEvent& event);
+  static auto sums(auto& self) { return std::tie(self.own_, self.pileup_); }
 
   /// How often the collision in an event is met in all, on average: 1 if no collision is met twice. A count of events
   /// has at most about this many times the variance that it would have with distinct collisions.
@@ -47,7 +49,9 @@ private:
 
     /// The collision's own, or the free one where it belongs.
     Slot& slot_of(uint64_t id);
-    void add(uint64_t id);
+    void add(uint64_t id, uint64_t uses = 1);
+    static auto sums(auto& self) { return std::tie(self.slots, self.distinct, self.sum, self.sum_of_squares); }
+    void merge(const Tally& other);
     double factor() const { return sum == 0 ? 1 : static_cast<double>(sum_of_squares) / static_cast<double>(sum); }
   };
 

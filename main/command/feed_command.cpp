@@ -3,8 +3,7 @@
 
 #include "host/transport/latencies.hpp"
 #include "input/packet_replay.hpp"
-#include "main/command/commands.hpp"
-#include "main/command/terminal.hpp"
+#include "main/command/mpi_job.hpp"
 
 namespace blau {
 namespace {
@@ -16,6 +15,7 @@ using Seconds = std::chrono::duration<double>;
 struct FeedOptions {
   ReplaySettings replay;
   std::vector<std::unique_ptr<Outlet>> outlets;
+  bool uses_mpi = false;
   double events_per_second = 0;
   std::optional<Seconds> duration;
   Seconds timeout{60};
@@ -23,7 +23,7 @@ struct FeedOptions {
 
 CommandLine describe_options(FeedOptions& feed) {
   return {
-      "Usage: blau feed FILE... (--ring PATH | --connect [HOST:]PORT) [OPTIONS]\n\n"
+      "Usage: blau feed FILE... (--ring PATH | --connect [HOST:]PORT | --mpi) [OPTIONS]\n\n"
       "Replays events into a node, as packets of Run 3, and waits until it has acknowledged them all.",
       "  blau feed events.mdf --ring /dev/shm/blau\n"
       "  blau feed events.mdf --connect 7000 --rate 50000 --seconds 60",
@@ -31,6 +31,8 @@ CommandLine describe_options(FeedOptions& feed) {
         [&](Value path) { feed.outlets.push_back(make_ring_outlet(path)); }},
        {"connect", "", "[HOST:]PORT", "Where the node listens",
         [&](Value text) { feed.outlets.push_back(make_tcp_outlet(Address::parse(text))); }},
+       {"mpi", "", "", "Share the packets among the other ranks, which are nodes",
+        [&](Value) { feed.uses_mpi = true; }},
        {"rate", "", "HZ", "Events a second (as many as the node takes)",
         [&](Value text) { feed.events_per_second = parse_positive(text); }},
        {"packing-factor", "", "N", fmt::format("Events in each packet ({})", feed.replay.packing_factor),
@@ -46,18 +48,20 @@ CommandLine describe_options(FeedOptions& feed) {
 
 class Feed {
 public:
-  explicit Feed(const FeedOptions& options)
-      : options_(options), outlet_(*options.outlets.front()), replay_(options.replay), next_(replay_.next()) {}
+  explicit Feed(const FeedOptions& options) : options_(options), replay_(options.replay), next_(replay_.next()) {}
 
-  ExitStatus complete() {
+  ExitStatus complete(Outlet& outlet) {
     catch_interruptions();
-    while ((next_ || !in_flight_.empty()) && has_patience()) {
+    start_ = last_progress_ = Clock::now();
+    while (has_work() && !is_closed_ && has_patience()) {
       if (is_interrupted() || (options_.duration && !sent_none() && elapsed() >= *options_.duration)) next_.reset();
-      if (next_ && is_due() && offer()) continue;
-      hear(outlet_.advance());
+      if (next_ && is_due() && offer(outlet)) continue;
+      hear(outlet.advance());
     }
     return report();
   }
+
+  bool has_given_up() const { return has_work() && !is_closed_; }
 
 private:
   struct InFlight {
@@ -66,6 +70,7 @@ private:
     Clock::time_point sent = Clock::now();
   };
 
+  bool has_work() const { return next_ || !in_flight_.empty(); }
   bool sent_none() const { return events_sent_ == 0; }
   Seconds elapsed() const { return Clock::now() - start_; }
 
@@ -79,9 +84,9 @@ private:
     return Clock::now() - last_progress_ < options_.timeout;
   }
 
-  bool offer() {
+  bool offer(Outlet& outlet) {
     next_->outgoing.frame.producer = producer_;
-    if (!outlet_.offer(next_->outgoing)) return false;
+    if (!outlet.offer(next_->outgoing)) return false;
     if (sent_none()) start_ = Clock::now();
     events_sent_ += next_->events;
     in_flight_.push_back({next_->outgoing.frame.number, next_->events});
@@ -91,6 +96,7 @@ private:
 
   void hear(Outlet::Progress progress) {
     refused_ = progress.refused;
+    is_closed_ = progress.is_closed;
     for (; !in_flight_.empty() && in_flight_.front().number <= progress.acknowledged; in_flight_.pop_front()) {
       last_progress_ = Clock::now();
       latencies_.add(Seconds(last_progress_ - in_flight_.front().sent).count());
@@ -109,7 +115,8 @@ private:
     }
     std::vector<std::string> problems = replay_.damage();
     if (refused_ > 0) problems.emplace_back("the node refused packets. Its own messages say why.");
-    if (next_ || !in_flight_.empty()) {
+    if (has_work() && is_closed_) problems.emplace_back("a node ended before all the events had been acknowledged.");
+    if (has_given_up()) {
       problems.push_back(
           fmt::format("the node has acknowledged nothing for {:g} s. Start it there, or give a longer --timeout.",
                       options_.timeout.count()));
@@ -119,7 +126,6 @@ private:
   }
 
   const FeedOptions& options_;
-  Outlet& outlet_;
   PacketReplay replay_;
   std::optional<ReplayedPacket> next_;
   uint64_t producer_ = [] {
@@ -128,10 +134,23 @@ private:
   }();
 
   std::deque<InFlight> in_flight_;
-  Clock::time_point start_ = Clock::now(), last_progress_ = start_;
+  Clock::time_point start_, last_progress_;
   uint64_t events_sent_ = 0, events_acknowledged_ = 0, refused_ = 0;
+  bool is_closed_ = false;
   Latencies latencies_;
 };
+
+ExitStatus feed_ranks(const FeedOptions& options, Ranks& ranks) {
+  HardwareRequest no_gpu{BackendChoice::cpu};
+  find_feeder(take_place(ranks, "feed", no_gpu));
+  Feed feed(options);
+  ranks.start();
+  const std::unique_ptr<Outlet> outlet = make_rank_outlet(ranks.messenger());
+  const ExitStatus status = feed.complete(*outlet);
+  // A node that does not answer would hold up any tidier end.
+  if (feed.has_given_up()) ranks.messenger().abort(static_cast<int>(status));
+  return status;
+}
 
 }  // namespace
 
@@ -139,9 +158,13 @@ ExitStatus feed_command(const Arguments& arguments) {
   FeedOptions options;
   if (!describe_options(options).parse(arguments)) return ExitStatus::done;
   if (options.replay.inputs.empty()) throw Error("there are no events to feed. Name a file.");
-  if (options.outlets.size() != 1) throw Error("say where the node is, with one --ring or one --connect.");
+  if (options.outlets.size() != (options.uses_mpi ? 0 : 1)) {
+    throw Error("say where the node is, with one --ring, one --connect or --mpi.");
+  }
   if (options.duration && options.replay.rounds == 1) options.replay.rounds = UINT64_MAX;
-  return Feed(options).complete();
+  if (!options.uses_mpi) return Feed(options).complete(*options.outlets.front());
+  Ranks ranks(start_mpi());
+  return complete_together(ranks, [&] { return feed_ranks(options, ranks); });
 }
 
 }  // namespace blau

@@ -1,9 +1,9 @@
 #include "checker/reference.hpp"
 #include "host/output/run_tables.hpp"
-#include "main/command/commands.hpp"
+#include "main/command/mpi_job.hpp"
 #include "main/command/python.hpp"
 #include "main/command/run_options.hpp"
-#include "main/command/terminal.hpp"
+#include "main/run/output_paths.hpp"
 #include "main/run/trigger_run.hpp"
 
 namespace blau {
@@ -24,6 +24,7 @@ class RunCommand {
 public:
   explicit RunCommand(const RunOptions& options)
       : options_(options),
+        ranks_(*options.ranks),
         trigger_(trigger_for(configure(options), options)),
         reference_(options.reference.empty() ? std::nullopt : std::optional(read_reference(options.reference))),
         run_(options, trigger_, terminal_) {}
@@ -33,7 +34,7 @@ public:
       return run_and_report();
     } catch (const std::exception& error) {
       terminal_.end_progress();
-      print_error(error.what());
+      report_failure(ranks_, error);
       run_.keep_unfinished_outputs();
       return ExitStatus::incomplete;
     }
@@ -42,12 +43,16 @@ public:
 private:
   ExitStatus run_and_report() {
     catch_interruptions();
-    print_note(run_.describe());
+    // Once the user is told that the run is under way, any rank may be interrupted.
+    ranks_.meet();
+    terminal_.note(run_.describe() +
+                   (ranks_.count() > 1 ? fmt::format(", on the first of {} ranks", ranks_.count()) : ""));
     RunReport report = run_.complete();
+    if (is_demonstration(options_) && report.is_whole()) report.physics = run_.check_again();
+    if (!ranks_.is_first()) return ExitStatus::done;
+
     for (const std::string& message : report.damage) print_error(message);
     if (report.outcome.was_cut_short) print_error("interrupted. The results cover the events that had been read.");
-    if (is_demonstration(options_) && report.is_whole()) report.physics = run_.check_again();
-
     if (options_.checks && report.physics.events + report.physics.filtered_events == 0 &&
         !report.outcome.was_cut_short) {
       print_error("no event that ran had Monte Carlo truth that could be read. See what 'blau inspect' says.");
@@ -81,29 +86,45 @@ private:
     }
     fmt::print("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
     if (!options_.output_file.empty()) {
-      fmt::print("Wrote {}/{} events to {}\n", outcome.distinct.selected.events, outcome.distinct.events,
-                 run_.output_path(outcome));
+      fmt::print("Wrote {}/{} events to {}{}\n", outcome.distinct.selected.events, outcome.distinct.events,
+                 run_.output_path(outcome), ranks_.count() > 1 ? " and the other ranks' files" : "");
     }
     return comparison.passed;
   }
 
   const RunOptions& options_;
-  Terminal terminal_;
+  Ranks& ranks_;
+  RankTerminal terminal_{ranks_};
   Trigger trigger_;
   std::optional<Reference> reference_;
   TriggerRun run_;
 };
 
+/// Each rank writes its own events, and the first does all the rest.
+void become_rank(RunOptions& options) {
+  Ranks& ranks = *options.ranks;
+  take_place(ranks, "run", options.hardware);
+  options.output_file = path_of_rank(options.output_file, ranks.share());
+  options.dump = path_of_rank(options.dump, ranks.share());
+  if (!ranks.is_first()) options.summary = options.reference = options.new_reference = "";
+}
+
+ExitStatus run_share(RunOptions& options) {
+  if (options.uses_mpi) become_rank(options);
+  // A reference may be renewed in the run that passes it.
+  const std::string kept_reference = options.reference == options.new_reference ? "" : options.reference;
+  check_paths(options, {options.sequence, kept_reference}, {options.summary, options.new_reference});
+  if (is_demonstration(options) && !options.repetitions && options.events == 0 && uses_gpu(options.hardware)) {
+    options.repetitions = gpu_demonstration_repetitions;
+  }
+  return RunCommand(options).complete();
+}
+
 ExitStatus run_or_check(const Arguments& arguments, bool checks) {
   std::optional<RunOptions> options = parse_run_options(arguments, checks);
   if (!options) return ExitStatus::done;
-  // A reference may be renewed in the run that passes it.
-  const std::string kept_reference = options->reference == options->new_reference ? "" : options->reference;
-  check_paths(*options, {options->sequence, kept_reference}, {options->summary, options->new_reference});
-  if (is_demonstration(*options) && !options->repetitions && options->events == 0 && uses_gpu(options->hardware)) {
-    options->repetitions = gpu_demonstration_repetitions;
-  }
-  return RunCommand(*options).complete();
+  if (options->uses_mpi) options->ranks = std::make_shared<Ranks>(start_mpi());
+  return complete_together(*options->ranks, [&] { return run_share(*options); });
 }
 
 }  // namespace

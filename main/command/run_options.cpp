@@ -1,7 +1,7 @@
 #include "main/command/run_options.hpp"
 
 #include "main/command/hardware_options.hpp"
-#include "main/command/terminal.hpp"
+#include "main/command/mpi_job.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -59,6 +59,9 @@ std::vector<Option> shared_options(RunOptions& run) {
       {"output-file", "", "FILE.mdf", "Write the kept events, with their reports", store(run.output_file)},
       {"dump", "", "FILE.jsonl", "Write every event's tracks, vertices and lines", store(run.dump)},
       {"summary", "", "FILE.json", "Write the counts, rates and throughput", store(run.summary)},
+      {"mpi", "", "", "Share the events among the ranks that srun has started; mpirun needs no telling",
+       enable(run.uses_mpi)},
+      {"no-mpi", "", "", "Run alone, even under mpirun", [&](Value) { run.uses_mpi = false; }},
       // Allen's older names.
       {"mep", "", "FILE[,FILE...]", "", add_inputs},
       {"folder", "f", "DIR", "", add_inputs},
@@ -126,6 +129,7 @@ void translate_validation(RunOptions& run) {
 
 std::optional<RunOptions> parse_run_options(const Arguments& arguments, bool checks) {
   RunOptions run{{.checks = checks}};
+  run.uses_mpi = is_started_by_mpirun();
   CommandLine command{checks ? check_usage : run_usage, checks ? check_examples : run_examples, shared_options(run),
                       [&](Value name) { run.inputs.push_back(name); }};
   for (const auto& more : {hardware_options(run.hardware), reference_options(run), allen_options()}) {

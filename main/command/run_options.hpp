@@ -10,6 +10,7 @@ struct RunOptions : RunRequest {
   std::string sequence = "hlt1_pp_default";
   std::vector<std::string> assignments;
   std::string summary, reference, new_reference;
+  bool uses_mpi = false;
 };
 
 /// Nothing if the user only asked for the help.

@@ -1,7 +1,8 @@
 // The program behind 'blau node'. It is apart from the command, which then needs none of its libraries.
 
+#include "host/transport/rank_inlet.hpp"
+#include "main/command/mpi_job.hpp"
 #include "main/command/program.hpp"
-#include "main/command/terminal.hpp"
 #include "main/node/control.hpp"
 #include "main/node/node_options.hpp"
 #include "main/node/node_report.hpp"
@@ -16,9 +17,9 @@ using namespace std::chrono_literals;
 constexpr auto tick = 20ms;
 /// After a STOP, the input counts as ended once no packet has come for this long.
 constexpr Seconds quiet_at_end{0.5};
+constexpr uint64_t gpu_buffer_bytes = 4'000'000'000, cpu_buffer_bytes = 400'000'000;
 
 std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
-  const NearDevice near(first_device_folder(options.trigger.hardware));
   std::vector<std::unique_ptr<Inlet>> inlets;
   if (options.listen) {
     inlets.push_back(make_tcp_inlet(*options.listen, options.buffer_bytes));
@@ -32,7 +33,8 @@ std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
 /// Takes a node through its states.
 class Steering {
 public:
-  explicit Steering(NodeOptions options) : options_(std::move(options)) {
+  Steering(NodeOptions options, Ranks& ranks) : options_(std::move(options)), ranks_(ranks) {
+    if (options_.uses_mpi) become_rank();
     if (!options_.control.empty()) control_.emplace(options_.control);
   }
 
@@ -41,7 +43,7 @@ public:
     try {
       check_output_paths({options_.summary}, {options_.setups.sequence, options_.setups.geometry});
       refuse_to_replace_events(options_.summary);
-      node_.emplace(options_, open_inlets(options_));
+      node_.emplace(options_, make_inlets());
     } catch (...) {
       report(NodeState::error);
       throw;
@@ -49,19 +51,49 @@ public:
     try {
       return serve();
     } catch (const std::exception& error) {
-      print_error(error.what());
+      if (rank_inlet_ != nullptr) rank_inlet_->close();
+      const ExitStatus status = report_failure(ranks_, error);
       report(NodeState::error);
       control_.reset();
+      ranks_.leave();
       // A device that hangs would hang the threads that wait for it, and so any tidier end.
-      std::_Exit(static_cast<int>(ExitStatus::incomplete));
+      std::_Exit(static_cast<int>(status));
     }
   }
 
 private:
+  void become_rank() {
+    feeder_ = find_feeder(take_place(ranks_, "node", options_.trigger.hardware));
+    options_.output /= fmt::format("rank{}", ranks_.own());
+    options_.summary = path_of_rank(options_.summary, ranks_.share());
+  }
+
+  std::vector<std::unique_ptr<Inlet>> make_inlets() {
+    const HardwareRequest& hardware = options_.trigger.hardware;
+    if (options_.buffer_bytes == 0) options_.buffer_bytes = uses_gpu(hardware) ? gpu_buffer_bytes : cpu_buffer_bytes;
+    const NearDevice near(first_device_folder(hardware));
+    std::vector<std::unique_ptr<Inlet>> inlets = open_inlets(options_);
+    if (options_.uses_mpi) {
+      auto inlet = std::make_unique<RankInlet>(ranks_.messenger(), feeder_, options_.buffer_bytes);
+      rank_inlet_ = inlet.get();
+      inlets.push_back(std::move(inlet));
+    }
+    return inlets;
+  }
+
+  /// A rank goes on until the feeder has ended, so that it leaves no packet on its way.
+  bool should_end() {
+    if (rank_inlet_ == nullptr) return is_interrupted();
+    if (is_interrupted()) rank_inlet_->ask_to_end();
+    return rank_inlet_->has_ended();
+  }
+
   ExitStatus serve() {
+    ranks_.start();
+    if (rank_inlet_ != nullptr) rank_inlet_->open();
     report(NodeState::ready);
     if (!control_) obey({Order::Kind::start});
-    while (state_ != NodeState::not_ready && !is_interrupted()) {
+    while (state_ != NodeState::not_ready && !should_end()) {
       node_->check();
       if (!control_) {
         std::this_thread::sleep_for(tick);
@@ -107,6 +139,10 @@ private:
   }
 
   NodeOptions options_;
+  Ranks& ranks_;
+  /// These two are for --mpi. The node owns the inlet.
+  uint32_t feeder_ = 0;
+  RankInlet* rank_inlet_ = nullptr;
   std::optional<Control> control_;
   std::optional<Node> node_;
   NodeState state_ = NodeState::not_ready;
@@ -114,7 +150,9 @@ private:
 
 ExitStatus run_node(const Arguments& arguments) {
   std::optional<NodeOptions> options = parse_node_options(arguments);
-  return options ? Steering(std::move(*options)).complete() : ExitStatus::done;
+  if (!options) return ExitStatus::done;
+  Ranks ranks(options->uses_mpi ? start_mpi() : nullptr);
+  return complete_together(ranks, [&] { return Steering(std::move(*options), ranks).complete(); });
 }
 
 }  // namespace

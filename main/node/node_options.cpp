@@ -12,7 +12,7 @@ using Value = const std::string&;
 constexpr uint64_t megabyte = 1'000'000;
 constexpr const char* last_stream = "other";
 
-constexpr const char* usage = R"(Usage: blau node (--ring PATH | --listen [HOST:]PORT) -o DIR [OPTIONS]
+constexpr const char* usage = R"(Usage: blau node (--ring PATH | --listen [HOST:]PORT | --mpi) -o DIR [OPTIONS]
 
 Takes packets from an event builder until it is told to stop, and writes the kept events to files.)";
 
@@ -80,6 +80,7 @@ std::vector<Option> own_options(NodeOptions& node, std::vector<OutputStream>& st
       {"ring", "", "PATH", "Take packets from a ring in shared memory", store(node.ring)},
       {"listen", "", "[HOST:]PORT", "Take packets over TCP, on loopback unless a host is named",
        [&](Value text) { node.listen = Address::parse(text); }},
+      {"mpi", "", "", "Take packets from the rank of 'blau feed --mpi'", [&](Value) { node.uses_mpi = true; }},
       {"buffer", "", "MB", "The room for packets of each (4000 with a GPU, or 400); one may take half",
        [&](Value text) { node.buffer_bytes = parse_count(text, 1, 1'000'000) * megabyte; }},
       {"output", "o", "DIR", "Where the kept events go", store(node.output)},
@@ -114,13 +115,15 @@ std::optional<NodeOptions> parse_node_options(const Arguments& arguments) {
                       }};
   std::ranges::copy(hardware_options(node.trigger.hardware), std::back_inserter(command.options));
   if (!command.parse(arguments)) return std::nullopt;
-  if (node.ring.empty() && !node.listen) throw Error("the node has no input. Give --ring, --listen or both.");
+  const bool is_fed_alone = !node.ring.empty() || node.listen;
+  if (!is_fed_alone && !node.uses_mpi) throw Error("the node has no input. Give --ring, --listen or both, or --mpi.");
+  if (is_fed_alone && node.uses_mpi)
+    throw Error("a node with --mpi has no other input. Leave out --ring and --listen.");
   if (node.output.empty()) throw Error("the node has nowhere to write. Name a folder with -o.");
   if (!streams.empty()) {
     streams.push_back({last_stream});
     node.trigger.outputs = streams;
   }
-  if (node.buffer_bytes == 0) node.buffer_bytes = (uses_gpu(node.trigger.hardware) ? 4000 : 400) * megabyte;
   return node;
 }
 

@@ -9,6 +9,7 @@ namespace blau {
 struct NodeOptions : NodeSettings {
   std::string ring, control, summary;
   std::optional<Address> listen;
+  bool uses_mpi = false;
   /// Of each inlet. 0 leaves the choice to us.
   uint64_t buffer_bytes = 0;
 };

@@ -63,6 +63,16 @@ void refuse_to_replace_events(const fs::path& output) {
               output.string());
 }
 
+std::string path_of_rank(const std::string& output, Share rank) {
+  if (output.empty() || output == "-" || output == "/dev/null" || rank.count == 1) return output;
+  if (is_stream(output) || fs::is_directory(output)) {
+    throw Error("cannot write {}: each rank writes a file of its own, with its number in the name. Name a file.",
+                output);
+  }
+  const std::string count = std::to_string(rank.count), ending = fs::path(output).extension();
+  return fs::path(output).replace_extension(fmt::format(".{:0{}}-of-{}{}", rank.index, count.size(), count, ending));
+}
+
 std::string line_names_path(const std::string& output) {
   return output.empty() || is_stream(output) ? "" : output + ".lines.json";
 }

@@ -4,7 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "input/share.hpp"
+
 namespace blau {
+
+/// Such as kept.03-of-16.mdf for kept.mdf. The names sort by rank, and those of a job of another size do not mix in.
+std::string path_of_rank(const std::string& output, Share rank);
 
 /// Throws Error unless each output can be written, and is none of the other outputs, none of the inputs and no file
 /// in an input folder. It touches nothing, so a run that fails to start destroys nothing. Empty paths are passed over.

@@ -9,10 +9,11 @@
 namespace blau {
 
 bool simulate_on_all_cores(const Simulation& simulation, Observer& observer, const std::function<void(RawEvent)>& take,
-                           simulated::HepMcReader* hepmc) {
+                           simulated::HepMcReader* hepmc, Share share) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  uint64_t events = simulation.settings().events;
+  const uint64_t skipped = share.start(simulation.settings().events);
+  uint64_t events = share.end(simulation.settings().events) - skipped;
   const size_t most_ahead = 2 * core_count();
   bool carries_on = true;
   std::deque<std::future<RawEvent>> ahead;
@@ -24,7 +25,7 @@ bool simulate_on_all_cores(const Simulation& simulation, Observer& observer, con
         events = started;
       } else {
         ahead.push_back(
-            std::async(std::launch::async, &Simulation::simulate, &simulation, ++started, std::move(given)));
+            std::async(std::launch::async, &Simulation::simulate, &simulation, skipped + ++started, std::move(given)));
       }
     }
     if (ahead.empty()) break;

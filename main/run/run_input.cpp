@@ -36,8 +36,13 @@ private:
 
 }  // namespace
 
-RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer& observer) : request_(request) {
-  for (const EventNumber& number : request.chosen_events) chosen_[number] = false;
+RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer& observer)
+    : request_(request), ranks_(*request.ranks) {
+  ranks_.require_same(
+      std::tuple(request.inputs, request.events, request.chosen_events, request.any_geometry, request.checks,
+                 request.repetitions.value_or(1)),
+      "were asked for different work. Give all ranks the same command, or --no-mpi for independent runs.");
+  for (const EventNumber& number : request.chosen_events) tally_.chosen[number] = false;
 
   const auto reads = [&](const TableInfo& table) { return sequence.uses(table.name); };
   if (reads(RawOdin::info)) detectors_.push_back({"ODIN", {BankType::odin}});
@@ -50,18 +55,17 @@ RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer
   if (reads(RawSciFi::info)) detectors_.push_back({"SciFi", {BankType::scifi}});
   if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
   if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
+  tally_.absences.resize(detectors_.size());
 
   geometry_files_ =
       request.geometry.empty() ? nominal_geometry_for(request.inputs) : read_geometry_files(request.geometry);
   geometry_ = parse_geometry(geometry_files_, request.geometry);
+  ranks_.require_same(geometry_->hash, "have different geometries. Give all ranks the same files for -g.");
   request.inputs.empty() ? simulate(observer) : open_files(sequence);
   look_ahead();
 }
 
 void RunInput::open_files(const Sequence& sequence) {
-  std::unique_ptr<FileEvents> files = open_events(request_.inputs, BankLists::abridged);
-  files_ = files.get();
-  source_ = std::move(files);
   std::vector<std::filesystem::path> paths;
   for (const std::string& name : request_.inputs) {
     for (const std::filesystem::path& path : resolve_input(name)) paths.push_back(path);
@@ -79,9 +83,27 @@ void RunInput::open_files(const Sequence& sequence) {
     check_bank_versions(*event, *geometry_, sequence, path);
     has_truth = has_truth || census_of(*event).has(BankType::true_particles);
   }
-  if (request_.checks && !has_truth && source_->next()) {
+  if (request_.checks && !has_truth && open_events(request_.inputs)->next()) {
     throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
   }
+  share_files(paths);
+}
+
+void RunInput::share_files(const std::vector<std::filesystem::path>& paths) {
+  std::vector<uint64_t> sizes;
+  for (const std::filesystem::path& path : paths) sizes.push_back(shared_bytes(path));
+  ranks_.require_same(sizes, "see inputs of different sizes. Put the files where every machine sees the same ones.");
+
+  // Where the first so many events end is known only by reading them, so those are shared by their count.
+  const Share share = ranks_.share();
+  std::unique_ptr<FileEvents> files =
+      open_events(request_.inputs, BankLists::abridged, request_.events == 0 ? share : Share());
+  if (request_.events != 0) {
+    files->skip(share.start(request_.events));
+    events_to_read_ = share.end(request_.events) - share.start(request_.events);
+  }
+  files_ = files.get();
+  source_ = std::move(files);
 }
 
 void RunInput::simulate(Observer& observer) {
@@ -92,10 +114,11 @@ void RunInput::simulate(Observer& observer) {
   }
   observer.note(
       fmt::format("No input was named, so these are {} minimum-bias events of Blau's own simulation.", events));
-  simulate_on_all_cores(Simulation(*geometry_, {.events = events}), observer,
-                        [&](RawEvent event) { simulated_.push_back(std::move(event)); });
+  simulate_on_all_cores(
+      Simulation(*geometry_, {.events = events}), observer,
+      [&](RawEvent event) { simulated_.push_back(std::move(event)); }, nullptr, ranks_.share());
   rewind();
-  workload_.most_events = events;
+  events_to_read_ = simulated_.size();
 }
 
 void RunInput::rewind() {
@@ -104,7 +127,7 @@ void RunInput::rewind() {
 }
 
 void RunInput::look_ahead() {
-  if (request_.events != 0) workload_.most_events = request_.events;
+  workload_.most_events = events_to_read_;
   while (ahead_.size() < events_looked_at) {
     std::optional<RawEvent> event = read();
     if (!event) {
@@ -113,8 +136,8 @@ void RunInput::look_ahead() {
     }
     ahead_.push_back(std::move(*event));
   }
-  if (events_read_ == 0 && !damage().empty()) throw Error("{}", damage().front());
-  if (!chosen_.empty() && ahead_.empty()) {
+  if (!ranks_.any(events_read_ > 0) && !source_->damage().empty()) throw Error("{}", source_->damage().front());
+  if (!tally_.chosen.empty() && !ranks_.any(!ahead_.empty())) {
     throw Error("the input has none of the events of --event. 'blau inspect' shows its runs and event numbers.");
   }
   const double share = progress().value_or(0);
@@ -129,17 +152,17 @@ std::optional<RawEvent> RunInput::next() {
 }
 
 std::optional<RawEvent> RunInput::read() {
-  while (request_.events == 0 || events_read_ < request_.events) {
+  while (events_read_ < events_to_read_.value_or(UINT64_MAX)) {
     std::optional<RawEvent> event = source_->next();
     if (!event) break;
     ++events_read_;
     if (!is_chosen(*event) || !suits_geometry(*event)) continue;
-    ++events_chosen_;
-    reuse_.add(*event);
+    ++tally_.events_chosen;
+    tally_.reuse.add(*event);
     const BankCensus census = census_of(*event);
-    for (Detector& detector : detectors_) {
+    for (size_t detector = 0; detector < detectors_.size(); ++detector) {
       const auto is_there = [&](BankType type) { return census.has(type); };
-      if (std::none_of(detector.bank_types.begin(), detector.bank_types.end(), is_there)) ++detector.absences;
+      if (std::ranges::none_of(detectors_[detector].bank_types, is_there)) ++tally_.absences[detector];
     }
     return event;
   }
@@ -147,10 +170,10 @@ std::optional<RawEvent> RunInput::read() {
 }
 
 bool RunInput::is_chosen(const RawEvent& event) {
-  if (chosen_.empty()) return true;
+  if (tally_.chosen.empty()) return true;
   const Odin odin = find_odin(event).value_or(Odin{});
-  const auto entry = chosen_.find({odin.run, odin.event});
-  if (entry == chosen_.end()) return false;
+  const auto entry = tally_.chosen.find({odin.run, odin.event});
+  if (entry == tally_.chosen.end()) return false;
   entry->second = true;
   return true;
 }
@@ -163,31 +186,50 @@ bool RunInput::suits_geometry(const RawEvent& event) {
     if (request_.geometry.empty()) check_is_nominal(event, *geometry_, "it");
     return true;
   } catch (const Error& error) {
-    if (unsuited_events_++ == 0)
-      first_unsuited_ = fmt::format("number {} in the input: {}", events_read_, error.what());
+    if (tally_.unsuited_events++ == 0) {
+      const std::string place = ranks_.is_first() ? "the input" : fmt::format("the share of rank {}", ranks_.own());
+      tally_.first_unsuited = fmt::format("number {} in {}: {}", events_read_, place, error.what());
+    }
     return false;
   }
 }
 
+void RunInput::Tally::merge(const Tally& other) {
+  events_chosen += other.events_chosen;
+  unsuited_events += other.unsuited_events;
+  unreadable_parts += other.unreadable_parts;
+  add_to(absences, other.absences);
+  add_to(chosen, other.chosen);
+  add_to(reuse, other.reuse);
+  damage.insert(damage.end(), other.damage.begin(), other.damage.end());
+  if (first_unsuited.empty()) first_unsuited = other.first_unsuited;
+}
+
+void RunInput::add_up() {
+  tally_.damage = source_->damage();
+  tally_.unreadable_parts = files_ != nullptr ? files_->damaged_parts() : 0;
+  ranks_.add_up(tally_);
+}
+
 std::vector<std::string> RunInput::damage() const {
-  std::vector<std::string> messages = source_->damage();
-  if (unsuited_events_ > 0) {
+  std::vector<std::string> messages = tally_.damage;
+  if (tally_.unsuited_events > 0) {
     messages.push_back(fmt::format("{} events were skipped. The first is {} Each geometry needs a run of its own.",
-                                   unsuited_events_, first_unsuited_));
+                                   tally_.unsuited_events, tally_.first_unsuited));
   }
   return messages;
 }
 
 std::map<std::string, uint64_t> RunInput::losses() const {
   std::map<std::string, uint64_t> counts;
-  if (files_ != nullptr && files_->damaged_parts() > 0) counts["input_unreadable"] = files_->damaged_parts();
-  if (unsuited_events_ > 0) counts["input_of_other_geometry"] = unsuited_events_;
+  if (tally_.unreadable_parts > 0) counts["input_unreadable"] = tally_.unreadable_parts;
+  if (tally_.unsuited_events > 0) counts["input_of_other_geometry"] = tally_.unsuited_events;
   return counts;
 }
 
 std::optional<double> RunInput::progress() const {
-  if (request_.events == 0) return source_->progress();
-  return std::max(source_->progress().value_or(0), static_cast<double>(events_read_) / request_.events);
+  if (events_to_read_.value_or(0) == 0) return source_->progress();
+  return std::max(source_->progress().value_or(0), static_cast<double>(events_read_) / *events_to_read_);
 }
 
 std::vector<std::string> RunInput::warnings() const {
@@ -195,17 +237,19 @@ std::vector<std::string> RunInput::warnings() const {
   for (const std::string& file : empty_files_) {
     warnings.push_back(fmt::format("{} has no events. If it should have some, copy it again from its source.", file));
   }
-  for (const Detector& detector : detectors_) {
-    if (detector.name == "ECAL" && detector.absences < events_chosen_ && !geometry_->ecal.exists()) {
+  for (size_t index = 0; index < detectors_.size(); ++index) {
+    const std::string_view detector = detectors_[index].name;
+    const uint64_t absences = tally_.absences[index];
+    if (detector == "ECAL" && absences < tally_.events_chosen && !geometry_->ecal.exists()) {
       warnings.emplace_back(
           "the ECAL banks were not used, because the geometry lacks ecal_geometry.bin. Add it to the folder to have "
           "electrons and photons.");
     }
-    if (detector.absences == 0) continue;
-    warnings.push_back(fmt::format("{} of {} events have no {} banks. What does not need them has run.",
-                                   detector.absences, events_chosen_, detector.name));
+    if (absences == 0) continue;
+    warnings.push_back(fmt::format("{} of {} events have no {} banks. What does not need them has run.", absences,
+                                   tally_.events_chosen, detector));
   }
-  for (const auto& [number, is_found] : chosen_) {
+  for (const auto& [number, is_found] : tally_.chosen) {
     if (!is_found) warnings.push_back(fmt::format("the event {}:{} was not found.", number.run, number.event));
   }
   return warnings;

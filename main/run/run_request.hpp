@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/run/hardware.hpp"
+#include "main/run/ranks.hpp"
 
 namespace blau {
 
@@ -8,6 +9,7 @@ struct EventNumber {
   uint32_t run;
   uint64_t event;
 
+  static auto sums(auto& self) { return std::tie(self.run, self.event); }
   auto operator<=>(const EventNumber&) const = default;
 };
 
@@ -30,6 +32,9 @@ struct RunRequest {
   bool profile = false;
 
   std::string output_file, dump;
+
+  /// The processes that share the events.
+  std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
 };
 
 }  // namespace blau

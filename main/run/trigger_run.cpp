@@ -65,6 +65,8 @@ TriggerRun::TriggerRun(const RunRequest& request, const Trigger& trigger, Observ
       observer_(observer),
       input_(request, sequence(), observer),
       conditions_(make_conditions(input_.geometry(), sequence())) {
+  request.ranks->require_same(trigger.hash,
+                              "have different configurations. Give all ranks the same --sequence and --set.");
   for (const std::string& warning : menu_warnings(trigger.configuration, trigger.menu.line_names)) {
     observer.warn(warning);
   }
@@ -75,6 +77,7 @@ TriggerRun::TriggerRun(const RunRequest& request, const Trigger& trigger, Observ
   }
   if (!request.dump.empty()) dump_.emplace(request.dump);
   if (!request.output_file.empty()) kept_events_.emplace(request.output_file);
+  request.ranks->start();
 }
 
 RunSettings TriggerRun::run_settings(std::vector<Recorder> recorders) {
@@ -91,8 +94,15 @@ RunSettings TriggerRun::run_settings(std::vector<Recorder> recorders) {
 }
 
 RunReport TriggerRun::complete() {
-  RunReport report{pass_->run(input_, observer_), checker_.report(), input_.damage()};
+  RunReport report{pass_->run(input_, observer_)};
   RunOutcome& outcome = report.outcome;
+  Ranks& ranks = *request_.ranks;
+  outcome.was_cut_short = ranks.any(outcome.was_cut_short);
+  ranks.add_up(outcome);
+  ranks.add_up(checker_);
+  input_.add_up();
+  report.physics = checker_.report();
+  report.damage = input_.damage();
   outcome.distinct.collision_reuse = input_.reuse().factor();
   for (const auto& [name, count] : input_.losses()) outcome.all.errors[name] = count;
   report_input(outcome);
@@ -106,6 +116,7 @@ PhysicsReport TriggerRun::check_again() {
   input_.rewind();
   Pass(request_, sequence(), conditions_, input_.workload(), {.recorders = {check_recorder(checker_)}})
       .run(input_, observer_);
+  request_.ranks->add_up(checker_);
   PhysicsReport physics = checker_.report();
   for (const std::string& warning : physics.warnings) observer_.warn(warning);
   return physics;
@@ -114,7 +125,8 @@ PhysicsReport TriggerRun::check_again() {
 void TriggerRun::keep_unfinished_outputs() {
   for (std::optional<WholeFile>* file : {&dump_, &kept_events_}) {
     if (!*file || !(*file)->keep_unfinished()) continue;
-    observer_.note(fmt::format("What was written so far is in {}.", (*file)->path().string()));
+    observer_.note(fmt::format("What was written so far is in {}{}.", (*file)->path().string(),
+                               request_.ranks->count() > 1 ? ", and in the other ranks' files" : ""));
   }
 }
 
@@ -122,13 +134,14 @@ std::string TriggerRun::output_path(const RunOutcome& outcome) const {
   return kept_events_ && outcome.was_cut_short ? kept_events_->path().string() : request_.output_file;
 }
 
-/// No output gets its name until all are on the disk.
+/// No output gets its name until all are on the disk, on every rank.
 void TriggerRun::close_outputs(const RunOutcome& outcome) {
   if (dump_) dump_->close();
   if (kept_events_) {
     kept_events_->close();
     write_whole_file(line_names_path(output_path(outcome)), line_name_table(trigger_.menu));
   }
+  request_.ranks->meet();
   if (outcome.was_cut_short) {
     keep_unfinished_outputs();
     return;
@@ -166,7 +179,8 @@ std::string TriggerRun::summary(const RunReport& report) const {
                        .physics = request_.checks ? physics_json(report.physics, Figure::Use::summary) : "",
                        .binned = request_.checks ? binned_json(report.physics) : "",
                        .plots = request_.checks ? plots_json(report.physics) : "",
-                       .steps = sequence().steps});
+                       .steps = sequence().steps,
+                       .ranks = request_.ranks->count()});
 }
 
 }  // namespace blau

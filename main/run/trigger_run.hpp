@@ -13,6 +13,7 @@ namespace blau {
 /// Throws Error if the two do not go together.
 Trigger trigger_for(Configuration configuration, const RunRequest& request);
 
+/// On the first rank it covers the events of all.
 struct RunReport {
   RunOutcome outcome;
   /// Without events unless the run checks.

@@ -281,6 +281,39 @@ TEST_F(Input, ReadsFoldersInNumericalOrderAndSkipsADamagedEvent) {
   }
 }
 
+TEST_F(Input, SharesOneAfterAnotherGiveTheEventsAndTheDamageOfTheWhole) {
+  const Buffer plain = mdf_of(random_events(40, 200));
+  Buffer packets, folder_event;
+  for (int packet = 0; packet < 9; ++packet) append(packets, run3_packet({events[packet % 3]}));
+  append_values(folder_event, 1U, 0U, 8U, 5U, 1U);
+  for (int number = 0; number < 7; ++number) write_file(folder / fmt::format("set/VP/{}.bin", number), folder_event);
+
+  std::mt19937 random(3);
+  for (uint32_t count = 2; count < 12; ++count) {
+    Buffer changed = plain, astray = plain;
+    changed[random() % plain.size()] ^= std::byte{1};
+    astray.erase(astray.begin() + static_cast<ptrdiff_t>(1000 + random() % (plain.size() / 2)));
+    const std::vector<std::vector<std::string>> inputs{
+        {write_file(folder / "changed", changed), write_file(folder / "empty", ""),
+         write_file(folder / "astray", astray), write_file(folder / "compressed", compress_with("ZS", plain))},
+        {write_file(folder / "packets", Bytes(packets).first(packets.size() - 4))},
+        {folder / "set"}};
+    for (const std::vector<std::string>& names : inputs) {
+      const Reading whole = read_all(names);
+      Reading joined;
+      for (uint32_t index = 0; index < count; ++index) {
+        const std::unique_ptr<FileEvents> share = open_events(names, BankLists::whole, {index, count});
+        const size_t before = joined.events.size();
+        while (std::optional<RawEvent> event = share->next()) joined.events.push_back(*event);
+        EXPECT_LT(joined.events.size() - before, whole.events.size());
+        std::ranges::copy(share->damage(), std::back_inserter(joined.damage));
+      }
+      EXPECT_TRUE(contents_of(joined.events) == contents_of(whole.events)) << count << " shares of " << names.front();
+      EXPECT_EQ(joined.damage, whole.damage);
+    }
+  }
+}
+
 TEST_F(Input, ReadsListsAsPeopleSaveThem) {
   const std::string first = write_file(folder / "first.mep", mdf_of({events[0]}));
   write_file(folder / "the rest.mdf", run3_packet({events[1], events[2]}));
