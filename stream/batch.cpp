@@ -39,21 +39,20 @@ void Batch::clear() {
   pieces_.clear();
 }
 
-std::span<FragmentPlace> Batch::start_gathering(size_t sources, uint32_t events) {
+std::span<FragmentSize> Batch::start_gathering(size_t sources, uint32_t events) {
   clear();
-  const size_t places = sources * events;
-  const size_t end =
-      uploaded_words_ + (sources * sizeof(FragmentSource) + places * sizeof(FragmentPlace)) / sizeof(uint32_t);
+  const size_t fragments = sources * events;
+  const size_t end = uploaded_words_ + (sources * sizeof(FragmentSource) + fragments * sizeof(FragmentSize) + 3) / 4;
   if (events > plan_->max_events || end > plan_->input_words) return {};
   sources_ = {reinterpret_cast<FragmentSource*>(memory_.get() + bytes().size()), sources};
   events_ = events;
   uploaded_words_ = end;
-  return {reinterpret_cast<FragmentPlace*>(sources_.data() + sources_.size()), places};
+  return {reinterpret_cast<FragmentSize*>(sources_.data() + sources_.size()), fragments};
 }
 
 bool Batch::finish_gathering(std::span<const uint32_t> words) {
   size_t end = uploaded_words_;
-  // What the caller fills comes first, so that it is uploaded with the places.
+  // What the caller fills comes first, so that it is uploaded with the sizes.
   for (const bool by_device : {false, true}) {
     for (uint32_t input = 0; input < inputs().size(); ++input) {
       if (std::ranges::binary_search(sources_, input, {}, &FragmentSource::input) != by_device) continue;
@@ -62,7 +61,8 @@ bool Batch::finish_gathering(std::span<const uint32_t> words) {
     if (end > plan_->input_words) return false;
     if (!by_device) uploaded_words_ = end;
   }
-  return stage_sources();
+  places_word_ = end + end % 2;
+  return places_word_ + sources_.size() * events_ * sizeof(FragmentPlace) / 4 <= plan_->input_words && stage_sources();
 }
 
 bool Batch::stage_sources() {
@@ -97,7 +97,8 @@ Gathering Batch::gathering_in(std::byte* pool) const {
   auto* words = reinterpret_cast<uint32_t*>(pool + plan_->input);
   const auto* sources = reinterpret_cast<const FragmentSource*>(words + plan_->raw_range_words());
   return {.sources = sources,
-          .places = reinterpret_cast<const FragmentPlace*>(sources + sources_.size()),
+          .sizes = reinterpret_cast<const FragmentSize*>(sources + sources_.size()),
+          .places = reinterpret_cast<FragmentPlace*>(words + places_word_),
           .source_count = static_cast<uint32_t>(sources_.size()),
           .events = events_,
           .staging = pool + plan_->spill,

@@ -30,9 +30,9 @@ public:
 
   // In place of add_event, a batch can say where its events lie, and leave the rest to the device: see fragments.hpp.
 
-  /// Clears the batch, and gives the room for the places of the fragments, or none if they do not fit. The caller fills
+  /// Clears the batch, and gives the room for the sizes of the fragments, or none if they do not fit. The caller fills
   /// it, and the sources, which must lie in one registered buffer.
-  std::span<FragmentPlace> start_gathering(size_t sources, uint32_t events);
+  std::span<FragmentSize> start_gathering(size_t sources, uint32_t events);
   std::span<FragmentSource> sources() { return sources_; }
 
   /// Makes room for the events: `words` has their sizes in one input after another. The caller then fills the inputs
@@ -58,8 +58,9 @@ private:
   uint32_t events_ = 0;
   uint32_t uploaded_words_ = 0;
   RawTableSet filled_ = any_batch;
-  /// They follow the ranges, and their places follow them.
+  /// They follow the ranges, and their sizes follow them.
   std::span<FragmentSource> sources_;
+  uint32_t places_word_ = 0;
   std::vector<StagedPiece> pieces_;
 };
 

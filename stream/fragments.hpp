@@ -18,19 +18,26 @@ struct FragmentSource {
   /// The raw table that they go to. Sources are listed by this, and keep their order within it.
   uint32_t input;
   uint32_t label[2];
+  /// Each fragment is padded to a multiple of this power of two.
+  uint32_t alignment;
   /// Where `data` is copied to, in bytes from the start of the pool's staging area. The batch sets it.
   uint64_t staged;
 };
 
-/// One source's fragment of one event.
-struct alignas(8) FragmentPlace {
-  static constexpr uint32_t absent = ~0U;
+/// The bytes of one source's fragment of one event, with `passed_over` added if it is not for the source's table.
+using FragmentSize = uint16_t;
+inline constexpr FragmentSize passed_over = 0x8000;
 
+/// The device works these out from the sizes, since that would cost the host more than all else in a batch.
+struct alignas(8) FragmentPlace {
   /// From the source's `data`.
   uint32_t offset;
-  /// Below 65,536, or `absent`.
-  uint32_t bytes;
+  uint32_t size;
 };
+
+BLAU_DEVICE uint32_t room_taken(uint32_t size, uint32_t alignment) {
+  return (size % passed_over + alignment - 1) & -alignment;
+}
 
 /// What a fragment adds to its event's words, besides the count.
 constexpr uint32_t listed_words(uint32_t fragment_bytes) { return 2 + (fragment_bytes + 3) / 4; }
@@ -45,7 +52,8 @@ struct StagedPiece {
 struct Gathering {
   const FragmentSource* sources;
   /// Those of one source after another.
-  const FragmentPlace* places;
+  const FragmentSize* sizes;
+  FragmentPlace* places;
   uint32_t source_count, events;
   std::byte* staging;
   /// The raw input, which starts with the ranges of one table after another.

@@ -19,18 +19,21 @@ void for_each_type(const PacketSource& source, uint32_t events, auto&& visit) {
   }
 }
 
-/// Gives the bytes that the fragments span. The source comes by value, so that the loop keeps it in registers.
-uint32_t place_fragments(const PacketSource source, BankType type, std::span<FragmentPlace> places,
-                         std::span<uint32_t> words) {
-  uint32_t offset = 0;
-  for (size_t event = 0; event < places.size(); ++event) {
+/// Gives the bytes that the fragments span, or nothing if one is too long to be gathered. The source comes by value, so
+/// that the loop keeps it in registers.
+std::optional<uint32_t> list_sizes(const PacketSource source, BankType type, uint32_t events,
+                                   FragmentSize* __restrict sizes, uint32_t* __restrict words) {
+  uint32_t bytes = 0, all_bits = 0;
+  for (size_t event = 0; event < events; ++event) {
     const uint32_t size = source.size_of(event);
     const bool is_there = source.type_of(event) == type;
-    places[event] = {offset, is_there ? size : FragmentPlace::absent};
+    sizes[event] = size | (is_there ? 0 : passed_over);
     words[event] += is_there ? listed_words(size) : 0;
-    offset += source.padded(size);
+    bytes += source.padded(size);
+    all_bits |= size;
   }
-  return slice(source.fragments, 0, offset).size();
+  if (all_bits >= passed_over) return std::nullopt;
+  return slice(source.fragments, 0, bytes).size();
 }
 
 }  // namespace
@@ -61,20 +64,19 @@ void FragmentPacker::survey(const Packet& packet, uint32_t events) {
 }
 
 void FragmentPacker::survey_type(const PacketSource& source, BankType type, uint32_t events) {
+  const std::optional<size_t> input = table_of(type) == no_table ? std::nullopt : packer_.input_of(table_of(type));
+  if (input && !is_of_hcal(type, source.id)) {
+    columns_.push_back({static_cast<uint32_t>(*input), type, &source});
+    return;
+  }
   const auto add_to = [source, type, events](uint32_t* __restrict sums, auto&& amount) {
-    for (uint32_t event = 0; event < events; ++event) {
+    for (size_t event = 0; event < events; ++event) {
       const uint32_t size = source.size_of(event);
       sums[event] += source.type_of(event) == type && !is_filler(type, size) ? amount(size) : 0;
     }
   };
   if (is_from_detector(type)) add_to(detector_bytes_.data(), [](uint32_t size) { return 4 * listed_words(size); });
   if (is_error(type)) add_to(error_banks_.data(), [](uint32_t /*size*/) { return 1U; });
-
-  const size_t table = table_of(type);
-  if (table == no_table || is_of_hcal(type, source.id)) return;
-  if (const std::optional<size_t> input = packer_.input_of(table)) {
-    columns_.push_back({static_cast<uint32_t>(*input), type, &source});
-  }
 }
 
 bool FragmentPacker::has_repeated_source() const {
@@ -84,15 +86,21 @@ bool FragmentPacker::has_repeated_source() const {
 }
 
 bool FragmentPacker::gather(uint32_t events, Batch& batch) {
-  const std::span<FragmentPlace> places = batch.start_gathering(columns_.size(), events);
-  if (places.empty()) return false;
+  const std::span<FragmentSize> sizes = batch.start_gathering(columns_.size(), events);
+  if (sizes.empty()) return false;
   words_.assign(batch.inputs().size() * events, 0);
   const auto words_of = [&](size_t input) { return std::span(words_).subspan(input * events, events); };
 
   for (size_t index = 0; index < columns_.size(); ++index) {
     const auto [input, type, source] = columns_[index];
-    const uint32_t bytes = place_fragments(*source, type, places.subspan(index * events, events), words_of(input));
-    batch.sources()[index] = {source->fragments.data(), bytes, input, {source->id, entry_kind(type, source->version)}};
+    const auto bytes = list_sizes(*source, type, events, &sizes[index * events], words_of(input).data());
+    if (!bytes) return false;
+    batch.sources()[index] = {
+        source->fragments.data(), *bytes, input, {source->id, entry_kind(type, source->version)}, source->alignment};
+  }
+  // A bank takes as much in a list as in a record.
+  for (size_t input = 0; input < batch.inputs().size(); ++input) {
+    for (uint32_t event = 0; event < events; ++event) detector_bytes_[event] += 4 * words_of(input)[event];
   }
   // A list starts with its count.
   for (uint32_t& words : words_) words += words > 0 ? 1 : 0;
@@ -119,7 +127,13 @@ void FragmentPacker::drop_pixels_beside_clusters(uint32_t events) {
 
 void FragmentPacker::copy_on_host(Packet packet, uint32_t events, Batch& batch) {
   batch.clear();
-  while (batch.size() < events && packer_.add(packet.first_event(), batch)) packet.skip(1);
+  for (; batch.size() < events; packet.skip(1)) {
+    const BankIndex event = index_banks(packet.first_event());
+    const uint32_t place = batch.size();
+    if (!packer_.make_room(event, batch)) return;
+    packer_.write(event, batch, place);
+    detector_bytes_[place] = event.detector_bytes;
+  }
 }
 
 }  // namespace blau

@@ -26,7 +26,12 @@ void append_record_without_checksum(std::vector<std::byte>& records, std::span<c
   records.resize(records.size() + size);
   const std::span<std::byte> record = std::span(records).last(size);
   std::byte* next = record.data() + sizeof(MdfHeader);
-  for (const RawBank& bank : banks) {
+  for (size_t index = 0; index < banks.size(); ++index) {
+    // In a packet each bank lies far from the last, so without this every one would wait for memory in turn.
+    const Bytes ahead = banks[std::min(index + 16, banks.size() - 1)].payload;
+    __builtin_prefetch(ahead.data());
+    __builtin_prefetch(ahead.data() + ahead.size());
+    const RawBank& bank = banks[index];
     const auto length = static_cast<uint16_t>(sizeof(BankHeader) + bank.payload.size());
     const BankHeader header{BankHeader::bank_magic, length, bank.type, bank.version, bank.source};
     std::memcpy(next, &header, sizeof header);

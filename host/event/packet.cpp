@@ -19,16 +19,16 @@ struct SourceHeader {
   uint8_t alignment_bits, version;
 } __attribute__((packed));
 
-/// Of the first events. There are at most 65,535, each of at most 65,536, so the sum fits.
+/// There are at most 65,535 events, each of at most 65,536, so the sum fits.
 uint32_t padded_bytes(const PacketSource& source, size_t events) {
   uint32_t bytes = 0;
   for (size_t event = 0; event < events; ++event) bytes += source.padded(source.size_of(event));
   return bytes;
 }
 
-uint32_t longest_fragment(const PacketSource& source, size_t events) {
-  uint32_t longest = 0;
-  for (size_t event = 0; event < events; ++event) longest = std::max(longest, source.size_of(event));
+uint16_t longest_fragment(const PacketSource& source, size_t events) {
+  uint16_t longest = 0;
+  for (size_t event = 0; event < events; ++event) longest = std::max<uint16_t>(longest, source.size_of(event));
   return longest;
 }
 
@@ -117,6 +117,27 @@ RawEvent Packet::first_event() const {
       event.banks.push_back({type, source.version, source.id, slice(source.fragments, 0, size)});
   }
   return event;
+}
+
+std::vector<RawEvent> Packet::events_at(std::span<const uint32_t> places) const {
+  std::vector<RawEvent> events(places.size());
+  if (places.empty()) return events;
+  for (RawEvent& event : events) event.banks.reserve(sources_.size());
+  std::vector<uint32_t> offsets(places.back() + 1);
+  // Each source is copied, so that the loops keep it in registers.
+  for (const PacketSource source : sources_) {
+    // One long loop costs less than a short one of its own length for each place.
+    for (size_t event = 0, offset = 0; event < offsets.size(); offset += source.padded(source.size_of(event++))) {
+      offsets[event] = offset;
+    }
+    for (size_t index = 0; index < places.size(); ++index) {
+      const uint32_t place = places[index], size = source.size_of(place);
+      const BankType type = source.type_of(place);
+      if (is_filler(type, size)) continue;
+      events[index].banks.emplace_back(type, source.version, source.id, slice(source.fragments, offsets[place], size));
+    }
+  }
+  return events;
 }
 
 void Packet::skip(size_t events) {

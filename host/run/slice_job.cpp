@@ -7,28 +7,16 @@
 namespace blau {
 namespace {
 
-/// Gives the events of a packet in rising order of their places.
-class EventFinder {
-public:
-  EventFinder(Packet slice, uint32_t first) : rest_(std::move(slice)), next_(first) {}
-
-  RawEvent at(uint32_t index) {
-    rest_.skip(index - std::exchange(next_, index));
-    return rest_.first_event();
-  }
-
-private:
-  Packet rest_;
-  uint32_t next_;
-};
-
-void make_records(EventFinder events, const SliceWork& work, DecidedSlice& decided) {
+void make_records(const Packet& slice, uint32_t first, const SliceWork& work, DecidedSlice& decided) {
+  std::vector<uint32_t> places;
+  for (const ReportedEvent& event : decided.kept) places.push_back(event.index - first);
+  const std::vector<RawEvent> events = slice.events_at(places);
   decided.outputs.resize(work.outputs.size());
   // Reports are a small part of a record. Memory that is reserved and never touched costs nothing.
   const size_t likely_bytes = decided.counts.selected.words * 5;
   for (Records& records : decided.outputs) records.bytes.reserve(likely_bytes);
-  for (const ReportedEvent& event : decided.kept) {
-    route_event(events.at(event.index), event.report, *work.menu, work.outputs, decided.outputs);
+  for (size_t index = 0; index < events.size(); ++index) {
+    route_event(events[index], decided.kept[index].report, *work.menu, work.outputs, decided.outputs);
   }
   for (Records& records : decided.outputs) add_checksums(records.bytes);
 }
@@ -47,13 +35,14 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
         decided.kept.push_back({first + done + event, report_of(results, event)});
       }
       if (work.shadow == nullptr) return;
-      EventFinder events(rest, 0);
-      for (const uint32_t event : work.shadow->choose(results)) work.shadow->check(events.at(event), results, event);
+      for (const uint32_t event : work.shadow->choose(results)) {
+        work.shadow->check(rest.events_at({&event, 1}).front(), results, event);
+      }
     });
     done += tools.batch.size();
     if (done == slice.events()) break;
   }
-  make_records({slice, first}, work, decided);
+  make_records(slice, first, work, decided);
   return decided;
 }
 

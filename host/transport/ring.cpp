@@ -25,8 +25,8 @@ void lock_side(const Descriptor& file, Side side, const std::filesystem::path& p
 
 Ring::Ring(Descriptor file, uint64_t capacity, const std::string& name) : file_(std::move(file)), capacity_(capacity) {
   const size_t size = header_bytes + capacity;
-  void* start =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, file_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, *file_, 0);
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     file_ ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE | MAP_ANONYMOUS, *file_, 0);
   if (start == MAP_FAILED) throw Error("cannot map {}: {}. Use a smaller --buffer.", name, cause_of());
   mapping_ = {static_cast<std::byte*>(start), [size](std::byte* unused) { munmap(unused, size); }};
   taken_ = released();

@@ -19,30 +19,39 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   return {static_cast<std::byte*>(memory), [](std::byte* unused) { ::operator delete(unused, alignment); }};
 }
 
+void place_fragments(const Gathering& gathering, size_t source) {
+  uint32_t offset = 0;
+  for (size_t index = source * gathering.events; index < (source + 1) * gathering.events; ++index) {
+    gathering.places[index] = {offset, gathering.sizes[index]};
+    offset += room_taken(gathering.sizes[index], gathering.sources[source].alignment);
+  }
+}
+
 /// Writes the list of one event's fragments from some sources.
 void list_fragments(const Gathering& gathering, std::span<const FragmentSource> sources, uint32_t event,
                     uint32_t* list) {
   const auto place_of = [&](const FragmentSource& source) {
     return gathering.places[(&source - gathering.sources) * gathering.events + event];
   };
-  const auto is_there = [&](const FragmentSource& source) { return place_of(source).bytes != FragmentPlace::absent; };
+  const auto is_there = [&](const FragmentSource& source) { return place_of(source).size < passed_over; };
   const uint32_t count = *list++ = std::ranges::count_if(sources, is_there);
   uint32_t* const payload = list + size_t{2} * count;
   uint32_t copied = 0;
   for (const FragmentSource& source : sources) {
     if (!is_there(source)) continue;
     const FragmentPlace place = place_of(source);
-    *list++ = source.label[0] | place.bytes << 16;
+    *list++ = source.label[0] | place.size << 16;
     *list++ = source.label[1] | copied;
-    if (place.bytes % 4 != 0) payload[copied + place.bytes / 4] = 0;
-    std::memcpy(payload + copied, gathering.staging + source.staged + place.offset, place.bytes);
-    copied += (place.bytes + 3) / 4;
+    if (place.size % 4 != 0) payload[copied + place.size / 4] = 0;
+    std::memcpy(payload + copied, gathering.staging + source.staged + place.offset, place.size);
+    copied += (place.size + 3) / 4;
   }
 }
 
-/// It takes the same two steps as a GPU, at no cost to speak of, so that tests without one cover the staging too.
+/// It takes the same steps as a GPU, at no cost to speak of, so that tests without one cover the staging too.
 void gather(std::span<const StagedPiece> pieces, const Gathering& gathering) {
   for (const StagedPiece& piece : pieces) std::memcpy(gathering.staging + piece.to, piece.from, piece.bytes);
+  for (size_t source = 0; source < gathering.source_count; ++source) place_fragments(gathering, source);
   const std::span all(gathering.sources, gathering.source_count);
   for (uint32_t input = 0; input < gathering.inputs; ++input) {
     const std::span<const FragmentSource> sources = std::ranges::equal_range(all, input, {}, &FragmentSource::input);

@@ -45,6 +45,23 @@ __device__ uint32_t running_sum(uint32_t value) {
   return value;
 }
 
+/// A warp for each source.
+__global__ void place_fragments(const __grid_constant__ Gathering gathering) {
+  const uint32_t source = blockIdx.x * warps_per_block + threadIdx.y;
+  if (source >= gathering.source_count) return;
+  const uint32_t alignment = gathering.sources[source].alignment;
+  const size_t row = size_t{source} * gathering.events;
+  uint32_t offset = 0;
+#pragma unroll 4
+  for (uint32_t first = 0; first < gathering.events; first += lanes) {
+    const uint32_t event = first + threadIdx.x,
+                   size = event < gathering.events ? __ldg(gathering.sizes + row + event) : 0;
+    const uint32_t room = room_taken(size, alignment), end = running_sum(room);
+    if (event < gathering.events) gathering.places[row + event] = {offset + end - room, size};
+    offset += __shfl_sync(all_lanes, end, lanes - 1);
+  }
+}
+
 /// The next four bytes, of which only `left` are wanted. They need not be aligned.
 __device__ uint32_t word_at(const std::byte* address, uint32_t left) {
   const uint32_t skipped = reinterpret_cast<size_t>(address) % 4;
@@ -80,13 +97,12 @@ __global__ void order_fragments(const __grid_constant__ Gathering gathering) {
   const uint32_t begin = first_source_of(gathering, input), end = first_source_of(gathering, input + 1);
   if (begin == end) return;
   const auto place_of = [&](uint32_t source) {
-    return source < end ? gathering.places[size_t{source} * gathering.events + event]
-                        : FragmentPlace{0, FragmentPlace::absent};
+    return source < end ? gathering.places[size_t{source} * gathering.events + event] : FragmentPlace{0, passed_over};
   };
 
   uint32_t count = 0;
   for (uint32_t first = begin; first < end; first += lanes) {
-    count += __popc(__ballot_sync(all_lanes, place_of(first + threadIdx.x).bytes != FragmentPlace::absent));
+    count += __popc(__ballot_sync(all_lanes, place_of(first + threadIdx.x).size < passed_over));
   }
   uint32_t* entries = gathering.words + range.begin + 1;
   uint32_t* const payload = entries + 2 * count;
@@ -96,8 +112,8 @@ __global__ void order_fragments(const __grid_constant__ Gathering gathering) {
   for (uint32_t first = begin; first < end; first += lanes) {
     const FragmentPlace place = place_of(first + threadIdx.x);
     const FragmentSource& source = gathering.sources[min(first + threadIdx.x, end - 1)];
-    const bool is_there = place.bytes != FragmentPlace::absent;
-    const uint32_t bytes = is_there ? place.bytes : 0, words = (bytes + 3) / 4;
+    const bool is_there = place.size < passed_over;
+    const uint32_t bytes = is_there ? place.size : 0, words = (bytes + 3) / 4;
     const uint32_t present = __ballot_sync(all_lanes, is_there), words_end = running_sum(words);
     if (is_there) {
       uint32_t* entry = entries + 2 * __popc(present & ((1U << threadIdx.x) - 1));
@@ -117,12 +133,15 @@ void launch_fetch(cudaStream_t stream, const Gathering& gathering, uint32_t bloc
 }
 
 void launch_ordering(cudaStream_t stream, const Gathering& gathering) {
+  place_fragments<<<(gathering.source_count + warps_per_block - 1) / warps_per_block, dim3(lanes, warps_per_block), 0,
+                    stream>>>(gathering);
   const dim3 blocks((gathering.events + warps_per_block - 1) / warps_per_block, gathering.inputs);
   order_fragments<<<blocks, dim3(lanes, warps_per_block), 0, stream>>>(gathering);
 }
 
 cudaError_t share_ordering_cache_split() {
   cudaFuncSetAttribute(fetch, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
+  cudaFuncSetAttribute(place_fragments, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
   return cudaFuncSetAttribute(order_fragments, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
 }
 

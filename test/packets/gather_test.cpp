@@ -159,6 +159,19 @@ TEST(Gathering, StopsOnlyTheEventsThatAreTooLarge) {
   EXPECT_THAT(seen.errors, testing::Contains(testing::IsEmpty()));
 }
 
+TEST(Packets, GiveTheSameEventsByPlaceAsInTurn) {
+  std::mt19937 random(4);
+  const std::vector<std::byte> bytes = random_packet({{1, BankType::muon}, {2, BankType::ut, 9, 0}}, 90, random);
+  const std::vector<uint32_t> places{0, 1, 40, 43, 89};
+  const std::vector<RawEvent> events = Packet::from_run3(bytes).events_at(places);
+  const auto start = [](const RawBank& bank) { return std::pair(bank.payload.data(), bank.payload.size()); };
+  for (size_t index = 0; index < places.size(); ++index) {
+    Packet rest = Packet::from_run3(bytes);
+    rest.skip(places[index]);
+    EXPECT_TRUE(std::ranges::equal(events[index].banks, rest.first_event().banks, {}, start, start));
+  }
+}
+
 TEST(Packets, AChangedByteIsRefusedOrReadWithinThePacket) {
   std::mt19937 random(3);
   const std::vector<std::byte> whole = random_packet({{1, BankType::muon, 8}, {2, BankType::muon, 8, 0}}, 3, random);
