@@ -36,4 +36,4 @@ nav:
   - Reference: [reference/python.md, reference/algorithms.md, reference/variables.md]
   - Figures: [performance.md, physics.md]
   - Inside: [architecture.md, tracking.md, forward.md, seeding.md, downstream.md, fit.md, vertices.md, muons.md, ecal.md,
-             testing.md]
+             testing.md, reliability.md]
