@@ -5,7 +5,8 @@
 namespace blau {
 
 /// Sorts at most 65,535 items by 32-bit keys, and gives the table from bin to first item that lets a search look hits
-/// up. A key's bin is `key >> shift`. Equal keys keep the items' order. It is quick while bins hold a few items each.
+/// up. A key's bin is `key >> shift`. Equal keys keep the items' order. It is quick while bins hold a few items each,
+/// and takes no more than n log(n)^2 steps if a noisy sensor puts them all in one.
 ///
 /// Set a key for every item, call count(), claim the rows, and call place().
 class BinSort {
@@ -17,6 +18,7 @@ public:
       : keys(scratch.take<uint32_t>(items)),
         first_(scratch.take<uint16_t>(bins + 2)),
         members_(scratch.take<uint16_t>(items)),
+        is_crowded_(scratch.take<uint32_t>(1)),
         shift_(shift) {}
 
   Span<uint32_t> keys;
@@ -25,9 +27,13 @@ public:
   BLAU_DEVICE uint32_t count(auto& group) const {
     // Bin b is counted at b + 1. Handing out its places then moves that entry up to the start of bin b + 1.
     group.fill(first_, 0);
-    for_each_key(group, [&](uint32_t /*item*/, uint32_t bin) { atomic_increment(first_, bin + 1); });
+    group.fill(is_crowded_, 0);
+    for_each_key(group, [&](uint32_t /*item*/, uint32_t bin) {
+      if (atomic_increment(first_, bin + 1) == most_compared) atomic_or(is_crowded_[0], 1);
+    });
     const uint32_t total = group.prefix_sums(first_);
     for_each_key(group, [&](uint32_t item, uint32_t bin) { members_[atomic_increment(first_, bin + 1)] = item; });
+    if (is_crowded_[0] != 0) sort_members(group, total);
     return total;
   }
 
@@ -36,22 +42,44 @@ public:
 
   /// Calls store(item, position) for each item that is not skipped.
   BLAU_DEVICE void place(auto& group, auto&& store) const {
-    group.for_each(first_[first_.size() - 1], [&](uint32_t slot) {
-      const uint32_t item = members_[slot];
-      const uint32_t key = keys[item];
-      const uint32_t begin = first_[key >> shift_];
-      const uint32_t end = first_[(key >> shift_) + 1];
-      uint32_t position = begin;
-      BLAU_NO_UNROLL
-      for (uint32_t other_slot = begin; other_slot < end; ++other_slot) {
-        const uint32_t other = members_[other_slot];
-        position += (uint64_t{keys[other]} << 32 | other) < (uint64_t{key} << 32 | item) ? 1 : 0;
-      }
-      store(item, position);
-    });
+    group.for_each(first_[first_.size() - 1], [&](uint32_t slot) { store(members_[slot], position_of(slot)); });
   }
 
 private:
+  /// In a bin of up to so many, each item finds its place by comparing itself with all the others.
+  static constexpr uint32_t most_compared = 256;
+
+  BLAU_DEVICE uint64_t rank_of(uint32_t item) const { return uint64_t{keys[item]} << 32 | item; }
+
+  BLAU_DEVICE uint32_t position_of(uint32_t slot) const {
+    const uint64_t rank = rank_of(members_[slot]);
+    const uint32_t bin = static_cast<uint32_t>(rank >> 32) >> shift_;
+    const uint32_t begin = first_[bin], end = first_[bin + 1];
+    if (end - begin > most_compared) return slot;
+    uint32_t position = begin;
+    BLAU_NO_UNROLL
+    for (uint32_t other = begin; other < end; ++other) position += rank_of(members_[other]) < rank ? 1 : 0;
+    return position;
+  }
+
+  /// The network of a group's sort(), for keys that lie elsewhere.
+  BLAU_DEVICE void sort_members(auto& group, uint32_t total) const {
+    BLAU_NO_UNROLL
+    for (uint32_t run = 2; run / 2 < total; run *= 2) {
+      BLAU_NO_UNROLL
+      for (uint32_t distance = run / 2; distance > 0; distance /= 2) {
+        group.for_each(total, [&](uint32_t low) {
+          const uint32_t high = low ^ (distance == run / 2 ? run - 1 : distance);
+          if (high <= low || high >= total) return;
+          const uint16_t first = members_[low], second = members_[high];
+          if (rank_of(first) < rank_of(second)) return;
+          members_[low] = second;
+          members_[high] = first;
+        });
+      }
+    }
+  }
+
   BLAU_DEVICE void for_each_key(auto& group, auto&& visit) const {
     group.for_each(keys.size(), [&](uint32_t item) {
       if (keys[item] != skip) visit(item, keys[item] >> shift_);
@@ -60,6 +88,7 @@ private:
 
   Span<uint16_t> first_;
   Span<uint16_t> members_;
+  Span<uint32_t> is_crowded_;
   uint32_t shift_;
 };
 

@@ -29,7 +29,8 @@ struct DecodeOdin : Algorithm {
       const bool readable = banks.size() > 0 && is_known_odin_version(banks[0].version) &&
                             banks[0].bytes >= odin_words * sizeof(uint32_t);
       header.set(0, {readable ? decode_odin(banks[0].version, banks[0].words.data()) : Odin{}, readable});
-      if (banks.size() > 0 && !readable) unreadable.raise(group);
+      // As for any detector, an empty bank is like none.
+      if (banks.size() > 0 && banks[0].bytes > 0 && !readable) unreadable.raise(group);
       repeated.raise(group, omissions[RawOmissions::repeated_banks]);
       error_bank.raise(group, omissions[RawOmissions::error_banks]);
     });

@@ -33,7 +33,7 @@
   X(is_filtered, condition, "the global event cut rejected it", status.stop == Stop::filtered) \
   X(is_too_large, condition, "it passed a limit of the reconstruction", status.stop == Stop::too_large)
 
-/// Of the event too, but only if it was reconstructed.
+/// Of the event too. They are read even if it was not reconstructed, but then decide nothing.
 #define BLAU_RECONSTRUCTION_VARIABLES(X) \
   X(velo_cluster_count, number, "the number of VELO clusters", event.velo_hits.size()) \
   X(ut_hit_count, number, "the number of UT hits", event.ut_hits.size()) \
@@ -43,7 +43,7 @@
   X(downstream_track_count, number, "the number of downstream tracks", event.downstream_particles.size()) \
   X(pv_count, number, "the number of primary vertices", event.primary_vertices.size()) \
   X(count, number_from_list, "the number of candidates of a type, or in one of the menu's lists", \
-    event.recipe_counts[to_int(instruction.arguments[0])])
+    event.status.stop == Stop::none ? event.recipe_counts[to_int(instruction.arguments[0])] : 0)
 
 /// The value can use `track`, a BeamState.
 #define BLAU_VELO_TRACK_VARIABLES(X) \

@@ -106,7 +106,6 @@ BLAU_DEVICE UtBankSummary summarise_ut_bank(const Bank& bank) {
   if (bank.version != 3) return {0, UtBankSummary::Damage::unknown_version};
   const uint32_t clusters = bank.half_word(0);
   if (2 * (ut_version_3_header + clusters) > bank.bytes) return {0, UtBankSummary::Damage::truncated};
-  // This also bounds the time to sort a bank whose clusters are all in one place.
   if (clusters > UtGeometry::lanes_per_board * UtGeometry::strips_per_sector)
     return {0, UtBankSummary::Damage::overflow};
   return {clusters};

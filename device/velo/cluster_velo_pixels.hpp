@@ -106,6 +106,8 @@ struct ClusterVeloPixels : Algorithm {
   /// Adds a contact for each earlier block that this one touches. A contact is their two numbers, in 16 bits each.
   BLAU_DEVICE static void list_contacts(const Work& work, uint32_t block, const TaskQueue<uint32_t>& queue) {
     const SuperPixel own = work.blocks[block];
+    // The emptied copies of a stuck block would each look back over all the others.
+    if (own.pixels() == 0) return;
     BLAU_NO_UNROLL
     for (uint32_t before = block; before-- > 0;) {
       const SuperPixel other = work.blocks[before];

@@ -1,6 +1,7 @@
 #include "host/selection/cut_code.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "device/selection/cut_machine.hpp"
 #include "stream/error.hpp"
@@ -116,6 +117,41 @@ Term term_of(std::string_view name, const Expression& condition) {
   return make_term(name, condition, Operation::greater, 0);
 }
 
+Expression joined(Operation operation, Expression left, Expression right) {
+  return {.quantity = {.is_condition = true}, .operation = operation, .parts = {std::move(left), std::move(right)}};
+}
+
+/// A condition that needs no reconstruction, and holds if this one has the `outcome` whatever the reconstruction would
+/// have found. Nothing if that can never be known. This is Kleene's logic of true, false and unknown.
+std::optional<Expression> when_surely(const Expression& condition, bool outcome) {
+  if (!needs_reconstruction(condition)) return outcome ? condition : joined(Operation::equal, condition, {});
+  const Operation operation = condition.operation;
+  const std::vector<Expression>& parts = condition.parts;
+  // `not x` is `x == false`.
+  if (operation == Operation::equal && parts[0].quantity.is_condition && parts[1].is_constant()) {
+    return when_surely(parts[0], outcome == (parts[1].constant != 0));
+  }
+  if (operation != Operation::minimum && operation != Operation::maximum) return std::nullopt;
+
+  const bool needs_both = (operation == Operation::minimum) == outcome;
+  const std::optional<Expression> left = when_surely(parts[0], outcome), right = when_surely(parts[1], outcome);
+  if (left && right) return joined(needs_both ? Operation::minimum : Operation::maximum, *left, *right);
+  if (needs_both) return std::nullopt;
+  return left ? left : right;
+}
+
+/// Adds terms that an event which was not reconstructed passes only if the condition surely holds. False if none could.
+bool add_guards(std::vector<Term>& terms, std::string_view name, const Expression& condition) {
+  const std::optional<Expression> sure = when_surely(condition, true);
+  if (!sure) return false;
+  for (const Variable stop : {Variable::event_is_filtered, Variable::event_is_too_large}) {
+    const Expression is_stopped{.variable = &*std::ranges::find(cut_variables(), stop, &CutVariable::variable)};
+    // Unlike `sure or not is_stopped`, this takes no more of the stack than `sure` does.
+    terms.push_back(term_of(name, joined(Operation::greater_or_equal, *sure, is_stopped)));
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Instruction> compile_value(std::string_view name, const Expression& value) {
@@ -137,8 +173,9 @@ CompiledCut compile_cut(const Selection& selection) {
   std::vector<const Expression*> conditions;
   for (const Expression& cut : selection.cuts) list_terms(cut, conditions);
   for (const Expression* condition : conditions) {
-    compiled.needs_reconstruction |= needs_reconstruction(*condition);
     compiled.terms.push_back(term_of(selection.name, *condition));
+    if (compiled.needs_reconstruction || !needs_reconstruction(*condition)) continue;
+    compiled.needs_reconstruction = !add_guards(compiled.terms, selection.name, *condition);
   }
   return compiled;
 }

@@ -236,6 +236,26 @@ TEST(GlobalEventCut, MayCutEveryEventOfABatch) {
   }
 }
 
+TEST(Selection, DecidesOnAnUnreconstructedEventWhereItsCountsCannotMatter) {
+  const Menu menu{.lines = {{"Track", "track", ""},
+                            {"FilteredOrBusy", "event", "is_filtered or track_count > 0"},
+                            {"TrackOrLarge", "event", "Track or is_too_large"},
+                            {"FilteredOrQuiet", "event", "any(count(track) == 0, is_filtered)"},
+                            {"Negated", "event", "not (not is_filtered and track_count < 5)"},
+                            {"Nested", "event", "is_tae or (has_odin and (pv_count > 0 or is_filtered))"},
+                            {"NotBusy", "event", "not (is_tae or track_count > 0)"},
+                            {"FilteredAndQuiet", "event", "is_filtered and track_count == 0"}}};
+  const std::vector<Scene> scenes{{.particles = {{}}},
+                                  {},
+                                  {.banks = {blank_bank(BankType::scifi, 0, 100)}, .particles = {{}}},
+                                  {.banks = oversized_banks(), .particles = {{}}}};
+  const std::vector<Outcome> outcomes = run_scenes(menu, scenes, {{"global_event_cut.max_scifi_clusters=1"}});
+  EXPECT_EQ(outcomes[0].lines, (Names{"Track", "FilteredOrBusy", "TrackOrLarge"}));
+  EXPECT_EQ(outcomes[1].lines, (Names{"FilteredOrQuiet", "NotBusy"}));
+  EXPECT_EQ(outcomes[2].lines, (Names{"FilteredOrBusy", "FilteredOrQuiet", "Negated", "Nested"}));
+  EXPECT_EQ(outcomes[3].lines, (Names{"TrackOrLarge", "Hlt1PassthroughLargeEvent"}));
+}
+
 /// The numbers of the events that fired all of the lines.
 std::vector<size_t> kept_by(const std::vector<Outcome>& outcomes, const Names& lines) {
   std::vector<size_t> kept;
