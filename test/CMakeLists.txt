@@ -26,6 +26,9 @@ endforeach()
 target_include_directories(test_velo PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 blau_algorithms(test_velo BASE ${PROJECT_SOURCE_DIR}/examples HEADERS find_steep_tracks.hpp)
 
+# A million events go through these, for scripts/test-faults.
+set_source_files_properties(faults/bench.cpp faults/damage.cpp PROPERTIES COMPILE_OPTIONS "")
+
 # For scripts/compare-simulation.
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)

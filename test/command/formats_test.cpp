@@ -67,6 +67,23 @@ TEST_F(Command, RefusesAnUnknownVersionOfAnyBankByName) {
   is_refused("run future.mdf --sequence veloSP", {"VELO super-pixel banks of version 5"});
 }
 
+TEST_F(Command, WarnsOnceOfEachAbsentDetector) {
+  succeeds("simulate -n 1 --pileup 0.5 -o whole.mdf");
+  const std::string record = read("whole.mdf");
+  RawEvent event{parse_banks(std::as_bytes(std::span(record)).subspan(sizeof(MdfHeader)))};
+  std::string records;
+  for (const BankType type : {BankType::ut, BankType::scifi, BankType::muon, BankType::ecal_packed, BankType::odin}) {
+    std::erase_if(event.banks, [&](const RawBank& bank) { return bank.type == type; });
+    records += record_of(event);
+  }
+  write("fading.mdf", records);
+  const std::string warnings = shell("blau fading.mdf 2>&1 | grep warning | cut -d. -f1 | sort").output;
+  EXPECT_EQ(warnings,
+            "blau: warning: 1 of 5 events have no ODIN banks\nblau: warning: 2 of 5 events have no ECAL banks\n"
+            "blau: warning: 3 of 5 events have no muon banks\nblau: warning: 4 of 5 events have no SciFi banks\n"
+            "blau: warning: 5 of 5 events have no UT banks\n");
+}
+
 TEST_F(Command, NamesAnUnknownVersionOfARecordOrOfTheTruth) {
   succeeds("simulate -n 3 --pileup 1 --tae 1 -o group.mdf");
   write("future.mdf", record_of(with_version(read("group.mdf"), BankType::tae_header, 1)));

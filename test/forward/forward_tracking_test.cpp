@@ -20,6 +20,7 @@ Outcome reconstruct(const std::shared_ptr<const Geometry>& geometry, const std::
 }
 
 TEST(ForwardTracking, FindsSimulatedParticlesWithEitherPolarity) {
+  std::vector<double> efficiencies;
   for (const float polarity : {-1.F, 1.F}) {
     const auto geometry = nominal_geometry(polarity);
     const Outcome outcome = reconstruct(geometry, test::simulate_events(*geometry, 25));
@@ -27,7 +28,11 @@ TEST(ForwardTracking, FindsSimulatedParticlesWithEitherPolarity) {
     EXPECT_LT(outcome.figure("ghost_rate"), 0.05);
     EXPECT_LT(outcome.figure("momentum_resolution"), 0.006);
     EXPECT_LT(outcome.wrong_charges, 0.005 * outcome.right_charges);
+    efficiencies.insert(efficiencies.end(), {outcome.efficiency(false), outcome.efficiency(true)});
   }
+  // Each charge in each polarity has about 500 particles, so this is three standard errors of a difference.
+  EXPECT_GT(std::ranges::min(efficiencies), 0.8);
+  EXPECT_LT(std::ranges::max(efficiencies) - std::ranges::min(efficiencies), 0.06);
 }
 
 TEST(ForwardTracking, MeetsItsTargetsOnLhcbEvents) {

@@ -28,12 +28,23 @@ void expect_well_formed(const Rows<LongTrack>& tracks, const Rows<SciFiHit>& hit
   }
 }
 
+bool is_track_of(const TrueParticle& particle, const std::vector<uint32_t>& ids) {
+  return std::ranges::count(particle.velo_ids, ids.front()) > 0 &&
+         std::ranges::count(particle.scifi_ids, ids.back()) > 0;
+}
+
+void count_found(const Truth& truth, LongTrackOutcome& outcome) {
+  for (const TrueParticle& particle : truth.particles) {
+    if (!particle.is_long || particle.p < 5000 || abs(particle.pdg_code) == 11) continue;
+    const auto is_its_own = [&](const std::vector<uint32_t>& ids) { return is_track_of(particle, ids); };
+    ++outcome.particles[particle.charge > 0];
+    outcome.found[particle.charge > 0] += std::ranges::any_of(outcome.tracks.back(), is_its_own) ? 1 : 0;
+  }
+}
+
 void count_charge(const Truth& truth, const std::vector<uint32_t>& ids, float q_over_p, LongTrackOutcome& outcome) {
   for (const TrueParticle& particle : truth.particles) {
-    if (std::ranges::count(particle.velo_ids, ids.front()) > 0 &&
-        std::ranges::count(particle.scifi_ids, ids.back()) > 0) {
-      ++(particle.charge * q_over_p > 0 ? outcome.right_charges : outcome.wrong_charges);
-    }
+    if (is_track_of(particle, ids)) ++(particle.charge * q_over_p > 0 ? outcome.right_charges : outcome.wrong_charges);
   }
 }
 
@@ -54,6 +65,7 @@ LongTrackOutcome find_long_tracks(const Sequence& sequence, const std::shared_pt
       tracks.push_back(ids_of(track_ids(results, event), rows[row]));
       count_charge(truth, tracks.back(), rows[row].q_over_p, outcome);
     }
+    count_found(truth, outcome);
   };
   outcome.totals = run_sequence(sequence, geometry, events, visit);
   outcome.report = checker.report();

@@ -12,8 +12,11 @@ struct LongTrackOutcome {
   std::vector<std::vector<std::vector<uint32_t>>> tracks;
   /// Of the tracks whose first and last hits are one particle's.
   uint32_t right_charges = 0, wrong_charges = 0;
+  /// Of the long particles over 5 GeV that are not electrons, by whether their charge is positive.
+  std::array<uint32_t, 2> found{}, particles{};
   Totals totals;
 
+  double efficiency(bool is_positive) const { return static_cast<double>(found[is_positive]) / particles[is_positive]; }
   double figure(const std::string& name) const { return report.figure("long/" + name).value; }
 };
 
