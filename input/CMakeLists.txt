@@ -1,5 +1,6 @@
 blau_layer(input USES host LIBRARIES ZLIB::ZLIB ${BLAU_ZSTD} ${BLAU_LZ4})
-set_source_files_properties(mdf_reader.cpp packet_builder.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(mdf_reader.cpp mep_reader.cpp part_finder.cpp packet_builder.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 
 if(LibLZMA_FOUND)
   target_link_libraries(blau_input PUBLIC LibLZMA::LibLZMA)

@@ -14,7 +14,16 @@ inline Error skipped_part(const std::filesystem::path& file, uint64_t offset, st
                file.string(), offset, part, cause);
 }
 
-/// There is no telling where the next record or packet starts.
+/// Sizes are wrong, and the next record or packet was found by a search.
+inline Error skipped_stretch(const std::filesystem::path& file, uint64_t offset, std::string_view cause, uint64_t end,
+                             std::string_view part) {
+  return Error(
+      "{}, byte {}: {}. Reading goes on at byte {}, with the next {}. Copy the file again from its source to recover "
+      "what lies between.",
+      file.string(), offset, cause, end, part);
+}
+
+/// No further record or packet can be found.
 inline Error lost_rest(const std::filesystem::path& file, uint64_t offset, std::string_view cause) {
   return Error(
       "{}, byte {}: {}. Nothing is read from here on. Copy the file again from its source to recover the rest.",

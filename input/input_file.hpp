@@ -1,40 +1,32 @@
 #pragma once
 
-#include "input/mapped_file.hpp"
+#include "input/pipe.hpp"
 
 namespace blau {
 
-/// The bytes of a file in their order. A file that is compressed whole with Zstandard is expanded on the way.
+/// The bytes of a file or pipe in their order. What is compressed whole with Zstandard is expanded on the way.
 class InputFile {
 public:
   /// Throws Error if the file cannot be opened.
-  explicit InputFile(std::filesystem::path path);
-  InputFile(InputFile&&) noexcept;
-  ~InputFile();
+  explicit InputFile(std::filesystem::path path, Visit visit = Visit::read);
 
   /// The next `size` bytes, or all that are left, which stay unread. They are valid until the next call.
   /// Like read(), it throws Error with the cause alone.
-  Bytes peek(size_t size);
+  Bytes peek(size_t size) { return source_->peek(size); }
 
-  /// Exactly `size` bytes. Throws Error if the file ends sooner.
+  /// Exactly `size` bytes. Throws Error, and reads nothing, if the file ends sooner.
   SharedBytes read(size_t size);
 
   const std::filesystem::path& path() const { return path_; }
   /// The bytes read so far, after expansion.
   uint64_t offset() const { return offset_; }
-  double progress() const;
-  bool is_compressed() const { return expander_ != nullptr; }
+  double progress() const { return source_->progress(); }
+  bool is_compressed() const { return is_compressed_; }
 
 private:
-  struct Expander;
-
-  size_t read_expanded(std::span<std::byte> into);
-
   std::filesystem::path path_;
-  MappedFile stored_;
-  std::unique_ptr<Expander> expander_;
-  /// Expanded, and not yet read.
-  std::vector<std::byte> peeked_;
+  std::shared_ptr<ByteSource> source_;
+  bool is_compressed_ = false;
   uint64_t offset_ = 0;
 };
 

@@ -55,8 +55,10 @@ std::string describe_foreign(Bytes start) {
 void require_existence(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (fs::is_directory(status) || fs::is_regular_file(status)) return;
-  if (fs::exists(status)) throw Error("{} is a pipe or a device. Save its events to a file first.", path.string());
+  if (fs::is_directory(status) || fs::is_regular_file(status) || fs::is_fifo(status)) return;
+  if (fs::exists(status)) {
+    throw Error("{} is a terminal, a device or a socket. Name a file, or pipe events in.", path.string());
+  }
   if (path.string().find("://") != std::string::npos) {
     throw Error("{} is not a local file. Copy it to this machine first.", path.string());
   }
@@ -93,7 +95,7 @@ std::vector<fs::path> read_list(InputFile& list) {
     std::error_code ignored;
     paths.push_back(!fs::exists(name, ignored) && fs::exists(beside, ignored) ? beside : fs::path(name));
     try {
-      open_reader(paths.back());
+      open_reader(paths.back(), Visit::look);
     } catch (const Error& cause) {
       throw Error("{} is text, not events, so it was read as a list of files. Line {}: {:.400}", list_name, number,
                   cause.what());
@@ -105,14 +107,14 @@ std::vector<fs::path> read_list(InputFile& list) {
 
 }  // namespace
 
-std::unique_ptr<EventReader> open_reader(const fs::path& path) {
+std::unique_ptr<EventReader> open_reader(const fs::path& path, Visit visit) {
   require_existence(path);
   try {
     if (fs::is_directory(path)) return read_folder(path);
   } catch (const fs::filesystem_error& error) {
     throw Error("Cannot read {}: {}. Check its permissions.", error.path1().string(), error.code().message());
   }
-  InputFile file(path);
+  InputFile file(path, visit);
   const Bytes start = peek_start(file);
   if (start.empty() || (starts_a_record(start) && !is_text(start))) return read_mdf(std::move(file));
   if (starts_a_packet(start)) return read_mep(std::move(file));
@@ -120,13 +122,13 @@ std::unique_ptr<EventReader> open_reader(const fs::path& path) {
 }
 
 std::vector<fs::path> resolve_input(const std::string& name) {
-  const fs::path path = without_prefix(name, "mdf:");
+  const fs::path path = name == "-" ? "/dev/stdin" : without_prefix(name, "mdf:");
   require_existence(path);
-  if (fs::is_regular_file(path)) {
-    InputFile file(path);
+  if (!fs::is_directory(path)) {
+    InputFile file(path, Visit::look);
     if (is_text(peek_start(file))) return read_list(file);
   }
-  open_reader(path);
+  open_reader(path, Visit::look);
   return {path};
 }
 

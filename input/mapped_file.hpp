@@ -2,36 +2,30 @@
 
 #include <filesystem>
 
-#include "host/event/bytes.hpp"
 #include "host/run/workers.hpp"
+#include "input/byte_source.hpp"
 
 namespace blau {
-
-/// Bytes that the events which point into them keep alive.
-struct SharedBytes {
-  std::shared_ptr<const void> owner;
-  Bytes bytes;
-};
 
 /// A file's bytes as they are stored, seen where they lie in the system's page cache: a copy would take as long as all
 /// the rest of reading. The workers bring in several blocks at once, ahead of need, and a block leaves the program's
 /// memory with the last bytes that were given out from it.
 ///
 /// If another program cuts the file short, a look at the bytes that it removed raises SIGBUS.
-class MappedFile {
+class MappedFile : public ByteSource {
 public:
   /// Throws Error if the file cannot be opened.
   explicit MappedFile(const std::filesystem::path& path);
 
-  /// The next `size` bytes, or all that are left. These throw Error with the cause alone.
-  Bytes peek(size_t size);
-  SharedBytes read(size_t size);
-
-  uint64_t offset() const { return offset_; }
-  /// When it was opened. No more is read.
-  uint64_t size() const { return whole_.bytes.size(); }
+  Bytes peek(size_t size) override;
+  SharedBytes read(size_t size) override;
+  double progress() const override {
+    return offset_ >= size() ? 1 : static_cast<double>(offset_) / static_cast<double>(size());
+  }
 
 private:
+  /// When it was opened. No more is read.
+  uint64_t size() const { return whole_.bytes.size(); }
   void request_blocks();
 
   SharedBytes whole_;

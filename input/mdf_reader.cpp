@@ -1,7 +1,6 @@
 #include "input/mdf_reader.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -10,15 +9,41 @@
 #include "host/event/mdf_checksum.hpp"
 #include "host/event/mdf_record.hpp"
 #include "host/event/tae_record.hpp"
+#include "host/run/workers.hpp"
 #include "input/compressed_body.hpp"
 #include "input/damage.hpp"
 #include "input/event_packet.hpp"
+#include "input/part_finder.hpp"
 
 namespace blau {
 namespace {
 
 /// A worker gets several records at once, so that it can compute their checksums side by side.
 constexpr size_t max_job_records = 256;
+
+size_t record_size(Bytes header) {
+  const auto size = load<uint32_t>(header, 0);
+  if (size > max_record_bytes) throw Error("the record claims {} bytes, and the limit is {}", size, max_record_bytes);
+  return size;
+}
+
+bool surely_starts_a_record(Bytes start) {
+  if (start.size() < sizeof(MdfHeader) || start[offsetof(MdfHeader, format)] != std::byte{MdfHeader().format}) {
+    return false;
+  }
+  const auto header = load<MdfHeader>(start, 0);
+  if (!starts_a_record(start) || header.sizes[0] > max_record_bytes) return false;
+  if (header.body != RecordBody::banks) return header.body == RecordBody::prototype_mep;
+  if (header.is_compressed() || header.sizes[0] == sizeof header) return true;
+  return start.size() > sizeof header + 1 && load<uint16_t>(start, sizeof header) == BankHeader::bank_magic;
+}
+
+constexpr Framing record_framing{.name = "record",
+                                 .header_bytes = sizeof(MdfHeader),
+                                 .has_signature = starts_a_record,
+                                 .size_of = record_size,
+                                 .surely_starts = surely_starts_a_record,
+                                 .sign_bytes = sizeof(MdfHeader) + sizeof(BankHeader)};
 
 struct Record {
   uint64_t offset = 0;
@@ -31,10 +56,17 @@ struct Record {
   std::optional<RawEvent> event;
   std::vector<RawEvent> crossings;
   EventPacket packet;
-  std::optional<std::string> damage;
+  std::optional<Error> damage;
   /// Empty if it is plain.
   std::string_view compression;
 };
+
+/// What it will hold once it is unpacked.
+size_t held_bytes(const Record& record) {
+  if (record.damage) return 0;
+  const Bytes body = record.stored.bytes.subspan(sizeof(MdfHeader));
+  return body.size() + (record.header.is_compressed() ? expanded_size(body) : 0);
+}
 
 /// The payload of the first bank places each crossing among the bytes that follow that bank.
 std::vector<RawEvent> split_crossings(const SharedBytes& body, const RawBank& header) {
@@ -89,16 +121,17 @@ void unpack(Record& record, uint32_t checksum, bool abridges) {
   }
 }
 
-std::vector<Record> unpack_all(std::vector<Record> records, bool abridges) {
+std::vector<Record> unpack_all(std::vector<Record> records, const std::filesystem::path& file, bool abridges) {
   std::vector<Bytes> covered;
   for (const Record& record : records) {
     covered.push_back(record.header.checksum != 0 ? record.stored.bytes.subspan(mdf_checksum_start) : Bytes());
   }
   for_each_mdf_checksum(covered, [&](size_t index, uint32_t checksum) {
+    Record& record = records[index];
     try {
-      unpack(records[index], checksum, abridges);
+      if (!record.damage) unpack(record, checksum, abridges);
     } catch (const Error& cause) {
-      records[index].damage = cause.what();
+      record.damage = skipped_part(file, record.offset, "record", cause.what());
     }
   });
   return records;
@@ -123,8 +156,8 @@ std::vector<Record> unpack_all(std::vector<Record> records, bool abridges) {
 /// The caller's thread only finds where the records start. The workers unpack them.
 class MdfReader : public EventReader {
 public:
-  explicit MdfReader(InputFile file) : file_(std::move(file)) {
-    if (file_.is_compressed()) features_.insert("compressed whole with Zstandard");
+  explicit MdfReader(InputFile file) : finder_(std::move(file), record_framing) {
+    if (finder_.file().is_compressed()) features_.insert("compressed whole with Zstandard");
   }
 
   std::optional<RawEvent> next() override {
@@ -132,21 +165,14 @@ public:
       if (current_.event) return std::exchange(current_.event, std::nullopt);
       if (next_crossing_ < current_.crossings.size()) return std::move(current_.crossings[next_crossing_++]);
       if (std::optional<RawEvent> event = current_.packet.next()) return event;
-      if (!take_record()) {
-        if (final_damage_) throw Error(*std::exchange(final_damage_, std::nullopt));
-        return std::nullopt;
-      }
-      if (current_.damage) throw skipped_part(file_.path(), current_.offset, "record", *current_.damage);
+      if (!take_record()) return std::nullopt;
+      if (current_.damage) throw Error(*current_.damage);
     }
   }
 
   void allow_abridging() override { abridges_ = true; }
 
-  void keep_to(double start, double end) override {
-    end_ = end;
-    for (std::vector<Record> passed; file_.progress() < start && read_record(passed);) passed.clear();
-    if (final_damage_) throw Error(*std::exchange(final_damage_, std::nullopt));
-  }
+  void keep_to(double start, double end) override { finder_.keep_to(start, end); }
 
   double progress() const override { return current_.progress; }
 
@@ -176,60 +202,37 @@ private:
   }
 
   void read_ahead() {
-    while (!has_ended_ && ahead_.has_room()) {
+    while (ahead_.has_room()) {
       std::vector<Record> records;
-      records.reserve(max_job_records);
       size_t bytes = 0;
-      while (records.size() < max_job_records && bytes < job_bytes && read_record(records)) {
-        const Bytes body = records.back().stored.bytes.subspan(sizeof(MdfHeader));
-        bytes += body.size() + (records.back().header.is_compressed() ? expanded_size(body) : 0);
+      while (records.size() < max_job_records && bytes < job_bytes) {
+        std::optional<Part> part = finder_.next();
+        if (!part) break;
+        records.reserve(max_job_records);
+        bytes += held_bytes(records.emplace_back(record_of(std::move(*part))));
       }
       if (records.empty()) return;
-      ahead_.add(bytes, [records = std::move(records), abridges = abridges_]() mutable {
-        return unpack_all(std::move(records), abridges);
+      ahead_.add(bytes, [records = std::move(records), file = finder_.file().path(), abridges = abridges_]() mutable {
+        return unpack_all(std::move(records), file, abridges);
       });
     }
   }
 
-  /// False at the end, and at damage after which no record can be found.
-  bool read_record(std::vector<Record>& records) {
-    const uint64_t offset = file_.offset();
-    try {
-      const std::optional<MdfHeader> header = file_.progress() < end_ ? peek_header() : std::nullopt;
-      has_ended_ = !header;
-      if (header) {
-        SharedBytes stored = file_.read(header->sizes[0]);
-        records.push_back({offset, file_.progress(), *header, std::move(stored)});
-      }
-    } catch (const Error& cause) {
-      final_damage_ = lost_rest(file_.path(), offset, cause.what());
-      has_ended_ = true;
-    }
-    return !has_ended_;
+  Record record_of(Part part) const {
+    return {.offset = part.offset,
+            .progress = finder_.file().progress(),
+            .header = part.damage ? MdfHeader() : load<MdfHeader>(part.stored.bytes, 0),
+            .stored = std::move(part.stored),
+            .damage = std::move(part.damage)};
   }
 
-  std::optional<MdfHeader> peek_header() {
-    const Bytes start = file_.peek(sizeof(MdfHeader));
-    if (start.empty()) return std::nullopt;
-    if (start.size() < sizeof(MdfHeader)) throw Error("the file is cut short, within a record's header");
-    if (!starts_a_record(start)) throw Error("no record starts here");
-    const auto header = load<MdfHeader>(start, 0);
-    if (header.sizes[0] > max_record_bytes) {
-      throw Error("the record claims {} bytes, and the limit is {}", header.sizes[0], max_record_bytes);
-    }
-    return header;
-  }
-
-  InputFile file_;
+  PartFinder finder_;
   WorkAhead<std::vector<Record>> ahead_;
   /// Those of the last job that was taken.
   std::vector<Record> records_;
   Record current_;
   size_t next_record_ = 0, next_crossing_ = 0;
-  double end_ = INFINITY;
-  bool has_ended_ = false, abridges_ = false;
-  /// Reported after the records before it.
-  std::optional<Error> final_damage_;
+  bool abridges_ = false;
   std::set<std::string> features_;
 };
 

@@ -15,6 +15,14 @@ struct FilePart {
   double start = 0, end = INFINITY;
 };
 
+std::vector<std::filesystem::path> resolve_all(const std::vector<std::string>& names) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& name : names) {
+    for (std::filesystem::path& path : resolve_input(name)) paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
 std::vector<FilePart> parts_in(Share share, const std::vector<std::filesystem::path>& paths) {
   std::vector<uint64_t> edges{0};
   for (const std::filesystem::path& path : paths) edges.push_back(edges.back() + shared_bytes(path));
@@ -34,7 +42,11 @@ std::vector<FilePart> parts_in(Share share, const std::vector<std::filesystem::p
 /// Has one file open at a time.
 class FileChain : public FileEvents {
 public:
-  FileChain(std::vector<FilePart> parts, BankLists lists) : parts_(std::move(parts)), lists_(lists) {}
+  FileChain(std::vector<FilePart> parts, BankLists lists, Visit visit)
+      : parts_(std::move(parts)),
+        lists_(lists),
+        visit_(visit),
+        has_pipe_(std::ranges::any_of(parts_, [](const FilePart& part) { return is_fifo(part.path); })) {}
 
   std::optional<RawEvent> next() override {
     while (reader_ || opened_ < parts_.size()) {
@@ -51,6 +63,7 @@ public:
 
   /// Every file counts alike, whatever its length.
   std::optional<double> progress() const override {
+    if (has_pipe_) return std::nullopt;
     if (parts_.empty()) return 1;
     return (static_cast<double>(opened_) - unread_of_part()) / static_cast<double>(parts_.size());
   }
@@ -65,7 +78,7 @@ public:
 
 private:
   void open(const FilePart& part) {
-    reader_ = open_reader(part.path);
+    reader_ = open_reader(part.path, visit_);
     if (lists_ == BankLists::abridged) reader_->allow_abridging();
     try {
       reader_->keep_to(part.start, part.end);
@@ -84,6 +97,8 @@ private:
 
   std::vector<FilePart> parts_;
   BankLists lists_;
+  Visit visit_;
+  bool has_pipe_;
   size_t opened_ = 0;
   std::unique_ptr<EventReader> reader_;
   DamageLog damage_;
@@ -94,15 +109,16 @@ private:
 uint64_t shared_bytes(const std::filesystem::path& path) {
   // To add up a folder's files would take long. An empty file counts too, so that some share opens it.
   constexpr uint64_t folder_bytes = 1'000'000'000;
-  return std::filesystem::is_directory(path) ? folder_bytes : std::max<uint64_t>(std::filesystem::file_size(path), 1);
+  if (std::filesystem::is_directory(path)) return folder_bytes;
+  return std::filesystem::is_fifo(path) ? 1 : std::max<uint64_t>(std::filesystem::file_size(path), 1);
 }
 
 std::unique_ptr<FileEvents> open_events(const std::vector<std::string>& names, BankLists lists, Share share) {
-  std::vector<std::filesystem::path> paths;
-  for (const std::string& name : names) {
-    for (std::filesystem::path& path : resolve_input(name)) paths.push_back(std::move(path));
-  }
-  return std::make_unique<FileChain>(parts_in(share, paths), lists);
+  return std::make_unique<FileChain>(parts_in(share, resolve_all(names)), lists, Visit::read);
+}
+
+std::unique_ptr<FileEvents> look_at_events(const std::vector<std::string>& names) {
+  return std::make_unique<FileChain>(parts_in({}, resolve_all(names)), BankLists::whole, Visit::look);
 }
 
 }  // namespace blau

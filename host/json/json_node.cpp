@@ -13,39 +13,79 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t max_file_bytes = 4'000'000;
-constexpr int max_depth = 16;
+constexpr size_t max_depth = 16;
+
+/// Refuses deep nesting, and a key that stands twice, of which the parser would silently keep the last. It is a pass of
+/// its own, since a parser with a callback takes time as the square of a list's length.
+class StructureCheck : public nlohmann::json_sax<Json> {
+public:
+  bool start_object(size_t /*size*/) override { return enter(); }
+  bool start_array(size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(std::string& name) override {
+    if (keys_.back().insert(name).second) return true;
+    throw Error("the key {} stands twice in one object. Merge the two.", Json(name).dump());
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(int64_t /*value*/) override { return true; }
+  bool number_unsigned(uint64_t /*value*/) override { return true; }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(Json::binary_t& /*value*/) override { return true; }
+  /// The parser proper will meet it too.
+  bool parse_error(size_t /*place*/, const std::string& /*token*/, const Json::exception& /*cause*/) override {
+    return false;
+  }
+
+private:
+  bool enter() {
+    if (keys_.size() == max_depth) throw Error("it is nested more than {} deep. Check its brackets.", max_depth);
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    keys_.pop_back();
+    return true;
+  }
+
+  /// For each object or list that is open.
+  std::vector<std::set<std::string>> keys_;
+};
 
 }  // namespace
 
+std::string read_json_text(const std::filesystem::path& path) {
+  std::string text(max_file_bytes + 1, 0);
+  std::ifstream file(path);
+  if (!file.read(text.data(), std::ssize(text)) && !file.eof()) {
+    throw Error("{}. Name a readable JSON file.", std::generic_category().message(errno));
+  }
+  text.resize(file.gcount());
+  if (text.size() > max_file_bytes) throw Error("such a file has at most {} bytes. Name a JSON file.", max_file_bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw Error("it is text in UTF-16, which Windows calls Unicode. Save it as UTF-8.");
+  }
+  return text;
+}
+
 JsonNode JsonNode::parse(std::string_view text) {
-  // The parser would keep the last of two equal keys, and silently lose the first.
-  std::vector<std::set<std::string>> keys;
-  const auto refuse_repeats = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > max_depth) throw Error("it is nested more than {} deep. Check its brackets.", max_depth);
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
-      throw Error("the key {} stands twice in one object. Merge the two.", parsed.dump());
-    }
-    return true;
-  };
+  StructureCheck check;
+  Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   try {
-    return {std::make_shared<Json>(Json::parse(text, refuse_repeats, true, true)), ""};
+    return {std::make_shared<Json>(Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true)),
+            ""};
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     throw Error("{:.300}. Mend that, and save the file as JSON in UTF-8.", cause.substr(cause.find(']') + 2));
   }
 }
 
-JsonNode JsonNode::read(const std::filesystem::path& path) {
-  std::error_code failure;
-  const uintmax_t bytes = std::filesystem::file_size(path, failure);
-  if (failure) throw Error("{}. Name a JSON file, or something from 'blau list'.", failure.message());
-  if (bytes > max_file_bytes) throw Error("such a file has at most {} bytes. Name a JSON file.", max_file_bytes);
-  std::ifstream file(path);
-  if (!file) throw Error("{}. Make it readable.", std::generic_category().message(errno));
-  return parse(std::string(std::istreambuf_iterator<char>(file), {}));
-}
+JsonNode JsonNode::read(const std::filesystem::path& path) { return parse(read_json_text(path)); }
 
 bool JsonNode::is_flag() const { return value_->is_boolean(); }
 bool JsonNode::is_list() const { return value_->is_array(); }

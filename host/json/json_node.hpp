@@ -12,6 +12,9 @@
 
 namespace blau {
 
+/// The text of a file or pipe. Throws Error with the cause and the remedy if it is unreadable, over 4 MB, or in UTF-16.
+std::string read_json_text(const std::filesystem::path& path);
+
 /// A value, and the way to it for messages. Each accessor throws an Error unless the value is of its type.
 class JsonNode {
 public:

@@ -206,11 +206,22 @@ private:
                      : node(Syntax::Kind::name, word, position, position, {});
   }
 
+  /// As in mass(K+, pi-), where the signs would otherwise pass for unfinished sums.
+  void refuse_charge() const {
+    constexpr std::string_view particles[] = {"e", "mu", "pi", "K", "p"};
+    if (std::ranges::count(particles, token_) == 0) return;
+    const size_t sign = position_ + token_.size(), after = source_.text.find_first_not_of(' ', sign + 1);
+    if (after == std::string_view::npos || (source_.text[sign] != '+' && source_.text[sign] != '-')) return;
+    if (source_.text[after] != ',' && source_.text[after] != ')') return;
+    source_.fail(sign, "a particle's name has no charge here. Write it as in mass(K, pi), and cut on 'charge' apart.");
+  }
+
   std::vector<SyntaxTree> arguments() {
     const size_t opened = position_;
     std::vector<SyntaxTree> list;
     do {
       advance();
+      refuse_charge();
       list.push_back(nested(&Parser::disjunction));
     } while (at({","}));
     close_bracket(opened);

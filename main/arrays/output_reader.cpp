@@ -204,6 +204,7 @@ std::optional<ProvenanceBank> first_provenance(const fs::path& path) {
 std::vector<std::pair<std::string, uint64_t>> archived_configurations(const std::string& name) {
   std::vector<std::pair<std::string, uint64_t>> found;
   for (const fs::path& path : resolve_input(name)) {
+    if (fs::is_fifo(path)) continue;
     const Archive archive = Archive::beside(path);
     const std::optional<ProvenanceBank> bank = first_provenance(path);
     if (bank && archive.has_configuration(bank->provenance.configuration)) {

@@ -127,6 +127,10 @@ Survey survey_output(const std::vector<std::string>& names, const std::string& a
   // A wrong name is refused before any file is read.
   std::vector<fs::path> paths;
   for (const std::string& name : names) std::ranges::move(resolve_input(name), std::back_inserter(paths));
+  for (const fs::path& path : paths) {
+    if (!fs::is_fifo(path)) continue;
+    throw Error("{} is a pipe, and a replay reads its input twice. Save the events to a file first.", path.string());
+  }
   return Surveyor(archive, skipped).read(paths, observer);
 }
 

@@ -69,7 +69,7 @@ void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::stri
 
 GeometryFiles nominal_geometry_for(const std::vector<std::string>& inputs) {
   GeometryFiles usual = nominal_geometry_files();
-  const std::optional<RawEvent> event = open_events(inputs)->next();
+  const std::optional<RawEvent> event = look_at_events(inputs)->next();
   const std::optional<uint64_t> hash = event ? simulated_geometry_hash(*event) : std::nullopt;
   if (!hash || fits(usual, *hash)) return usual;
   GeometryFiles of_run_3 = nominal_geometry_files(-1, run_3_geometry);

@@ -72,7 +72,10 @@ void RunInput::open_files(const Sequence& sequence) {
   }
   bool has_truth = false;
   for (const std::filesystem::path& path : paths) {
-    const std::unique_ptr<FileEvents> file = open_events({path});
+    if (ranks_.count() > 1 && std::filesystem::is_fifo(path)) {
+      throw Error("{} is a pipe, which ranks cannot share. Save its events to a file first.", path.string());
+    }
+    const std::unique_ptr<FileEvents> file = look_at_events({path});
     const std::optional<RawEvent> event = file->next();
     if (!event && file->damaged_parts() == 0) empty_files_.push_back(path);
     if (!event) continue;
@@ -83,7 +86,7 @@ void RunInput::open_files(const Sequence& sequence) {
     check_bank_versions(*event, *geometry_, sequence, path);
     has_truth = has_truth || census_of(*event).has(BankType::true_particles);
   }
-  if (request_.checks && !has_truth && open_events(request_.inputs)->next()) {
+  if (request_.checks && !has_truth && look_at_events(request_.inputs)->next()) {
     throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");
   }
   share_files(paths);

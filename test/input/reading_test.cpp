@@ -1,13 +1,17 @@
 #include <lz4.h>
+#include <sys/stat.h>
 #include <zlib.h>
 #include <zstd.h>
 #ifdef BLAU_HAVE_LZMA
 #include <lzma.h>
 #endif
 
+#include <thread>
+
 #include "files.hpp"
 #include "host/event/mdf_record.hpp"
 #include "host/event/odin_bank.hpp"
+#include "host/event/output_file.hpp"
 #include "input/inspect.hpp"
 #include "input/open_events.hpp"
 #include "support/samples.hpp"
@@ -178,6 +182,60 @@ TEST_F(Input, AFileCutAnywhereGivesTheEventsBeforeTheCutAndThenTheNextFile) {
   }
 }
 
+TEST_F(Input, AFileCutAnywhereAndJoinedToAnotherLosesOnlyThePartThatWasCut) {
+  const std::vector<std::pair<std::string, Buffer (*)(const RawEvent&)>> formats{
+      {"record", [](const RawEvent& event) { return mdf_of({event}); }},
+      {"record", [](const RawEvent& event) { return record_of(body_of(event)); }},
+      {"packet", [](const RawEvent& event) { return run3_packet({event}); }}};
+  for (const auto& [part, encode] : formats) {
+    const Buffer first = encode(events[0]), cut = encode(events[1]), last = encode(events[2]);
+    for (size_t size = 1; size < cut.size(); ++size) {
+      // It would claim just the next one, and only a checksum can tell.
+      if (size + last.size() == cut.size()) continue;
+      Buffer file = first;
+      for (const Bytes more : {Bytes(cut).first(size), Bytes(last), Bytes(first)}) append(file, more);
+      const Reading reading = read(size % 4 == 0 ? compress_with("ZS", file) : file);
+      ASSERT_EQ(contents_of(reading.events), contents_of({events[0], events[2], events[0]})) << part << size;
+      ASSERT_THAT(
+          reading.damage,
+          ElementsAre(AllOf(HasSubstr(fmt::format("events, byte {}:", first.size())),
+                            HasSubstr(fmt::format("at byte {}, with the next {}", first.size() + size, part)))));
+    }
+  }
+}
+
+TEST_F(Input, FindsTheNextRecordAfterAnyLengthOfNoise) {
+  std::mt19937 random(2);
+  // The search goes in steps of 64 KiB.
+  for (const size_t size : {65'500, 65'535, 65'536, 65'537, 300'000}) {
+    Buffer file = mdf_of({events[0]});
+    append(file, random_bytes(random, size));
+    append(file, mdf_of({events[1], events[2]}));
+    const Reading reading = read(file);
+    EXPECT_EQ(contents_of(reading.events), contents_of(events)) << size;
+    EXPECT_THAT(reading.damage, ElementsAre(HasSubstr("no record starts here")));
+  }
+}
+
+TEST_F(Input, APipeGivesAllItsEventsAfterAnyLooksButOnlyOnce) {
+  const std::vector<RawEvent> many = random_events(600, 20);
+  int pipes = 0;
+  for (const Buffer& bytes : {mdf_of(many), compress_with("ZS", mdf_of(many))}) {
+    const std::string pipe = folder / std::to_string(++pipes);
+    ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+    const std::jthread writer([&] { OutputFile(pipe).write(bytes); });
+    for (int look = 0; look < 2; ++look) {
+      EXPECT_EQ(content_of(look_at_events({pipe})->next().value_or(RawEvent{})), content_of(many[0]));
+    }
+    const std::unique_ptr<FileEvents> source = open_events({pipe});
+    std::vector<RawEvent> given;
+    while (std::optional<RawEvent> event = source->next()) given.push_back(*event);
+    EXPECT_TRUE(mdf_of(given) == mdf_of(many));
+    EXPECT_THAT(source->damage(), IsEmpty());
+    EXPECT_THAT([&] { open_events({pipe}); }, throws_error("has been read already"));
+  }
+}
+
 TEST_F(Input, ACutCompressedFileIsReported) {
   const std::vector<RawEvent> many = random_events(80, 200);
   const Buffer whole = compress_with("ZS", mdf_of(many));
@@ -193,7 +251,7 @@ TEST_F(Input, AnyChangedByteIsReportedAndNoWrongEventIsGiven) {
     file[offset] ^= std::byte{0x10};
     const Reading reading = read(file);
     const bool is_in_size = offset - begin < 12;
-    ASSERT_EQ(contents_of(reading.events), is_in_size ? contents_of({events[0]}) : contents_of({events[0], events[2]}));
+    ASSERT_EQ(contents_of(reading.events), contents_of({events[0], events[2]}));
     ASSERT_THAT(reading.damage, ElementsAre(AllOf(HasSubstr(fmt::format("byte {}:", begin)),
                                                   HasSubstr(is_in_size ? "no record starts" : "checksum"))));
   }
@@ -328,7 +386,7 @@ TEST_F(Input, RefusesWhatIsNotEventsBeforeReadingAny) {
   for (const auto& [name, cause] : std::vector<std::pair<std::string, std::string>>{
            {folder / "absent.mdf", "absent.mdf: No such file"},
            {folder.path(), "is a folder"},
-           {"/dev/null", "a pipe or a device"},
+           {"/dev/null", "a device"},
            {write_file(folder / "noise", random_bytes(random, 999)), "noise is not an MDF or MEP file"},
            {write_file(folder / "packed", "\x1F\x8B\x08"), "gunzip"},
            {write_file(folder / "wide", "\xFF\xFE\x01"), "UTF-16"},

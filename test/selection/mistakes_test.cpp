@@ -113,6 +113,7 @@ TEST(Mistakes, InNames) {
       {"@min(ip) > 0", "the daughters of a pair", "Use its own variables"},
       {"@frist.pt > 0", "there is no daughter 'frist'", "first", "v0"},
       {"mass(@kaon, pi) > 0", "there is no particle 'kaon'", "gamma, e, mu, pi, K, p", "v0"},
+      {"mass(K@+,pi-) > 0", "has no charge here", "mass(K, pi)", "v0"},
       {"mass(@494, pi) > 0", "not a daughter's mass", "a particle's name", "v0"},
       {"@mass > 1*GeV", "wrong number of arguments", "mass(K, pi)", "v0"},
       {"pt > @GeV(2)", "GeV takes no arguments", "Remove the brackets"},

@@ -1,0 +1,34 @@
+#include "input/byte_source.hpp"
+
+#include <algorithm>
+
+namespace blau {
+
+SharedBytes BufferedSource::hold(size_t size) {
+  while (filled_ < size && !has_ended_) {
+    if (room_.size() < size) make_room(size);
+    const size_t found = fill(room_.first(size).subspan(filled_));
+    filled_ += found;
+    has_ended_ = found == 0;
+  }
+  return {buffer_, room_.first(std::min(size, filled_))};
+}
+
+SharedBytes BufferedSource::read(size_t size) {
+  SharedBytes part = hold(size);
+  room_ = room_.subspan(part.bytes.size());
+  filled_ -= part.bytes.size();
+  return part;
+}
+
+void BufferedSource::make_room(size_t size) {
+  // With the spare room, a series of ever longer looks copies each byte only a few times.
+  const size_t capacity = size + std::clamp<size_t>(size, 1 << 20, 256 << 20);
+  std::shared_ptr<std::byte[]> buffer(new (std::nothrow) std::byte[capacity]);
+  if (!buffer) throw Error("its {} bytes do not fit in memory", size);
+  std::copy_n(room_.begin(), filled_, buffer.get());
+  room_ = {buffer.get(), capacity};
+  buffer_ = std::move(buffer);
+}
+
+}  // namespace blau
