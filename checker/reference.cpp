@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "host/event/output_file.hpp"
+#include "host/json/json_node.hpp"
+#include "stream/error.hpp"
 
 namespace blau {
 namespace {
@@ -14,7 +14,6 @@ using Json = nlohmann::json;
 
 constexpr std::string_view format_name = "blau-physics-reference";
 constexpr int format_version = 1;
-constexpr size_t max_file_bytes = size_t{1} << 20;
 
 std::string_view name_of(Better better) {
   if (better == Better::nearer_one) return "nearer_one";
@@ -43,10 +42,7 @@ double read_number(const Json& object, const std::string& key, const std::string
 }
 
 Reference parse_reference(const std::filesystem::path& path) {
-  if (std::filesystem::file_size(path) > max_file_bytes) throw Error("it has over {} bytes", max_file_bytes);
-  std::ifstream file(path);
-  if (!file) throw Error("it cannot be opened");
-  const Json json = Json::parse(file);
+  const Json json = Json::parse(read_json_text(path), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   if (!json.contains("format") || json["format"] != format_name) {
     throw Error(R"(its "format" is not "{}")", format_name);
   }
@@ -84,28 +80,24 @@ std::string physics_json(const PhysicsReport& report, Figure::Use use) {
   return "{\n" + figure_lines(report, use) + "\n  }";
 }
 
-void write_reference(const std::filesystem::path& path, const PhysicsReport& report) {
+std::string reference_json(const PhysicsReport& report) {
   if (report.figures.empty()) {
-    throw Error("{} is not written, because there are no figures. Check events that have Monte Carlo truth.",
-                path.string());
+    throw Error("no reference is written, because there are no figures. Check events that have Monte Carlo truth.");
   }
-  OutputFile file(path);
-  file.write(fmt::format(
+  return fmt::format(
       "{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"events\": {},\n  \"tolerance\": {},\n  \"physics\": {}\n}}\n",
-      format_name, format_version, report.events, Reference().tolerance, physics_json(report, Figure::Use::reference)));
-  file.close();
+      format_name, format_version, report.events, Reference().tolerance, physics_json(report, Figure::Use::reference));
 }
 
 Reference read_reference(const std::filesystem::path& path) {
   std::string cause;
   try {
     return parse_reference(path);
-  } catch (const std::filesystem::filesystem_error& error) {
-    cause = error.code().message();
   } catch (const Json::exception& error) {
     cause = fmt::format("it is not JSON in UTF-8 ({:.200})", error.what());
   } catch (const Error& error) {
     cause = error.what();
+    if (cause.ends_with('.')) cause.pop_back();
   }
   throw Error("Cannot use {} as a reference: {}. 'blau check --write-reference' makes one.", path.string(), cause);
 }

@@ -31,7 +31,7 @@ struct Comparison {
 };
 
 /// Both throw Error, also for a report or a file with no figures.
-void write_reference(const std::filesystem::path& path, const PhysicsReport& report);
+std::string reference_json(const PhysicsReport& report);
 Reference read_reference(const std::filesystem::path& path);
 
 Comparison compare(const Reference& reference, const PhysicsReport& report);

@@ -116,9 +116,12 @@ void write_geometry_files(const GeometryFiles& files, const fs::path& folder) {
   }
   for (const auto& [name, bytes] : files) {
     if (present.contains(name)) continue;
-    OutputFile file(folder / name);
+    // A file that was cut short would count as another geometry's at the next attempt.
+    const fs::path partial = folder / (name + ".partial");
+    OutputFile file(partial);
     file.write(bytes);
     file.close();
+    fs::rename(partial, folder / name);
   }
 }
 

@@ -1,7 +1,8 @@
 #include "host/event/output_file.hpp"
 
-#include <cerrno>
-#include <system_error>
+#include <fcntl.h>
+
+#include <tuple>
 
 namespace blau {
 namespace {
@@ -23,23 +24,31 @@ std::string_view remedy(int error) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::filesystem::path path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wb"), std::fclose) {
-  if (!file_) fail();
+OutputFile::OutputFile(std::filesystem::path path, Start start)
+    : path_(std::move(path)),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (start == Start::empty ? O_TRUNC : O_APPEND), 0666)) {
+  if (!file_) fail(errno);
 }
 
 void OutputFile::write(Bytes bytes) {
   if (!file_) throw std::logic_error(path_.string() + " is written after it was closed");
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+  for (size_t done = 0; done < bytes.size();) {
+    if (const ssize_t written = ::write(*file_, &bytes[done], bytes.size() - done); written >= 0) {
+      done += written;
+    } else if (const int error = errno; error != EINTR) {
+      // A pipe takes nothing back, and refuses this.
+      if (done > 0) std::ignore = ftruncate(*file_, lseek(*file_, 0, SEEK_CUR) - static_cast<off_t>(done));
+      fail(error);
+    }
+  }
 }
 
 void OutputFile::close() {
-  if (file_ && std::fclose(file_.release()) != 0) fail();
+  if (file_ && ::close(file_.release()) != 0) fail(errno);
 }
 
-void OutputFile::fail() const {
-  const int error = errno;
-  throw Error("Cannot write {}: {}. {}", path_.string(), std::generic_category().message(error), remedy(error));
+void OutputFile::fail(int error) const {
+  throw Error("Cannot write {}: {}. {}", path_.string(), cause_of(error), remedy(error));
 }
 
 }  // namespace blau

@@ -1,21 +1,23 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string_view>
 
 #include "host/event/bytes.hpp"
+#include "host/transport/descriptor.hpp"
 
 namespace blau {
 
-/// A file that is written from its start. Every failure throws an Error that names it, a full disk included.
+/// A file that is written in order, with no buffer. Every failure throws an Error that names it, a full disk included.
 /// A closed pipe does so only in a program that ignores SIGPIPE.
 class OutputFile {
 public:
-  /// Creates the file, or empties it.
-  explicit OutputFile(std::filesystem::path path);
+  enum class Start { empty, at_end };
 
+  /// Creates the file if need be.
+  explicit OutputFile(std::filesystem::path path, Start start = Start::empty);
+
+  /// A file gets all the bytes or none, so one that is given whole records holds whole records.
   void write(Bytes bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
@@ -23,10 +25,10 @@ public:
   void close();
 
 private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail(int error) const;
 
   std::filesystem::path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Descriptor file_;
 };
 
 }  // namespace blau

@@ -24,6 +24,8 @@ public:
 
   explicit operator bool() const { return number_ >= 0; }
   int operator*() const { return number_; }
+  /// The caller must then close it.
+  int release() { return std::exchange(number_, -1); }
 
 private:
   int number_;

@@ -64,7 +64,7 @@ private:
       if (!report.is_whole()) {
         throw Error("{} was not written, since part of the input was not read.", options_.new_reference);
       }
-      if (passed) write_reference(options_.new_reference, report.physics);
+      if (passed) write_whole_file(options_.new_reference, reference_json(report.physics));
     }
     if (!passed) return ExitStatus::check_failed;
     return report.is_whole() ? ExitStatus::done : ExitStatus::incomplete;
@@ -73,20 +73,24 @@ private:
   /// False if a figure is worse than the reference's. Scripts written for Allen read the first and last lines.
   bool print_results(const RunOutcome& outcome, const PhysicsReport& physics) const {
     const Engine& engine = run_.engine();
-    fmt::print(" select device to use (--device): {}, {}\nProcessing complete\n{}\n", options_.hardware.devices.front(),
-               engine.device_name(), physics.text);
-    fmt::print("{}{}", rate_table(outcome.distinct, trigger_.menu), counter_table(outcome.distinct, engine.plan()));
+    std::FILE* const results =
+        place_for_results({options_.output_file, options_.dump, options_.summary, options_.new_reference});
+    fmt::print(results, " select device to use (--device): {}, {}\nProcessing complete\n{}\n",
+               options_.hardware.devices.front(), engine.device_name(), physics.text);
+    fmt::print(results, "{}{}", rate_table(outcome.distinct, trigger_.menu),
+               counter_table(outcome.distinct, engine.plan()));
     if (options_.profile) {
-      fmt::print("{}\n{}", describe(engine.plan(), engine.sequence()), profile_table(outcome, engine.sequence()));
+      fmt::print(results, "{}\n{}", describe(engine.plan(), engine.sequence()),
+                 profile_table(outcome, engine.sequence()));
     }
     Comparison comparison;
     if (reference_ && !outcome.was_cut_short) {
       comparison = compare(*reference_, physics);
-      fmt::print("{}\n", comparison.text);
+      fmt::print(results, "{}\n", comparison.text);
     }
-    fmt::print("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
+    fmt::print(results, "{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
     if (!options_.output_file.empty()) {
-      fmt::print("Wrote {}/{} events to {}{}\n", outcome.distinct.selected.events, outcome.distinct.events,
+      fmt::print(results, "Wrote {}/{} events to {}{}\n", outcome.distinct.selected.events, outcome.distinct.events,
                  run_.output_path(outcome), ranks_.count() > 1 ? " and the other ranks' files" : "");
     }
     return comparison.passed;

@@ -76,7 +76,7 @@ ExitStatus write_events(const SimulatedFile& events, const SimulateOptions& opti
       print_error("interrupted.");
       return ExitStatus::incomplete;
     }
-    fmt::print("Wrote {} events of {} to {}\n", *written,
+    fmt::print(place_for_results({options.output}), "Wrote {} events of {} to {}\n", *written,
                options.hepmc.empty() ? options.settings.sample : options.hepmc, options.output);
     return ExitStatus::done;
   } catch (const std::exception& error) {
@@ -97,7 +97,7 @@ ExitStatus simulate_command(const Arguments& arguments) {
   const SimulatedFile events(options);
   if (!options.new_geometry.empty()) {
     write_geometry_files(events.geometry_files(), options.new_geometry);
-    fmt::print("Wrote the geometry to {}\n", options.new_geometry);
+    fmt::print(place_for_results({options.output}), "Wrote the geometry to {}\n", options.new_geometry);
   }
   return options.output.empty() ? ExitStatus::done : write_events(events, options);
 }

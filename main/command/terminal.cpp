@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "input/mapped_file.hpp"
+#include "main/run/output_paths.hpp"
 
 namespace blau {
 namespace {
@@ -50,6 +51,11 @@ void tell_line(std::string_view start, std::string_view text) {
 void print_note(std::string_view text) { tell_line("", text); }
 void print_warning(std::string_view text) { tell_line("blau: warning: ", text); }
 void print_error(std::string_view text) { tell_line("blau: ", text); }
+
+std::FILE* place_for_results(const std::vector<std::string>& outputs) {
+  const auto is_standard_output = [](const std::string& output) { return would_mix(output, "/dev/stdout"); };
+  return std::ranges::any_of(outputs, is_standard_output) ? stderr : stdout;
+}
 
 bool Terminal::carry_on(const RunProgress& progress) {
   constexpr double seconds_between_bars = 0.09;

@@ -2,7 +2,10 @@
 
 // What the command tells the user on standard error, and hears from them.
 
+#include <cstdio>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "main/run/observer.hpp"
 
@@ -11,6 +14,9 @@ namespace blau {
 void print_note(std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
+
+/// Standard output, unless one of the outputs goes there and must not be mixed with text. Then it is standard error.
+std::FILE* place_for_results(const std::vector<std::string>& outputs);
 
 /// It shows a bar on a terminal once the work has taken a second, and stops the work when the user interrupts.
 class Terminal : public Observer {

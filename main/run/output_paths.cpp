@@ -1,5 +1,6 @@
 #include "main/run/output_paths.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,8 +20,10 @@ fs::path resolved(const fs::path& path) {
 }
 
 bool is_same_file(const fs::path& left, const fs::path& right) {
-  std::error_code missing;
-  return fs::equivalent(left, right, missing);
+  // fs::equivalent knows nothing of pipes.
+  struct stat first{}, second{};
+  return stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 /// Folders of geometry and of banks are made of .bin files.
@@ -33,7 +36,7 @@ bool overwrites(const fs::path& output, const fs::path& input) {
 
 void check_writable(const fs::path& path) {
   const fs::path folder = fs::absolute(path).parent_path();
-  if (path == "-") throw Error("'-' is no file, and standard output has the results. Name a file or a pipe.");
+  if (path == "-") throw Error("'-' is no file. Name one, or /dev/stdout.");
   if (fs::is_directory(path)) throw Error("cannot write {}: it is a folder. Name a file.", path.string());
   if (!fs::is_directory(folder)) throw Error("cannot write {}: its folder is missing. Create it.", path.string());
   // A file is made in its folder under another name first.
@@ -44,9 +47,26 @@ void check_writable(const fs::path& path) {
   }
 }
 
+bool holds_something(const fs::path& path) {
+  return !is_stream(path) && fs::is_regular_file(path) && !fs::is_empty(path);
+}
+
+/// Empty if it has no events, or starts with damage.
+RawEvent first_event(const fs::path& path) {
+  try {
+    return open_reader(path, Visit::look)->next().value_or(RawEvent{});
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool has_bank(const RawEvent& event, BankType type) {
+  return std::ranges::count(event.banks, type, &RawBank::type) > 0;
+}
+
 /// Damaged events are still worth keeping, so their usual names count too.
 bool holds_events(const fs::path& path) {
-  if (is_stream(path) || !fs::is_regular_file(path) || fs::is_empty(path)) return false;
+  if (!holds_something(path)) return false;
   if (path.extension() == ".mdf" || path.extension() == ".mep") return true;
   try {
     return open_reader(path) != nullptr;
@@ -61,6 +81,19 @@ void refuse_to_replace_events(const fs::path& output) {
   if (!holds_events(output)) return;
   throw Error("writing {} would destroy its events. If it is an input, put the output's name before it; or delete it.",
               output.string());
+}
+
+void refuse_to_replace_all_but_simulation(const fs::path& output) {
+  if (!holds_something(output)) return;
+  const RawEvent event = first_event(output);
+  if (has_bank(event, BankType::simulation) && !has_bank(event, BankType::decision_reports)) return;
+  throw Error(
+      "writing {} would destroy it, and it is not from an earlier simulation. Choose another name, or delete it.",
+      output.string());
+}
+
+bool would_mix(const fs::path& output, const fs::path& other) {
+  return is_same_file(output, other) && !fs::is_character_file(output);
 }
 
 std::string path_of_rank(const std::string& output, Share rank) {
@@ -78,14 +111,7 @@ std::string line_names_path(const std::string& output) {
 }
 
 bool is_earlier_output(const std::string& output) {
-  if (!fs::exists(line_names_path(output))) return false;
-  try {
-    const RawEvent event = open_reader(output)->next().value_or(RawEvent{});
-    return std::any_of(event.banks.begin(), event.banks.end(),
-                       [](const RawBank& bank) { return bank.type == BankType::decision_reports; });
-  } catch (const Error&) {
-    return false;
-  }
+  return fs::exists(line_names_path(output)) && has_bank(first_event(output), BankType::decision_reports);
 }
 
 void check_output_paths(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
@@ -97,15 +123,13 @@ void check_output_paths(const std::vector<fs::path>& outputs, const std::vector<
       if (input.empty() || !overwrites(output, input)) continue;
       throw Error("writing {} would destroy the input {}. Choose another name.", output.string(), input.string());
     }
-    // Several outputs may go to a device such as /dev/null.
-    if (fs::is_other(output)) continue;
     const auto clashes = [&](const fs::path& other) {
-      return other == resolved(output) || is_same_file(other, output);
+      return fs::exists(output) ? would_mix(output, other) : resolved(other) == resolved(output);
     };
     if (std::any_of(taken.begin(), taken.end(), clashes)) {
       throw Error("two outputs would be written to {}. Give each its own file.", output.string());
     }
-    taken.push_back(resolved(output));
+    taken.push_back(output);
   }
 }
 

@@ -19,6 +19,12 @@ void check_output_paths(const std::vector<std::filesystem::path>& outputs,
 /// Throws Error if a file of events is there. When an output's name is forgotten, the input's takes its place.
 void refuse_to_replace_events(const std::filesystem::path& output);
 
+/// Throws Error if anything is there but events that Blau simulated, and can simulate again.
+void refuse_to_replace_all_but_simulation(const std::filesystem::path& output);
+
+/// Whether both name one file or pipe. Several outputs may go to a device such as /dev/null.
+bool would_mix(const std::filesystem::path& output, const std::filesystem::path& other);
+
 /// Where the names of the lines go: beside the kept events, or nowhere if those go to a pipe or a device.
 std::string line_names_path(const std::string& output);
 

@@ -32,6 +32,7 @@ SimulateRequest checked(SimulateRequest request) {
   std::vector<std::filesystem::path> inputs = request.settings.collisions;
   inputs.insert(inputs.end(), {request.geometry, request.hepmc});
   check_output_paths({request.output}, inputs);
+  refuse_to_replace_all_but_simulation(request.output);
   return request;
 }
 

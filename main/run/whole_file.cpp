@@ -16,7 +16,8 @@ bool is_stream(const fs::path& path) {
 WholeFile::WholeFile(const fs::path& path)
     : final_path_(fs::is_regular_file(path) && !is_stream(path) && fs::is_symlink(path) ? fs::canonical(path) : path),
       path_(is_stream(path) ? path.string() : fmt::format("{}.{}.partial", final_path_.string(), getpid())),
-      file_(path_) {}
+      // The shell has already emptied what is behind /dev/stdout, unless it was told to add to it.
+      file_(path_, is_stream(path) ? OutputFile::Start::at_end : OutputFile::Start::empty) {}
 
 WholeFile::~WholeFile() {
   std::error_code already_gone;

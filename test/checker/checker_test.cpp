@@ -313,7 +313,7 @@ TEST(Statistics, UncertaintiesMatchTheSpreadOfRepeatedSamples) {
 TEST(Reference, FailsOnlyWhatIsGoneOrWorseBeyondTheTolerance) {
   const TemporaryFolder folder;
   const PhysicsReport report = smeared_report(100);
-  write_reference(folder / "physics.json", report);
+  std::ofstream(folder / "physics.json") << reference_json(report);
   const Reference reference = read_reference(folder / "physics.json");
   EXPECT_THAT(physics_json(report, Figure::Use::reference), Not(HasSubstr("better")));
   EXPECT_THAT(compare(reference, report).text, HasSubstr("Passed: 0 of"));
@@ -335,7 +335,7 @@ TEST(Reference, FailsOnlyWhatIsGoneOrWorseBeyondTheTolerance) {
   PhysicsReport fewer = report;
   fewer.figures.pop_back();
   EXPECT_FALSE(compare(reference, fewer).passed);
-  EXPECT_THROW(write_reference(folder / "empty.json", Checker().report()), Error);
+  EXPECT_THROW(reference_json(Checker().report()), Error);
 }
 
 TEST(Reference, NamesWhatIsWrongWithAFile) {
@@ -349,8 +349,9 @@ TEST(Reference, NamesWhatIsWrongWithAFile) {
     }
   };
   const std::string start = R"({"format": "blau-physics-reference", "events": 1, "tolerance": 2.5, "version": )";
-  EXPECT_EQ(read("\xEF\xBB\xBF" + start + "1,\r\n" + R"("physics": {"a": {"value": 1, "uncertainty": 0}}})"),
+  EXPECT_EQ(read("\xEF\xBB\xBF" + start + "1, // Mine.\r\n" + R"("physics": {"a": {"value": 1, "uncertainty": 0}}})"),
             "tolerance 2.5");
+  EXPECT_THAT(read("\xFF\xFE{"), HasSubstr("UTF-16"));
   EXPECT_THAT(read(start + "2}"), HasSubstr("its version is 2"));
   EXPECT_THAT(read(start + R"(1, "physics": {}})"), HasSubstr("no figures"));
   EXPECT_THAT(read(start + R"(1, "physics": {"a": {"value": "1"}}})"), HasSubstr("a needs a \"value\""));

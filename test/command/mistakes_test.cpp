@@ -1,5 +1,7 @@
 // What a user is told, and what is saved, when an option, a file or the disk is wrong.
 
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "command/command.hpp"
@@ -10,6 +12,9 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::SizeIs;
+
+constexpr const char* keep_all =
+    R"({"version": 1, "base": "hlt1_pp_forward", "lines": [{"name": "Hlt1All", "on": "event"}]})";
 
 TEST_F(Command, NamesAMistypedOptionAndTheRemedy) {
   is_refused("chek", {"'chek'", "Did you mean 'check'?"});
@@ -37,6 +42,8 @@ TEST_F(Command, NamesAMistypedParameterOrCut) {
   write("menu.json", R"({"version": 1, "base": "hlt1_pp_default",
                          "lines": [{"name": "Hlt1Mine", "on": "track", "cut": "ip_chi > 4"}]})");
   is_refused("--sequence menu.json", {"menu.json", "Hlt1Mine", "ip_chi2"});
+  shell("iconv -t UTF-16 menu.json >wide.json");
+  is_refused("--sequence wide.json", {"wide.json", "UTF-16", "Save it as UTF-8"});
 }
 
 TEST_F(Command, RefusesWhatIsNotEventsAndWritesNothing) {
@@ -116,7 +123,7 @@ TEST_F(Command, NeverOverwritesAnInput) {
 
 TEST_F(Command, ReplacesOnlyEventsThatItKeptItself) {
   succeeds("simulate -n 1 --pileup 1 -o run1.mdf");
-  write("all.json", R"({"version": 1, "base": "hlt1_pp_default", "lines": [{"name": "Hlt1All", "on": "event"}]})");
+  write("all.json", keep_all);
   shell("cp run1.mdf run2.mdf && cp run1.mdf run1.raw && touch run1.mdf.lines.json");
   is_refused("--output-file run?.mdf", {"run1.mdf would destroy its events"});
   is_refused("--output-file run1.raw run2.mdf", {"run1.raw would destroy its events"});
@@ -131,14 +138,76 @@ TEST_F(Command, ReplacesOnlyEventsThatItKeptItself) {
   is_refused("--output-file taken.mdf run2.mdf", {"taken.mdf would destroy its events"});
 }
 
-TEST_F(Command, KeepsTheOlderFileWhenAWriteFails) {
-  succeeds("simulate -n 2 -o events.mdf");
-  write("out.jsonl", "older");
-  const Outcome outcome = shell("(ulimit -f 4; blau events.mdf --sequence velo --dump out.jsonl)");
-  EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.errors, testing::ContainsRegex("so far is in out.jsonl.[0-9]+.partial"));
-  EXPECT_EQ(read("out.jsonl"), "older");
-  EXPECT_THAT(shell("cat out.jsonl.*.partial").output, HasSubstr("velo_tracks"));
+TEST_F(Command, ASimulationReplacesOnlyASimulation) {
+  const std::string simulate = "simulate -n 1 --pileup 0.5 --no-truth -o ";
+  for (const char* name : {"events.mdf", "events.mep", "events.mdf", "events.mep"}) succeeds(simulate + name);
+  write("all.json", keep_all);
+  succeeds("events.mdf --sequence all.json --output-file kept.mdf");
+  write("cut.mdf", read("events.mdf").substr(0, 100));
+  for (const char* name : {"all.json", "kept.mdf", "cut.mdf"}) {
+    const std::string before = read(name);
+    is_refused(simulate + name, {name, "would destroy it", "delete it"});
+    EXPECT_TRUE(read(name) == before);
+  }
+}
+
+TEST_F(Command, KeepsTheOlderFileAndWholeRecordsWhenAWriteFails) {
+  succeeds("simulate -n 4 --pileup 0.5 --no-truth -o events.mdf");
+  write("all.json", keep_all);
+  const auto runs_out_of_space = [&](size_t bytes, const std::string& arguments, const std::string& file) {
+    const std::string older = read(file);
+    const Outcome outcome = shell(fmt::format("prlimit --fsize={} blau {} {} >/dev/null", bytes, arguments, file));
+    EXPECT_EQ(outcome.status, 3) << arguments;
+    EXPECT_THAT(outcome.errors, AllOf(HasSubstr(file), HasSubstr("Free some space")));
+    EXPECT_TRUE(read(file) == older) << arguments;
+    return outcome.errors;
+  };
+  const std::string run = "events.mdf --sequence all.json --events-per-slice 1 ";
+  succeeds(run + "--output-file kept.mdf --dump out.jsonl");
+  EXPECT_THAT(runs_out_of_space(read("out.jsonl").size() - 1, run + "--dump", "out.jsonl"),
+              testing::ContainsRegex("so far is in out.jsonl.[0-9]+.partial"));
+  EXPECT_EQ(shell("head -n 3 out.jsonl | cmp - out.jsonl.*.partial").status, 0);
+  runs_out_of_space(read("kept.mdf").size() - 1, run + "--output-file", "kept.mdf");
+  EXPECT_THAT(succeeds("inspect kept.mdf.*.partial").output, HasSubstr("Events: 3"));
+
+  runs_out_of_space(1000, "simulate -n 1 --pileup 0.5 -o", "events.mdf");
+  succeeds("simulate -n 2 --pileup 3 -o true.mdf");
+  write("reference.json", "older");
+  runs_out_of_space(1000, "check true.mdf --sequence velo --write-reference", "reference.json");
+  EXPECT_NE(shell("prlimit --fsize=1000 blau simulate --write-geometry geometry").status, 0);
+  succeeds("simulate --write-geometry geometry");
+}
+
+TEST_F(Command, ReadsPipesAsFiles) {
+  succeeds("simulate -n 3 --pileup 0.5 --format run3 -o 'my events.mdf'");
+  succeeds("simulate -n 3 --pileup 0.5 --format run3 --packing-factor 2 -o events.mep");
+  write("menu.json", R"({"version": 1, "base": "velo"})");
+  succeeds("'my events.mdf' --sequence menu.json --dump file.jsonl");
+  ASSERT_THAT(lines_of("file.jsonl"), SizeIs(3));
+  for (const std::string start :
+       {"cat my* | blau check - --sequence velo", "ls my* | blau /dev/stdin --sequence velo",
+        "blau - --sequence velo <events.mep", "blau <(cat events.mep) --sequence <(cat menu.json)"}) {
+    const Outcome outcome = shell("rm -f out; bash -c '" + start + " --dump out' && cmp out file.jsonl");
+    EXPECT_EQ(outcome.status, 0) << start << outcome.errors;
+  }
+  EXPECT_THAT(shell("cat my* | blau inspect -").output, HasSubstr("Events: 3"));
+  EXPECT_THAT(shell("cat my* | blau replay -").errors, HasSubstr("reads its input twice"));
+}
+
+TEST_F(Command, LeavesStandardOutputToAnOutputThatGoesThere) {
+  succeeds("simulate -n 2 --pileup 0.5 -o events.mdf");
+  write("all.json", keep_all);
+  succeeds("events.mdf --sequence all.json --output-file kept.mdf");
+  const Outcome piped = shell(
+      "blau simulate -n 2 --pileup 0.5 -o /dev/stdout | blau - --sequence all.json --output-file /dev/stdout | cat");
+  EXPECT_TRUE(piped.output == read("kept.mdf"));
+  EXPECT_THAT(piped.errors, AllOf(HasSubstr("Wrote 2 events"), HasSubstr("Wrote 2/2 events"), HasSubstr("Hlt1All")));
+
+  const std::string run = "blau events.mdf --sequence velo --dump /dev/stdout ";
+  write("log", "older\n");
+  EXPECT_EQ(shell(run + ">>log").status, 0);
+  EXPECT_THAT(lines_of("log"), testing::ElementsAre("older", testing::EndsWith("}"), testing::EndsWith("}")));
+  EXPECT_THAT(shell(run + "--summary /dev/fd/1 | cat").errors, HasSubstr("two outputs"));
 }
 
 TEST_F(Command, TakesThePoolSizeThatItPrints) {

@@ -54,8 +54,7 @@ TEST(Record, RefusesAPayloadPastTheLimit) {
 
 TEST(OutputFile, ReportsAFullDiskAMissingFolderAndAClosedPipe) {
   OutputFile full("/dev/full");
-  full.write("less than a buffer");
-  EXPECT_THAT([&] { full.close(); }, throws_error("No space left"));
+  EXPECT_THAT([&] { full.write("a little"); }, throws_error("No space left"));
 
   const TemporaryFolder folder;
   EXPECT_THAT([&] { OutputFile(folder / "absent/kept.mdf"); }, throws_error("Create its folder"));

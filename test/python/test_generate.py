@@ -1,6 +1,9 @@
 import json
+import resource
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -56,6 +59,35 @@ def test_a_place_that_cannot_be_written_is_named(tmp_path, command):
     assert f"cannot write {path}" in command("generate", "pbpb_upc", "-o", path, status=2).stderr
     with pytest.raises(blau.Error, match="ends in .collisions"):
         blau.generate_collisions(tmp_path / "events.mdf", "pbpb_upc")
+
+
+def start_generating(path, collisions, **how):
+    path.write_text("older")
+    command = [sys.executable, "-m", "blau", "generate", "pbpb_upc", "-n", str(collisions), "-o", path]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **how)
+
+
+def assert_ends_incomplete(process, folder, message):
+    assert process.communicate(timeout=60)[1].startswith(message)
+    assert process.returncode == 3
+    assert [file.read_text() for file in folder.iterdir()] == ["older"]
+
+
+@pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_ends_it_as_it_does_other_commands(tmp_path, request_to_stop):
+    process = start_generating(tmp_path / "upc.collisions", 10**6)
+    while process.poll() is None and not list(tmp_path.glob("*.partial")):
+        time.sleep(0.01)
+    process.send_signal(request_to_stop)
+    assert_ends_incomplete(process, tmp_path, "blau: interrupted.")
+
+
+def test_a_full_disk_does_too(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    process = start_generating(tmp_path / "upc.collisions", 8, preexec_fn=limit_files)
+    assert_ends_incomplete(process, tmp_path, "blau: cannot write")
 
 
 def test_the_maintainers_script_refuses_to_write_the_library_over_another_file(tmp_path):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from blau._core import Error
 from blau.arguments import path_text
+from blau.files import DiskFull
 
 if TYPE_CHECKING:
     from blau.running import RunOptions
@@ -54,12 +55,13 @@ def exit_after(command: Callable[[], int]) -> NoReturn:
         print(f"blau: warning: {message}", file=sys.stderr)
 
     warnings.showwarning = show_warning
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for request_to_stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request_to_stop, signal.default_int_handler)
     try:
         sys.exit(command())
     except Error as error:
         print(f"blau: {error}", file=sys.stderr)
-        sys.exit(NOTHING_RAN)
+        sys.exit(INCOMPLETE if isinstance(error, DiskFull) else NOTHING_RAN)
     except KeyboardInterrupt:
         print("blau: interrupted.", file=sys.stderr)
         sys.exit(INCOMPLETE)

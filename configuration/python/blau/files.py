@@ -1,12 +1,24 @@
 """Writes files so that an older one of the same name survives a failure."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from blau._core import Error
 from blau.arguments import AnyPath, path_text
+
+
+class DiskFull(Error):
+    """The work was done, and its output is lost."""
+
+
+def write_error(path: AnyPath, cause: OSError) -> Error:
+    start = f"cannot write {path}: {cause.strerror or cause}."
+    if cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return DiskFull(f"{start} Free some space, or write to another disk.")
+    return Error(f"{start} Name a file in a folder that you can write to.")
 
 
 @contextlib.contextmanager
@@ -18,8 +30,7 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         yield partial
         partial.replace(final)
     except OSError as cause:
-        reason = cause.strerror or cause
-        raise Error(f"cannot write {path}: {reason}. Name a file in a folder that you can write to.") from None
+        raise write_error(path, cause) from None
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()

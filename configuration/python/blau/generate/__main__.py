@@ -1,9 +1,8 @@
 """The command `blau generate`."""
 
 import argparse
-import sys
 
-from blau._core import Error
+from blau.commands import DONE, exit_after
 from blau.generate import generate_collisions
 from blau.generate.decays import EXAMPLE
 from blau.generate.samples import SAMPLES
@@ -33,16 +32,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     given = parse_arguments()
-    try:
-        generate_collisions(given.o, given.name, decay=given.decay, collisions=given.n, seed=given.seed)
-    except Error as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    generate_collisions(given.o, given.name, decay=given.decay, collisions=given.n, seed=given.seed)
     print(f"Wrote {given.n} collisions of {given.name} to {given.o}")
-    return 0
+    return DONE
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blau._core import Error
+from blau.files import write_error
 from blau.generate.record import FIRST_NUCLEUS, NEUTRINOS, NO_MOTHER, Collision, Particle
 
 SIGNATURE = b"BLAUCOLL"
@@ -140,14 +142,14 @@ def write(path: Path, blocks: Iterable[bytes]) -> None:
     """The file gets its name only when it is whole."""
     if path.suffix != ".collisions" or path.is_dir():
         raise Error(f"cannot write {path}. Name a file that ends in .collisions.")
-    partial = path.with_name(path.name + ".partial")
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             file.writelines(blocks)
         partial.replace(path)
     except OSError as error:
-        raise Error(f"cannot write {path}: {error.strerror}. Name a place that you can write to.") from None
+        raise write_error(path, error) from None
     finally:
         with suppress(OSError):
             partial.unlink()
