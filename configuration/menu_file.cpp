@@ -97,7 +97,9 @@ void read_menu(Menu& menu, const JsonNode& root, const std::filesystem::path& fo
     entry_named(menu.networks, name).file = std::make_shared<NetworkFile>(read_network(file, folder));
   }
   read_lines(menu, root.elements_of("lines"));
-  for (const JsonNode& entry : root.elements_of("routing_bits")) {
+  const std::vector<JsonNode> patterns = root.elements_of("routing_bits");
+  if (patterns.size() > max_lines) throw Error("a menu has at most {} routing patterns. Merge some.", max_lines);
+  for (const JsonNode& entry : patterns) {
     entry.allow_keys({"bit", "pattern"});
     menu.routing_bits.push_back({entry.at("bit").whole_number(), entry.at("pattern").text()});
   }

@@ -33,6 +33,11 @@ std::vector<fs::path> files_at(const fs::path& path) {
 std::vector<std::byte> read_file(const fs::path& path) {
   std::error_code error;
   const size_t size = fs::file_size(path, error);
+  constexpr size_t max_file_bytes = size_t{4} << 30;
+  if (!error && size > max_file_bytes) {
+    throw Error("{} has {} bytes, and a file of collisions has at most {}. Generate several, and name their folder.",
+                path.string(), size, max_file_bytes);
+  }
   std::vector<std::byte> bytes(error ? 0 : size);
   if (!error && !std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
     error.assign(errno, std::generic_category());
