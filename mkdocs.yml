@@ -32,7 +32,7 @@ nav:
       - Write an algorithm: algorithms.md
   - Using Blau: [python.md, command.md, lines.md, sequences.md, menus.md, networks.md, checker.md]
   - Events: [input.md, formats.md, output.md, geometry.md, simulation.md, collisions.md, simulation-fidelity.md]
-  - Online: [node.md, embedding.md, replay.md, farm.md]
+  - Online: [node.md, monitoring.md, embedding.md, replay.md, farm.md]
   - Reference: [reference/python.md, reference/algorithms.md, reference/variables.md]
   - Figures: [performance.md, physics.md]
   - Inside: [architecture.md, tracking.md, forward.md, seeding.md, downstream.md, fit.md, vertices.md, muons.md, ecal.md,

@@ -1,6 +1,6 @@
-# Builds the JSON files of a folder into a target, as the function `name`: see host/json/embedded_file.hpp.
-function(blau_embed_json target name folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.json)
+# Builds the JSON and HTML files of a folder into a target, as the function `name`: see host/json/embedded_file.hpp.
+function(blau_embed target name folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.json ${folder}/*.html)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)

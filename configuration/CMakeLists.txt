@@ -14,5 +14,5 @@ target_sources(blau_configuration PRIVATE ${PROJECT_BINARY_DIR}/generated/catalo
 set_source_files_properties(sequences.cpp ${PROJECT_BINARY_DIR}/generated/catalogue.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(menu_file.cpp sequence_file.cpp configuration_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-blau_embed_json(blau_configuration shipped_menu_files ${CMAKE_CURRENT_SOURCE_DIR}/menus)
+blau_embed(blau_configuration shipped_menu_files ${CMAKE_CURRENT_SOURCE_DIR}/menus)
 blau_built_in_sequences(blau_configuration)

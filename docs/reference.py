@@ -1,5 +1,6 @@
 """A hook of MkDocs, which writes the reference pages from what the C++ and the Python declare."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from mkdocs.structure.files import File, Files
@@ -12,7 +13,7 @@ PARTS_OF_A_CONFIGURATION = ["Lines", "Line", "CandidateLists", "CandidateList", 
 
 
 def table(titles: list[str], rows: list[list[object]]) -> str:
-    lines = [titles, ["---"] * len(titles), *rows]
+    lines: list[Sequence[object]] = [titles, ["---"] * len(titles), *rows]
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 

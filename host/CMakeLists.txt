@@ -10,4 +10,4 @@ set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp
 set_source_files_properties(event/bank_packer.cpp run/batch_filler.cpp run/run_counts.cpp output/dump.cpp output/kept_record.cpp
   event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-blau_embed_json(blau_host shipped_weights network/weights)
+blau_embed(blau_host shipped_weights network/weights)

@@ -36,8 +36,20 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache libfmt-dev nlohmann-json3-dev libboost-program-options-dev \
     libeigen3-dev zlib1g-dev libzstd-dev liblz4-dev liblzma-dev libhepmc3-dev libgtest-dev libgmock-dev \
-    cppzmq-dev prometheus-cpp-dev libopenmpi-dev openmpi-bin
+    cppzmq-dev prometheus-cpp-dev libcivetweb-dev libopenmpi-dev openmpi-bin
   install_packages clang-22 libclang-rt-22-dev
+}
+
+# For the node's tests. It is only unpacked, since to install it would start a service that listens to the network.
+unpack_prometheus() {
+  local folder=$root/build-prometheus
+  PATH=$PATH:$folder/usr/bin
+  command -v prometheus >/dev/null && return
+  say "Unpacking Prometheus in ${folder#"$root"/}/"
+  mkdir -p "$folder"
+  [[ -n ${BLAU_APT_IS_UPDATED:-} ]] || apt_get update || true
+  (cd "$folder" && apt-get -q download prometheus >&2 && dpkg-deb --extract prometheus_*.deb . && rm ./*.deb) ||
+    say "That failed, so going on without it"
 }
 
 install_python() { install_packages python3-venv python3-dev; }

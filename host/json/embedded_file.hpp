@@ -5,7 +5,7 @@
 
 namespace blau {
 
-/// A file that is built into the program. blau_embed_json in cmake/embed.cmake defines a function that lists a
+/// A file that is built into the program. blau_embed in cmake/embed.cmake defines a function that lists a
 /// folder's, as std::vector<EmbeddedFile>.
 struct EmbeddedFile {
   /// Without the folder and the extension.

@@ -1,5 +1,6 @@
 #include "host/transport/socket.hpp"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -60,9 +61,15 @@ Descriptor listen_at(Address& address) {
   if (bind(*listener, place->ai_addr, place->ai_addrlen) != 0 || listen(*listener, SOMAXCONN) != 0) {
     throw Error("cannot listen at {}: {}. Choose another address.", address.text(), cause_of());
   }
-  getsockname(*listener, place->ai_addr, &place->ai_addrlen);
-  address.port = ntohs(reinterpret_cast<const sockaddr_in*>(place->ai_addr)->sin_port);
+  address.port = local_address_of(listener).port;
   return listener;
+}
+
+Address local_address_of(const Descriptor& socket) {
+  sockaddr_in place{};
+  socklen_t size = sizeof place;
+  getsockname(*socket, reinterpret_cast<sockaddr*>(&place), &size);
+  return {inet_ntoa(place.sin_addr), ntohs(place.sin_port)};
 }
 
 Descriptor accept_from(const Descriptor& listener) {

@@ -21,6 +21,8 @@ struct Address {
 
 /// Throws Error. Port 0 becomes the one that the system chose.
 Descriptor listen_at(Address& address);
+/// With the host in numbers.
+Address local_address_of(const Descriptor& socket);
 /// These give no descriptor if there is nobody.
 Descriptor accept_from(const Descriptor& listener);
 Descriptor connect_to(const Address& address);

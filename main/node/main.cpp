@@ -4,6 +4,7 @@
 #include "main/command/mpi_job.hpp"
 #include "main/command/program.hpp"
 #include "main/node/control.hpp"
+#include "main/node/monitor.hpp"
 #include "main/node/node_options.hpp"
 #include "main/node/node_report.hpp"
 #include "main/run/output_paths.hpp"
@@ -44,6 +45,10 @@ public:
       check_output_paths({options_.summary}, {options_.setups.sequence, options_.setups.geometry});
       refuse_to_replace_events(options_.summary);
       node_.emplace(options_, make_inlets());
+      if (options_.monitor) {
+        monitor_.emplace(*options_.monitor, *node_);
+        print_note(fmt::format("Monitoring at http://{}/", monitor_->address().text()));
+      }
     } catch (...) {
       report(NodeState::error);
       throw;
@@ -145,6 +150,7 @@ private:
   RankInlet* rank_inlet_ = nullptr;
   std::optional<Control> control_;
   std::optional<Node> node_;
+  std::optional<Monitor> monitor_;
   NodeState state_ = NodeState::not_ready;
 };
 

@@ -173,6 +173,7 @@ void Node::take(Ticket ticket) {
   if (std::optional<Packet> packet = admit(ticket)) {
     ticket.events = packet->events();
     ticket.run = run_.value_or(0);
+    ticket.beam_line = trigger_.setup()->geometry->beam_line;
     trigger_.submit(std::move(*packet));
   }
   const std::lock_guard lock(mutex_);
@@ -276,7 +277,10 @@ bool Node::write_oldest(std::vector<Ticket>& written, RunCounts& counts) {
     if (!decided) return false;
     folder_.append(ticket.run, *decided);
     folder_.producers().advance(ticket.delivery.frame.producer, ticket.delivery.frame.number);
-    for (const DecidedSlice& slice : decided->slices) counts.add(slice.counts);
+    for (const DecidedSlice& slice : decided->slices) {
+      counts.add(slice.counts);
+      beam_meter_.add(ticket.run, ticket.beam_line, slice.counts, ticket.taken);
+    }
   }
   written.push_back(ticket);
   lock.lock();
@@ -288,6 +292,7 @@ void Node::acknowledge(const std::vector<Ticket>& written, const RunCounts& coun
   const std::lock_guard lock(mutex_);
   const Clock::time_point now = Clock::now();
   status_.counts.add(counts);
+  status_.measured_beam = beam_meter_.measurement();
   status_.written = folder_.written();
   for (const Ticket& ticket : written) {
     ticket.inlet->acknowledge(ticket.delivery, ticket.fate == Fate::refused);

@@ -52,6 +52,7 @@ private:
     Clock::time_point taken = Clock::now();
     Fate fate = Fate::decided;
     uint32_t events = 0, run = 0;
+    BeamLine beam_line{};
   };
 
   void guard(void (Node::*work)());
@@ -80,6 +81,9 @@ private:
   ProducerMarks taken_;
   std::optional<uint32_t> run_;
   uint64_t refusals_ = 0;
+
+  // The second's own.
+  BeamMeter beam_meter_;
 
   /// Guards all below.
   mutable std::mutex mutex_;

@@ -91,6 +91,8 @@ std::vector<Option> own_options(NodeOptions& node, std::vector<OutputStream>& st
       {"file-age", "", "S", "Or after so long (60)",
        [&](Value text) { node.rotation.age = Seconds(parse_positive(text)); }},
       {"control", "", "ADDRESS", "Obey the ZeroMQ socket there; without one it starts at once", store(node.control)},
+      {"monitor", "", "[HOST:]PORT", "Serve /metrics and a live page, on loopback unless a host is named",
+       [&](Value text) { node.monitor = Address::parse(text); }},
       {"shadow", "", "SHARE", "Run this share of the events again on the CPU, and count differences",
        [&](Value text) { node.trigger.shadow_share = parse_share(text); }},
       {"summary", "", "FILE.json", "Write the counts, rates and throughput at the end", store(node.summary)},
@@ -120,6 +122,7 @@ std::optional<NodeOptions> parse_node_options(const Arguments& arguments) {
   if (is_fed_alone && node.uses_mpi)
     throw Error("a node with --mpi has no other input. Leave out --ring and --listen.");
   if (node.output.empty()) throw Error("the node has nowhere to write. Name a folder with -o.");
+  node.setups.monitors = node.monitor.has_value();
   if (!streams.empty()) {
     streams.push_back({last_stream});
     node.trigger.outputs = streams;

@@ -8,7 +8,7 @@ namespace blau {
 /// An empty name means that none was given.
 struct NodeOptions : NodeSettings {
   std::string ring, control, summary;
-  std::optional<Address> listen;
+  std::optional<Address> listen, monitor;
   bool uses_mpi = false;
   /// Of each inlet. 0 leaves the choice to us.
   uint64_t buffer_bytes = 0;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "device/event/beam_line.hpp"
+#include "host/monitoring/beam_meter.hpp"
 #include "host/run/run_counts.hpp"
 #include "host/run/shadow_check.hpp"
 #include "host/transport/latencies.hpp"
@@ -32,6 +33,7 @@ struct NodeStatus {
   std::vector<std::string> line_names;
 
   RunCounts counts;
+  std::optional<MeasuredBeam> measured_beam;
   uint64_t packets = 0;
   /// Malformed or too large; and sent again by a producer that had missed the acknowledgement.
   uint64_t refused_packets = 0, repeated_packets = 0;

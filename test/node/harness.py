@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import time
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -84,6 +85,12 @@ def frame(number, size, producer=7, magic=b"BPKT", version=1):
     return struct.pack("<4sIQQQ", magic, version, producer, number, size)
 
 
+def fetch(url):
+    """Past any proxy that the environment names."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as answer:
+        return answer.read().decode()
+
+
 class Producer:
     def __init__(self, node, template, name=7):
         self.socket = socket.create_connection(("127.0.0.1", node.port), timeout=60)
@@ -131,6 +138,15 @@ class Node:
     @property
     def port(self):
         return int(re.search(r"packets at 127.0.0.1:(\d+)", self.log)[1])
+
+    @property
+    def url(self):
+        return re.search(r"Monitoring at (http://127.0.0.1:\d+/)", self.log)[1]
+
+    def metrics(self):
+        """Each value, by the text before it."""
+        samples = [line.rsplit(" ", 1) for line in fetch(self.url + "metrics").split("\n") if line.startswith("blau_")]
+        return {name.removeprefix("blau_"): float(value) for name, value in samples}
 
     def wait_for(self, text):
         wait_until(lambda: self.process.poll() is not None or text in self.log)
