@@ -1,5 +1,7 @@
 #include "host/event/odin_bank.hpp"
 
+#include <algorithm>
+
 #include "host/event/bytes.hpp"
 
 namespace blau {
@@ -11,14 +13,16 @@ uint32_t high(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
 
 }  // namespace
 
-std::optional<Odin> find_odin(const RawEvent& event) {
+std::optional<Odin> read_odin(const RawBank& bank) {
   using Words = std::array<uint32_t, odin_words>;
-  for (const RawBank& bank : event.banks) {
-    if (bank.type != BankType::odin) continue;
-    if (!is_known_odin_version(bank.version) || bank.payload.size() < sizeof(Words)) break;
-    return decode_odin(bank.version, load<Words>(bank.payload, 0).data());
-  }
-  return std::nullopt;
+  if (bank.type != BankType::odin || !is_known_odin_version(bank.version) || bank.payload.size() < sizeof(Words))
+    return std::nullopt;
+  return decode_odin(bank.version, load<Words>(bank.payload, 0).data());
+}
+
+std::optional<Odin> find_odin(const RawEvent& event) {
+  const auto bank = std::ranges::find(event.banks, BankType::odin, &RawBank::type);
+  return bank == event.banks.end() ? std::nullopt : read_odin(*bank);
 }
 
 std::array<uint32_t, odin_words> encode_odin(uint32_t version, const Odin& odin) {

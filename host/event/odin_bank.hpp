@@ -7,6 +7,9 @@
 
 namespace blau {
 
+/// Nothing unless it is a whole ODIN bank of a known version.
+std::optional<Odin> read_odin(const RawBank& bank);
+
 /// From the event's first ODIN bank. Nothing if it has none, or one that is too short or of an unknown version.
 std::optional<Odin> find_odin(const RawEvent& event);
 

@@ -55,9 +55,9 @@ Packet Packet::from_run3(Bytes packet) {
     if (header.magic != source_magic || header.size < sizeof header || header.alignment_bits > 16) {
       throw Error("the data of its source number {} do not start at its byte {}", index, offset);
     }
-    if (header.first_event == end_of_run) return {};
     if (index > 0 && header.first_event != first_event) throw Error("its sources start at different events");
     first_event = header.first_event;
+    if (first_event == end_of_run) continue;
     // Or a small packet could stand for thousands of times its size.
     if ((claimed += header.size) > size) throw Error("its sources overlap");
     result.add_source({.id = header.id, .version = header.version, .alignment = 1U << header.alignment_bits},
@@ -155,16 +155,18 @@ Packet Packet::first(size_t events) const {
   return part;
 }
 
-std::optional<uint32_t> Packet::run() const {
+std::map<uint32_t, uint32_t> Packet::events_by_run() const {
+  std::map<uint32_t, uint32_t> events;
   for (const PacketSource& source : sources_) {
     if (std::memchr(source.types.data(), static_cast<int>(BankType::odin), events_) == nullptr) continue;
-    Packet odin;
-    odin.sources_ = {source};
-    for (odin.events_ = events_; odin.events_ > 0; odin.skip(1)) {
-      if (const std::optional<Odin> found = find_odin(odin.first_event())) return found->run;
+    for (size_t event = 0, offset = 0; event < events_; offset += source.padded(source.size_of(event++))) {
+      const std::optional<Odin> odin = read_odin(
+          {source.type_of(event), source.version, source.id, slice(source.fragments, offset, source.size_of(event))});
+      if (odin) ++events[odin->run];
     }
+    break;
   }
-  return std::nullopt;
+  return events;
 }
 
 }  // namespace blau

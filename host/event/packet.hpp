@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "host/event/bytes.hpp"
 #include "host/event/raw_event.hpp"
 
@@ -56,8 +58,8 @@ public:
   /// The first events alone.
   Packet first(size_t events) const;
 
-  /// That of its first event with a readable ODIN bank.
-  std::optional<uint32_t> run() const;
+  /// How many of its events name each run, in a readable ODIN bank.
+  std::map<uint32_t, uint32_t> events_by_run() const;
 
 private:
   void add_source(PacketSource source, size_t events, Bytes arrays_and_fragments);

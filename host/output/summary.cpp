@@ -91,8 +91,8 @@ std::string summary_json(const Summary& summary) {
   text.erase(text.rfind("\n}"));
   if (!counts.histograms.empty()) text += member_text("monitoring", monitoring_json(counts));
   if (!summary.binned.empty()) text += member_text("binned", Json::parse(summary.binned));
-  const Json plots = summary.plots.empty() ? Json::object() : Json::parse(summary.plots);
-  for (const auto& item : plots.items()) text += member_text(item.key(), item.value());
+  const Json more = summary.more_members.empty() ? Json::object() : Json::parse(summary.more_members);
+  for (const auto& item : more.items()) text += member_text(item.key(), item.value());
   return text + "\n}\n";
 }
 

@@ -11,7 +11,7 @@ struct Summary {
   /// Each is the text of a JSON object, or nothing.
   std::string physics, binned;
   /// The text of an object of objects, which become members of the summary, or nothing.
-  std::string plots;
+  std::string more_members;
   /// They name the times of a run that profiled.
   std::span<const Step> steps;
   /// The processes whose events it covers.

@@ -9,7 +9,6 @@ namespace {
 
 /// While these describe a slice or make its records, the others keep all of a device's streams busy.
 constexpr uint32_t spare_workers = 2;
-constexpr Seconds longest_batch{60};
 
 bool is_ready(const std::future<DecidedSlice>& slice) {
   return slice.wait_for(Seconds(0)) == std::future_status::ready;
@@ -17,8 +16,9 @@ bool is_ready(const std::future<DecidedSlice>& slice) {
 
 }  // namespace
 
-PacketPipeline::PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine)
-    : events_per_batch_(engines.front()->plan().max_events) {
+PacketPipeline::PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine,
+                               Seconds longest_batch)
+    : events_per_batch_(engines.front()->plan().max_events), longest_batch_(longest_batch) {
   for (const auto& engine : engines) {
     const NearDevice near(engine->device_folder());
     StreamPool& streams = streams_.emplace_back(*engine, streams_per_engine);
@@ -77,13 +77,15 @@ void PacketPipeline::wait_until_idle() {
   wait(lock, Seconds::max(), [this] { return jobs_.empty() && running_jobs_ == 0; });
 }
 
-/// It counts its own waits, and not the clock, so a process that was suspended does not blame the device.
 bool PacketPipeline::wait(std::unique_lock<std::mutex>& lock, Seconds patience, const std::function<bool()>& is_over) {
   constexpr Seconds tick{0.1};
   while (!has_progressed_.wait_for(lock, std::min(tick, patience), is_over)) {
-    if (running_jobs_ > 0) waited_in_vain_ += std::min(tick, patience);
-    if (waited_in_vain_ > longest_batch) {
-      throw Error("the device has finished no batch in {} s. Check it, and start again.", longest_batch.count());
+    // A longer gap may be a process that was suspended, for which the device is not to blame.
+    const Clock::time_point now = Clock::now();
+    const Seconds gap = std::min<Seconds>(now - std::exchange(last_look_, now), longest_batch_ / 10);
+    if (running_jobs_ > 0) waited_in_vain_ += gap;
+    if (waited_in_vain_ > longest_batch_) {
+      throw Error("the device has finished no batch in {} s. Check it, and start again.", longest_batch_.count());
     }
     patience -= tick;
     if (patience <= Seconds(0)) return false;

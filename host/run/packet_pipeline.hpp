@@ -24,12 +24,13 @@ struct DecidedPacket {
 class PacketPipeline {
 public:
   /// The engines, one for each device, have the same sequence and settings, and outlive the pipeline.
-  PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine);
+  PacketPipeline(std::span<const std::unique_ptr<Engine>> engines, uint32_t streams_per_engine,
+                 Seconds longest_batch = Seconds(60));
 
   /// The packet's bytes, and what the work points to, must stay until it is collected or the pipeline is gone.
   void submit(Packet packet, const SliceWork& work);
 
-  // These throw an Error if the device has finished nothing for a minute.
+  // These throw an Error if the device has finished nothing for as long as the longest batch.
 
   /// The oldest packet, or nothing if it is not decided in time. Once one has failed, it always throws that failure.
   std::optional<DecidedPacket> collect(Seconds patience);
@@ -40,6 +41,7 @@ public:
   size_t workers() const { return threads_.size(); }
 
 private:
+  using Clock = std::chrono::steady_clock;
   using Job = std::packaged_task<DecidedSlice(SliceTools&)>;
 
   struct Submitted {
@@ -51,6 +53,7 @@ private:
   bool wait(std::unique_lock<std::mutex>& lock, Seconds patience, const std::function<bool()>& is_over);
 
   uint32_t events_per_batch_;
+  Seconds longest_batch_;
   std::deque<StreamPool> streams_;
   std::deque<SliceTools> tools_;
 
@@ -60,6 +63,7 @@ private:
   std::deque<Job> jobs_;
   size_t running_jobs_ = 0;
   Seconds waited_in_vain_{0};
+  Clock::time_point last_look_ = Clock::now();
   std::deque<Submitted> submitted_;
   std::exception_ptr failure_;
 

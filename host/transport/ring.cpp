@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -19,6 +20,13 @@ void lock_side(const Descriptor& file, Side side, const std::filesystem::path& p
   if (fcntl(*file, F_OFD_SETLK, &lock) == 0) return;
   throw Error("the ring {} already has a {}. Stop that one, or use another ring.", path.string(),
               side == reader ? "node" : "producer");
+}
+
+/// In a folder that all may write to, another user could have put the file there first.
+void keep_private(const Descriptor& file, const std::filesystem::path& path) {
+  struct stat status{};
+  if (fstat(*file, &status) == 0 && status.st_uid == geteuid() && fchmod(*file, 0600) == 0) return;
+  throw Error("the ring {} belongs to another user. Name a new file.", path.string());
 }
 
 }  // namespace
@@ -56,6 +64,7 @@ Ring Ring::create(const std::filesystem::path& path, uint64_t capacity) {
   const Header header{ring_magic, transport_version, round_up(capacity, header_bytes)};
   int error = is_new && pwrite(*file, &header, sizeof header, 0) < 0 ? errno : 0;
   if (error == 0) capacity = capacity_in(file, path);
+  if (error == 0) keep_private(file, path);
   // All of it now, or a full file system would show only as a crash in the middle of a packet.
   if (error == 0) error = posix_fallocate(*file, 0, static_cast<off_t>(header_bytes + capacity));
   if (error != 0) {

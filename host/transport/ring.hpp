@@ -56,7 +56,6 @@ public:
   std::optional<Delivery> take(uint64_t limit);
   /// In the order of taking.
   void release(const Delivery& delivery, bool is_refused);
-  uint64_t taken() const { return taken_; }
 
 private:
   static constexpr size_t header_bytes = 4096, entry_alignment = 64;
@@ -65,7 +64,8 @@ private:
     std::array<char, 8> magic;
     uint64_t version, capacity;
     alignas(64) std::atomic<uint64_t> written;
-    alignas(64) std::atomic<uint64_t> released, refused;
+    alignas(64) std::atomic<uint64_t> released;
+    std::atomic<uint64_t> refused;
   };
 
   Ring(Descriptor file, uint64_t capacity, const std::string& name);

@@ -15,7 +15,7 @@ HardwareRequest request_for(const Hardware& hardware) {
   const BackendChoice backend = hardware.backend == Backend::cpu    ? BackendChoice::cpu
                                 : hardware.backend == Backend::cuda ? BackendChoice::cuda
                                                                     : BackendChoice::automatic;
-  return {backend, hardware.devices, hardware.streams, hardware.events_per_batch};
+  return {backend, hardware.devices, hardware.threads, hardware.events_per_slice};
 }
 
 Outcome outcome_of(Bytes packet, DecidedPacket decided, const CompiledMenu& menu) {

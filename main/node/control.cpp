@@ -26,9 +26,11 @@ struct Control::Socket {
 };
 
 Control::Control(const std::string& address) : socket_(std::make_unique<Socket>()) {
+  constexpr int64_t max_message_bytes = 1 << 24;
   constexpr int linger_milliseconds = 1000;
   try {
     socket_->pair.set(zmq::sockopt::linger, linger_milliseconds);
+    socket_->pair.set(zmq::sockopt::maxmsgsize, max_message_bytes);
     socket_->pair.connect(address);
   } catch (const zmq::error_t& error) {
     throw Error("--control: cannot connect to '{}': {}. Give an address such as tcp://127.0.0.1:5555 or ipc://PATH.",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "configuration/configuration_json.hpp"
@@ -34,7 +35,8 @@ Node::Node(NodeSettings settings, std::vector<std::unique_ptr<Inlet>> inlets)
     : settings_(std::move(settings)),
       inlets_(std::move(inlets)),
       folder_(settings_.output, settings_.trigger.outputs, settings_.rotation),
-      trigger_(settings_.setups.of(std::nullopt), settings_.trigger),
+      first_setup_(settings_.setups.first()),
+      trigger_(first_setup_, settings_.trigger),
       taken_(folder_.producers()) {
   for (const std::string& name : folder_.recovered()) {
     print_note(fmt::format("Finished {}, which an earlier node had left open.", name));
@@ -197,40 +199,63 @@ std::optional<Packet> Node::admit(Ticket& ticket) {
     return std::nullopt;
   };
   if (!delivery.refusal.empty()) return refuse(delivery.refusal);
-  if (taken_.covers(delivery.frame.producer, delivery.frame.number)) {
+  Packet packet;
+  std::map<uint32_t, uint32_t> runs;
+  try {
+    packet = Packet::from_run3(delivery.packet);
+    runs = packet.events_by_run();
+  } catch (const Error& cause) {
+    return refuse(cause.what());
+  }
+  const std::optional<uint32_t> run =
+      runs.empty() ? run_ : std::ranges::max_element(runs, {}, [](auto entry) { return entry.second; })->first;
+  const bool is_repeated = taken_.covers(delivery.frame.producer, delivery.frame.number);
+  if (!is_repeated && run != run_) enter_run(run.value_or(0));
+  try {
+    if (run == run_) trigger_.check(packet);
+  } catch (const Error& cause) {
+    // So early it is the node that is wrong, and it would throw away all that comes.
+    if (!has_admitted_)
+      throw Error("the first packet does not suit this node, and is left unacknowledged: {}", cause.what());
+    return refuse(cause.what());
+  }
+  if (is_repeated) {
     ticket.fate = Fate::repeated;
     return std::nullopt;
   }
-
-  Packet packet;
-  try {
-    packet = Packet::from_run3(delivery.packet);
-  } catch (const Error& cause) {
-    return refuse(cause.what());
-  }
-  if (const std::optional<uint32_t> run = packet.run(); run && run != run_) enter_run(*run);
-  try {
-    trigger_.check(packet);
-  } catch (const Error& cause) {
-    return refuse(cause.what());
-  }
+  if (runs.size() > 1) count_mixed_packet();
+  has_admitted_ |= packet.events() > 0;
   taken_.advance(delivery.frame.producer, delivery.frame.number);
   return packet;
 }
 
-/// To stop would lose every event, so a setup that is wrong leaves the last one in force.
+void Node::count_mixed_packet() {
+  const std::lock_guard lock(mutex_);
+  if (!std::has_single_bit(++status_.mixed_packets)) return;
+  print_warning(fmt::format("a packet of run {} has events of another ({} so far), which are taken as its own.",
+                            run_.value_or(0), status_.mixed_packets));
+}
+
+/// To stop would lose every event, so a change that is wrong leaves the one before it in force.
+std::shared_ptr<const RunSetup> Node::setup_for(uint32_t run) {
+  for (std::optional<uint32_t> tried = run; tried; tried = settings_.setups.before_change(*tried)) {
+    try {
+      std::shared_ptr<const RunSetup> setup = settings_.setups.of(*tried, *first_setup_, trigger_.setup());
+      trigger_.check_change(*setup);
+      return setup;
+    } catch (const std::exception& error) {
+      if (tried != run) continue;
+      print_warning(fmt::format("run {} goes on with an earlier menu and conditions: {}", run, error.what()));
+      const std::lock_guard lock(mutex_);
+      ++status_.refused_changes;
+    }
+  }
+  return first_setup_;
+}
+
 void Node::enter_run(uint32_t run) {
   run_ = run;
-  std::shared_ptr<const RunSetup> setup = trigger_.setup();
-  try {
-    std::shared_ptr<const RunSetup> wanted = settings_.setups.of(run, setup);
-    trigger_.check_change(*wanted);
-    setup = std::move(wanted);
-  } catch (const std::exception& error) {
-    print_warning(fmt::format("run {} goes on with the menu and conditions of the last: {}", run, error.what()));
-    const std::lock_guard lock(mutex_);
-    ++status_.refused_changes;
-  }
+  const std::shared_ptr<const RunSetup> setup = setup_for(run);
   archive_safely(*setup, settings_.output);
   if (setup != trigger_.setup()) trigger_.change(setup);
   note_setup();

@@ -64,6 +64,8 @@ private:
   bool wait_for_room();
   void take(Ticket ticket);
   std::optional<Packet> admit(Ticket& ticket);
+  void count_mixed_packet();
+  std::shared_ptr<const RunSetup> setup_for(uint32_t run);
   void enter_run(uint32_t run);
   void note_setup();
 
@@ -75,12 +77,14 @@ private:
   NodeSettings settings_;
   std::vector<std::unique_ptr<Inlet>> inlets_;
   OutputFolder folder_;
+  std::shared_ptr<const RunSetup> first_setup_;
   PacketTrigger trigger_;
 
   // The first thread's own.
   ProducerMarks taken_;
   std::optional<uint32_t> run_;
   uint64_t refusals_ = 0;
+  bool has_admitted_ = false;
 
   // The second's own.
   BeamMeter beam_meter_;

@@ -47,6 +47,7 @@ std::string node_summary(const Node& node, const HardwareRequest& hardware) {
       {"packets", status.packets},
       {"refused_packets", status.refused_packets},
       {"repeated_packets", status.repeated_packets},
+      {"mixed_packets", status.mixed_packets},
       {"refused_messages", status.refused_messages},
       {"refused_changes", status.refused_changes},
       {"latency_seconds", {{"median", status.latencies.quantile(0.5)}, {"p99", status.latencies.quantile(0.99)}}},
@@ -58,7 +59,7 @@ std::string node_summary(const Node& node, const HardwareRequest& hardware) {
                        .hash = status.hash,
                        .menu = node.trigger().setup()->trigger.menu,
                        .outcome = outcome_of(node),
-                       .plots = Json{{"node", own}}.dump()});
+                       .more_members = Json{{"node", own}}.dump()});
 }
 
 }  // namespace blau

@@ -13,8 +13,16 @@ struct RunSetups {
   std::filesystem::path runs;
   bool monitors = false;
 
-  /// Reads the files anew, and gives `current` if they are what it was made from. Throws Error if they are wrong.
-  std::shared_ptr<const RunSetup> of(std::optional<uint32_t> run, std::shared_ptr<const RunSetup> current = {}) const;
+  // These throw Error if the files are wrong.
+
+  /// What holds before any change.
+  std::shared_ptr<const RunSetup> first() const;
+  /// Reads the changes anew, and gives `current` if they are what it was made from.
+  std::shared_ptr<const RunSetup> of(uint32_t run, const RunSetup& first,
+                                     std::shared_ptr<const RunSetup> current) const;
+
+  /// The last run to which the latest change up to this run does not apply.
+  std::optional<uint32_t> before_change(uint32_t run) const;
 };
 
 }  // namespace blau

@@ -37,6 +37,8 @@ struct NodeStatus {
   uint64_t packets = 0;
   /// Malformed or too large; and sent again by a producer that had missed the acknowledgement.
   uint64_t refused_packets = 0, repeated_packets = 0;
+  /// With events of several runs.
+  uint64_t mixed_packets = 0;
   /// Control messages that it did not know; and runs whose conditions or menu it could not take.
   uint64_t refused_messages = 0, refused_changes = 0;
 

@@ -19,6 +19,14 @@ bool is_same_step(const Step& left, const Step& right) {
   });
 }
 
+void complete_trigger(RunSetup& setup, bool monitors) {
+  if (!setup.given.makes_decisions()) {
+    throw Error("the sequence {} has no lines, so it decides nothing. Use one with lines.", setup.given.sequence.name);
+  }
+  if (monitors) setup.trigger.configuration.add_monitoring();
+  setup.trigger.menu.provenance = provenance_of(setup.trigger, *setup.geometry);
+}
+
 }  // namespace
 
 RunSetup::RunSetup(Configuration configuration, const std::string& geometry_folder, bool monitors)
@@ -27,13 +35,19 @@ RunSetup::RunSetup(Configuration configuration, const std::string& geometry_fold
       is_nominal(geometry_folder.empty()),
       files(is_nominal ? nominal_geometry_files() : read_geometry_files(geometry_folder)),
       geometry(parse_geometry(files, geometry_folder)) {
-  Sequence& sequence = trigger.configuration.sequence;
-  if (!given.makes_decisions()) {
-    throw Error("the sequence {} has no lines, so it decides nothing. Use one with lines.", sequence.name);
-  }
-  if (monitors) trigger.configuration.add_monitoring();
-  trigger.menu.provenance = provenance_of(trigger, *geometry);
-  conditions = make_conditions(geometry, sequence);
+  complete_trigger(*this, monitors);
+  conditions = make_conditions(geometry, trigger.configuration.sequence);
+  conditions.add(trigger.menu.program);
+}
+
+RunSetup::RunSetup(Configuration configuration, const RunSetup& other, bool monitors)
+    : given(configuration),
+      trigger(std::move(configuration), Reports::wanted),
+      is_nominal(other.is_nominal),
+      files(other.files),
+      geometry(other.geometry),
+      conditions(other.conditions) {
+  complete_trigger(*this, monitors);
   conditions.add(trigger.menu.program);
 }
 
@@ -82,8 +96,10 @@ void PacketTrigger::check_change(const RunSetup& setup) const {
   if (!std::ranges::equal(sequence.steps, engine().sequence().steps, is_same_step)) difference = "steps or parameters";
   if (setup.trigger.menu.line_names != setup_->trigger.menu.line_names) difference = "lines";
   if (difference == nullptr) return;
-  throw Error("{} has other {} than the running trigger. Change only conditions, cuts and scales, or start anew.",
-              sequence.name, difference);
+  throw Error(
+      "{} has other {} than the running trigger. Change only conditions, cuts and scales, or start a new trigger with "
+      "it as its sequence.",
+      sequence.name, difference);
 }
 
 void PacketTrigger::change(std::shared_ptr<const RunSetup> setup) {

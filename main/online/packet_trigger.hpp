@@ -14,6 +14,8 @@ namespace blau {
 struct RunSetup {
   /// No folder means the nominal geometry of the simulation.
   RunSetup(Configuration configuration, const std::string& geometry_folder, bool monitors);
+  /// On the geometry of one with the same steps, which spares deriving the conditions.
+  RunSetup(Configuration configuration, const RunSetup& other, bool monitors);
 
   Configuration given;
   Trigger trigger;
@@ -53,7 +55,6 @@ public:
 
   const std::shared_ptr<const RunSetup>& setup() const { return setup_; }
   const Engine& engine() const { return *engines_.front(); }
-  std::span<const OutputStream> outputs() const { return settings_.outputs; }
   /// Null unless there is a share for it.
   ShadowCheck* shadow() const { return shadow_.get(); }
   /// So many events keep all the hardware busy.

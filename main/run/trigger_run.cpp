@@ -178,7 +178,7 @@ std::string TriggerRun::summary(const RunReport& report) const {
                        .outcome = report.outcome,
                        .physics = request_.checks ? physics_json(report.physics, Figure::Use::summary) : "",
                        .binned = request_.checks ? binned_json(report.physics) : "",
-                       .plots = request_.checks ? plots_json(report.physics) : "",
+                       .more_members = request_.checks ? plots_json(report.physics) : "",
                        .steps = sequence().steps,
                        .ranks = request_.ranks->count()});
 }

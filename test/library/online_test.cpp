@@ -52,8 +52,8 @@ protected:
 
   static online::Hardware small() {
     return {.backend = is_testing_gpu() ? online::Backend::cuda : online::Backend::cpu,
-            .streams = 1,
-            .events_per_batch = 4};
+            .threads = 1,
+            .events_per_slice = 4};
   }
 
   static std::vector<uint32_t> kept_next(online::Trigger& trigger) {

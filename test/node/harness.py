@@ -45,12 +45,15 @@ def numbers_in(packet):
     return range(EVENTS * packet, EVENTS * (packet + 1))
 
 
+def source_places(packet):
+    (sources,) = struct.unpack_from("<H", packet, 2)
+    return [4 * word for word in struct.unpack_from(f"<{sources}I", packet, 8 + (2 * sources + 3) // 4 * 4)]
+
+
 def numbered(template, packet, run=1):
     """The template, in which the events and their orbits have the numbers of that packet."""
     data = bytearray(template.read_bytes())
-    (sources,) = struct.unpack_from("<H", data, 2)
-    (first_source,) = struct.unpack_from("<I", data, 8 + (2 * sources + 3) // 4 * 4)
-    odin = 4 * first_source + 20 + 3 * EVENTS
+    odin = source_places(data)[0] + 20 + 3 * EVENTS
     for place, number in enumerate(numbers_in(packet)):
         struct.pack_into("<I", data, odin + 40 * place, run)
         struct.pack_into("<IQ", data, odin + 40 * place + 28, number, number)

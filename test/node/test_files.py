@@ -5,7 +5,7 @@ import shutil
 import struct
 
 import pytest
-from harness import BACKEND, EVENTS, Producer, blau, kept_of, records, wait_until, write_menu
+from harness import BACKEND, EVENTS, Producer, blau, kept_of, numbered, records, wait_until, write_menu
 
 REPORTS = {16, 250, 17, 53, 54, 251}
 
@@ -78,7 +78,7 @@ def test_a_new_run_takes_its_menu_and_a_bad_one_keeps_the_last(start_node, tmp_p
     summary = node.end()
 
     assert (summary["events"], summary["node"]["refused_changes"]) == (5 * EVENTS, 1)
-    assert "run 30 goes on with the menu and conditions of the last" in node.log
+    assert "run 30 goes on with an earlier menu and conditions" in node.log
     for packet, (run, divisor) in enumerate({10: 3, 19: 3, 21: 4, 30: 4, 40: 5}.items(), 1):
         assert node.kept(f"all_{run:010}_*") == kept_of([packet], divisor)
 
@@ -106,3 +106,24 @@ def test_the_feeder_keeps_to_its_rate_and_numbers_each_round_anew(start_node, tm
     node.end()
     assert sent == EVENTS
     assert node.kept() == [*range(1, 40 * EVENTS + 1), *range(1, EVENTS + 1)]
+
+
+def test_a_restart_within_a_run_takes_the_same_menu(start_node, tmp_path, template):
+    write_menu(tmp_path / "runs/20/menu.json", Hlt1Third="orbit_modulo(4) == 0")
+    write_menu(tmp_path / "runs/30/menu.json", Hlt1Another="has_odin")
+    node = start_node("--runs", tmp_path / "runs")
+    write_menu(tmp_path / "menu.json", Hlt1Third="has_odin")
+    producer = Producer(node, template)
+    producer.deliver([1], 30)
+    producer.deliver([2], 5)
+    assert node.end()["node"]["refused_changes"] == 1
+    assert node.kept() == kept_of([2]) + kept_of([1], 4)
+
+
+def test_a_packet_belongs_to_the_run_of_most_of_its_events(start_node, template):
+    node = start_node()
+    producer = Producer(node, template)
+    producer.send_bytes(1, numbered(template, 1, 0xABCDEF).replace(b"\xef\xcd\xab\0", b"\1\0\0\0", 1))
+    assert producer.receipt() == (1, False)
+    assert node.end()["node"]["mixed_packets"] == 1
+    assert node.kept(f"all_{0xABCDEF:010}_*") == kept_of([1])

@@ -1,14 +1,28 @@
 """Whatever happens around a node, each acknowledged packet's kept events end up in its files exactly once."""
 
+import mmap
 import random
 import resource
 import signal
 import socket
+import struct
 import subprocess
 import time
 
 import pytest
-from harness import BLAU, EVENTS, Producer, blau, event_numbers, frame, kept_of, numbered, wait_until, write_menu
+from harness import (
+    BLAU,
+    EVENTS,
+    Producer,
+    blau,
+    event_numbers,
+    frame,
+    kept_of,
+    numbered,
+    source_places,
+    wait_until,
+    write_menu,
+)
 
 
 def test_a_producer_killed_in_mid_packet_leaves_no_trace(start_node, template):
@@ -144,3 +158,39 @@ def test_bad_packets_are_refused_and_counted(start_node, template):
 def test_a_second_node_keeps_off_the_first_ones_folder(start_node, tmp_path):
     node = start_node()
     assert "another node writes to" in blau("node", "--listen", 0, "--buffer", 1, "-o", node.output, status=2).stderr
+
+
+def test_only_a_packet_whose_sources_all_end_the_run_is_empty(start_node, template):
+    node = start_node()
+    producer, packet = Producer(node, template), bytearray(numbered(template, 1))
+    places = source_places(packet)
+    for number, (ending, is_refused) in enumerate([(places[-1:], True), (places, False)], 1):
+        for place in ending:
+            packet[place + 8 : place + 16] = b"\xff" * 8
+        producer.send_bytes(number, packet)
+        assert producer.receipt() == (number, is_refused)
+    producer.send_bytes(1, packet[:-4])
+    assert producer.receipt() == (1, True)
+    assert node.end(status=3)["events"] == 0
+
+
+def test_a_wrong_geometry_leaves_the_rings_packets_for_the_next_node(start_node, tmp_path, template, ring):
+    blau("simulate", "--polarity", "up", "--write-geometry", tmp_path / "wrong")
+    ring.touch(0o666)
+    node = start_node("--ring", ring, "-g", tmp_path / "wrong")
+    assert ring.stat().st_mode & 0o777 == 0o600
+    with ring.open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        written = 0
+        for number, packet in enumerate([numbered(template, 1), b"rubbish!", numbered(template, 3)], 1):
+            entry = frame(number, len(packet)) + packet
+            memory[4096 + written : 4096 + written + len(entry)] = entry
+            written += (len(entry) + 63) // 64 * 64
+        struct.pack_into("<Q", memory, 64, written)
+        node.wait(3)
+        assert "the first packet does not suit this node" in node.log
+        assert struct.unpack_from("<2Q", memory, 128) == (0, 0)
+
+        node = start_node("--ring", ring)
+        node.end(status=3)
+        assert struct.unpack_from("<2Q", memory, 128) == (written, 1)
+    assert node.kept() == kept_of([1, 3])

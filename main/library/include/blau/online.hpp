@@ -28,13 +28,13 @@ struct Setup {
 
 enum class Backend : std::uint8_t { automatic, cuda, cpu };
 
-/// A zero leaves the choice to Blau.
+/// As the command's options of these names. A zero leaves the choice to Blau.
 struct Hardware {
   Backend backend = Backend::automatic;
   std::vector<int> devices{0};
-  /// On each GPU, or threads on the CPU.
-  std::uint32_t streams = 0;
-  std::uint32_t events_per_batch = 0;
+  /// Streams on each GPU, or threads on the CPU.
+  std::uint32_t threads = 0;
+  std::uint32_t events_per_slice = 0;
 };
 
 struct KeptEvent {
