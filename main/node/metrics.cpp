@@ -63,6 +63,7 @@ void add_flow(Families& all, const NodeStatus& status) {
   all.counter("blau_packets_total", "Packets decided", status.packets);
   all.counter("blau_refused_packets_total", "Packets that were malformed or too large", status.refused_packets);
   all.counter("blau_repeated_packets_total", "Packets that came again, and were passed over", status.repeated_packets);
+  all.counter("blau_mixed_packets_total", "Packets with events of several runs", status.mixed_packets);
   all.counter("blau_refused_messages_total", "Control messages that were ignored", status.refused_messages);
   all.counter("blau_refused_changes_total", "Runs whose menu or conditions were wrong", status.refused_changes);
   all.gauge("blau_packets_in_flight", "Packets taken, and not yet acknowledged", status.packets_in_flight);
