@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "host/transport/outlet.hpp"
@@ -30,10 +31,14 @@ public:
     listen();
     // Or the first node to open would get all of a short input.
     if (is_ending_ || opened_ < nodes_.size()) return false;
-    const auto load = [&](const auto& entry) { return std::pair(!entry.second.takes(packet), entry.second.packets); };
+    // Nodes that are equally idle take turns.
+    const auto load = [&](const auto& entry) {
+      return std::tuple(!entry.second.takes(packet), entry.second.packets, entry.second.last_number);
+    };
     auto& [rank, node] = *std::ranges::min_element(nodes_, {}, load);
     if (!node.takes(packet)) return false;
     send(rank, packet);
+    node.last_number = packet.frame.number;
     ++node.packets;
     node.bytes += packet.frame.bytes;
     unacknowledged_[last_number_ = packet.frame.number] = packet.frame.bytes;
@@ -50,7 +55,7 @@ public:
 
 private:
   struct Node {
-    uint64_t room = 0;
+    uint64_t room = 0, last_number = 0;
     /// What it has not acknowledged.
     uint64_t packets = 0, bytes = 0;
 

@@ -229,3 +229,8 @@ def test_simulating_takes_the_commands_formats(command, tmp_path):
         tmp_path / "python.mep", events=3, pileup=0, format="run3", error_banks=0.01, tae=1, packing_factor=2
     )
     assert path.read_bytes() == (tmp_path / "command.mep").read_bytes()
+
+
+def test_a_check_whose_events_are_all_filtered_says_so(command, minbias):
+    done = command("check", minbias, "-n", 3, "--set", "global_event_cut.max_scifi_clusters=1")
+    assert "3 events were not checked, because a filter" in done.stdout + done.stderr
