@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import time
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -44,12 +45,15 @@ def numbers_in(packet):
     return range(EVENTS * packet, EVENTS * (packet + 1))
 
 
+def source_places(packet):
+    (sources,) = struct.unpack_from("<H", packet, 2)
+    return [4 * word for word in struct.unpack_from(f"<{sources}I", packet, 8 + (2 * sources + 3) // 4 * 4)]
+
+
 def numbered(template, packet, run=1):
     """The template, in which the events and their orbits have the numbers of that packet."""
     data = bytearray(template.read_bytes())
-    (sources,) = struct.unpack_from("<H", data, 2)
-    (first_source,) = struct.unpack_from("<I", data, 8 + (2 * sources + 3) // 4 * 4)
-    odin = 4 * first_source + 20 + 3 * EVENTS
+    odin = source_places(data)[0] + 20 + 3 * EVENTS
     for place, number in enumerate(numbers_in(packet)):
         struct.pack_into("<I", data, odin + 40 * place, run)
         struct.pack_into("<IQ", data, odin + 40 * place + 28, number, number)
@@ -82,6 +86,12 @@ def event_numbers(files):
 
 def frame(number, size, producer=7, magic=b"BPKT", version=1):
     return struct.pack("<4sIQQQ", magic, version, producer, number, size)
+
+
+def fetch(url):
+    """Past any proxy that the environment names."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as answer:
+        return answer.read().decode()
 
 
 class Producer:
@@ -131,6 +141,15 @@ class Node:
     @property
     def port(self):
         return int(re.search(r"packets at 127.0.0.1:(\d+)", self.log)[1])
+
+    @property
+    def url(self):
+        return re.search(r"Monitoring at (http://127.0.0.1:\d+/)", self.log)[1]
+
+    def metrics(self):
+        """Each value, by the text before it."""
+        samples = [line.rsplit(" ", 1) for line in fetch(self.url + "metrics").split("\n") if line.startswith("blau_")]
+        return {name.removeprefix("blau_"): float(value) for name, value in samples}
 
     def wait_for(self, text):
         wait_until(lambda: self.process.poll() is not None or text in self.log)
