@@ -26,8 +26,8 @@ endforeach()
 target_include_directories(test_velo PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 blau_algorithms(test_velo BASE ${PROJECT_SOURCE_DIR}/examples HEADERS find_steep_tracks.hpp)
 
-# A million events go through these, for scripts/test-faults.
-set_source_files_properties(faults/bench.cpp faults/damage.cpp PROPERTIES COMPILE_OPTIONS "")
+# These keep their optimisation, because scripts/test-faults puts a million events through them.
+set_source_files_properties(faults/bench.cpp faults/damage.cpp PROPERTIES COMPILE_OPTIONS "" SKIP_PRECOMPILE_HEADERS ON)
 
 # For scripts/compare-simulation.
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
