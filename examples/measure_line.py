@@ -3,8 +3,9 @@ import blau
 config = blau.sequence("my_menu.py")
 line = "Hlt1Dp2KPiPi"
 
-minbias = blau.simulate("minbias.mdf", events=1500)
-print(f"Rate: {blau.run(minbias, config).rates[line].rate_hz / 1e3:.0f} kHz")
+minbias = blau.simulate("minbias.mdf", events=1500, truth=False)
+rate = blau.run(minbias, config).rates[line]
+print(f"Rate: {rate.rate_hz / 1e3:.0f} kHz, from {rate.count} of 1500 events")
 
 blau.generate_collisions("dplus.collisions", "dplus", decay="D+ -> K- pi+ pi+", collisions=150)
 signal = blau.simulate("dplus.mdf", "dplus", collisions="dplus.collisions", events=150)

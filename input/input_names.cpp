@@ -77,6 +77,9 @@ Bytes peek_start(InputFile& file, size_t size = start_bytes) {
 std::vector<fs::path> read_list(InputFile& list) {
   const std::string list_name = list.path();
   const std::string_view text = as_text(peek_start(list, max_list_bytes + 1));
+  if (list.path().extension() == ".json" || list.path().extension() == ".py") {
+    throw Error("{} is not a file of events. If it is a menu, put --sequence before it.", list_name);
+  }
   if (text.size() > max_list_bytes) {
     throw Error(
         "{} is text, not events, and a list of files may have at most {} bytes. Name an MDF or MEP file, or "

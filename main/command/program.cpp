@@ -26,9 +26,8 @@ ExitStatus start_node(const Arguments& arguments) {
   words.push_back(nullptr);
   execv(program.c_str(), const_cast<char* const*>(words.data()));
   throw Error(
-      "this Blau has no node, since there is no {}. Build it from source with ZeroMQ and prometheus-cpp installed, as "
-      "scripts/run does.",
-      program);
+      "this Blau has no node: the Python package has none, and a build has one only if ZeroMQ and prometheus-cpp are "
+      "installed. Use scripts/run in a checkout.");
 }
 
 constexpr Command commands[] = {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "main/command/commands.hpp"
 #include "main/command/hardware_options.hpp"
 #include "main/command/python.hpp"
@@ -15,7 +17,17 @@ constexpr const char* usage = R"(Usage: blau replay [OPTIONS] FILE...
 Runs kept events again as they were taken, or with a new menu, and lists the decisions gained and lost.)";
 
 constexpr const char* examples = R"(  blau replay kept.mdf --backend cpu
-  blau replay kept/all_*.mdf --sequence my_menu.json)";
+  blau replay kept/ --sequence my_menu.json)";
+
+/// A node's folder stands for its finished files.
+std::set<std::string> files_of(Value name) {
+  std::set<std::string> files;
+  std::error_code not_a_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(name, not_a_folder)) {
+    if (entry.path().extension() == ".mdf") files.insert(entry.path());
+  }
+  return files.empty() ? std::set{name} : files;
+}
 
 /// Nothing if the user only asked for the help.
 std::optional<ReplayRequest> parse_request(const Arguments& arguments) {
@@ -27,7 +39,7 @@ std::optional<ReplayRequest> parse_request(const Arguments& arguments) {
                         [&](Value name) { sequence = name; }},
                        {"archive", "", "DIR", "Where the archive is (blau-archive, beside each file)",
                         [&](Value folder) { request.archive = folder; }}},
-                      [&](Value name) { request.inputs.push_back(name); }};
+                      [&](Value name) { std::ranges::copy(files_of(name), std::back_inserter(request.inputs)); }};
   std::ranges::move(hardware_options(request.hardware), std::back_inserter(command.options));
   if (!command.parse(arguments)) return std::nullopt;
   if (request.inputs.empty()) throw Error("there is nothing to replay. Name a file of kept events.");

@@ -56,7 +56,7 @@ std::vector<Option> shared_options(RunOptions& run) {
       {"resident", "", "", "With -r, leave the input on the device", enable(run.resident)},
       {"preload", "", "", "Hold all the input in host memory before the clock starts", enable(run.preloads)},
       {"profile", "", "", "Print the time of each algorithm, and the memory plan", enable(run.profile)},
-      {"output-file", "", "FILE.mdf", "Write the kept events, with their reports", store(run.output_file)},
+      {"output-file", "o", "FILE.mdf", "Write the kept events, with their reports", store(run.output_file)},
       {"dump", "", "FILE.jsonl", "Write every event's tracks, vertices and lines", store(run.dump)},
       {"summary", "", "FILE.json", "Write the counts, rates and throughput", store(run.summary)},
       {"mpi", "", "", "Share the events among the ranks that srun has started; mpirun needs no telling",

@@ -92,10 +92,14 @@ void PacketTrigger::submit(Packet packet) {
 
 void PacketTrigger::check_change(const RunSetup& setup) const {
   const Sequence& sequence = setup.trigger.configuration.sequence;
-  const char* difference = nullptr;
+  const auto& names = setup.trigger.menu.line_names;
+  const auto [theirs, ours] = std::ranges::mismatch(names, setup_->trigger.menu.line_names);
+  std::string difference;
+  if (theirs != names.end() || ours != setup_->trigger.menu.line_names.end()) {
+    difference = fmt::format("lines, from {} on,", theirs != names.end() ? *theirs : *ours);
+  }
   if (!std::ranges::equal(sequence.steps, engine().sequence().steps, is_same_step)) difference = "steps or parameters";
-  if (setup.trigger.menu.line_names != setup_->trigger.menu.line_names) difference = "lines";
-  if (difference == nullptr) return;
+  if (difference.empty()) return;
   throw Error(
       "{} has other {} than the running trigger. Change only conditions, cuts and scales, or start a new trigger with "
       "it as its sequence.",

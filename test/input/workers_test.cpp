@@ -5,6 +5,11 @@
 
 #include <cstdlib>
 
+static bool is_child = false;
+
+/// A child abandons its parent's threads, which the sanitizer would call a leak.
+extern "C" __attribute__((visibility("default"))) int __lsan_is_turned_off() { return is_child ? 1 : 0; }  // NOLINT
+
 namespace blau::test {
 namespace {
 
@@ -14,6 +19,7 @@ TEST(Workers, AForkedChildStartsItsOwnAndCanExit) {
   const auto exit_with = [](auto status) {
     // A child that hangs is ended by this.
     alarm(20);
+    is_child = true;
     std::exit(status());
   };
   EXPECT_EXIT(exit_with([] { return start_job([] { return 7; }).get(); }), testing::ExitedWithCode(7), "");

@@ -107,7 +107,7 @@ TEST_F(Library, TwoTriggersLiveSideBySideAndOneChanges) {
   late.register_buffer(copy);
   ASSERT_TRUE(early.submit(packet) && late.submit(copy));
   EXPECT_THAT([&] { early.change(keeping("bunch == 4", "Hlt1Other")); },
-              ThrowsMessage<std::exception>(HasSubstr("has other lines")));
+              ThrowsMessage<std::exception>(HasSubstr("has other lines, from Hlt1Other on")));
   early.change(keeping("bunch == 3"));
   ASSERT_TRUE(early.submit(packet));
   EXPECT_THAT(kept_next(late), ElementsAre(4, 5));

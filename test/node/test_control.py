@@ -2,7 +2,7 @@ import struct
 
 import pytest
 import zmq
-from harness import EVENTS, Producer, kept_of
+from harness import EVENTS, Producer, blau, kept_of
 
 
 @pytest.fixture
@@ -60,6 +60,10 @@ def test_unknown_messages_are_counted_and_change_nothing(start_node, steering, t
 
 def test_a_node_that_cannot_start_says_so(start_node, steering):
     steered(start_node, steering, "--sequence", "nonsense", state="ERROR").wait(2)
+
+
+def test_an_unknown_option_is_refused_by_name():
+    assert "Did you mean '--listen'" in blau("node", "--lisen", 0, status=2).stderr
 
 
 def test_sigterm_drains_what_has_arrived(start_node, template):

@@ -271,6 +271,7 @@ def test_a_stream_replays_only_if_it_kept_what_the_sequence_reads(start_node, tm
 
     errors = replay(turbo, status=2).stderr
     assert f"{EVENTS // 3} events, such as 1:12, were not replayed" in errors and "VELO" in errors
+    assert "SciFi" in replay(node.output, status=3).stderr
     done = replay(velo, most, status=3)
     assert "SciFi" in done.stderr and "VELO" not in done.stderr
     assert f"Replayed {EVENTS // 3} events as they were taken: 0 decisions gained, 0 lost" in done.stdout

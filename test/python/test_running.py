@@ -234,3 +234,17 @@ def test_simulating_takes_the_commands_formats(command, tmp_path):
 def test_a_check_whose_events_are_all_filtered_says_so(command, minbias):
     done = command("check", minbias, "-n", 3, "--set", "global_event_cut.max_scifi_clusters=1")
     assert "3 events were not checked, because a filter" in done.stdout + done.stderr
+
+
+def test_misplaced_arguments_are_named(command, config, minbias, tmp_path):
+    mistakes = {
+        "type Configuration is not the name of a file": lambda: blau.run(config),
+        "type int is not the name of a file": lambda: blau.run(42),
+        "Give the events first": lambda: blau.run(config, minbias),
+        "it is of type function": lambda: config.lines.add("Hlt1Mine", on="track", cut=lambda track: track.pt > 2),
+    }
+    for message, mistake in mistakes.items():
+        with pytest.raises(blau.Error, match=message):
+            mistake()
+    config.save(tmp_path / "menu.json")
+    assert "put --sequence before it" in command(tmp_path / "menu.json", minbias, status=2).stderr

@@ -1,7 +1,6 @@
 """Checks what users pass, before it goes to the compiled part."""
 
 import json
-import operator
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -41,6 +40,10 @@ def whole_number(name: str, value: Any, lowest: int = 0, highest: int = 2**63 - 
 
 def path_text(path: AnyPath | None) -> str:
     """No path is the empty text."""
+    if not isinstance(path, str | os.PathLike | None):
+        raise Error(
+            f"a value of type {type(path).__name__} is not the name of a file. Check the order of the arguments."
+        )
     text = "" if path is None else os.path.expanduser(os.fspath(path))
     if not text.replace(" ", "").isprintable() or (path is not None and not text):
         raise Error(f"{text!r} cannot name a file here. Use a name of printable characters.")
@@ -49,16 +52,22 @@ def path_text(path: AnyPath | None) -> str:
 
 def one_or_more(given: Any, single: Any) -> list[Any]:
     """Lets a lone value of the type `single` stand for a list of one."""
-    return [given] if isinstance(given, single) else list(given)
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, single) else [given]
 
 
 def path_texts(paths: Files) -> list[str]:
     return [path_text(path) for path in one_or_more(paths, str | os.PathLike)]
 
 
+def _plain_number(value: Any) -> Any:
+    # NumPy's numbers have an `item`.
+    if not hasattr(value, "item"):
+        raise ValueError(f"it is of type {type(value).__name__}")
+    return value.item()
+
+
 def to_json(value: object) -> str:
     try:
-        # NumPy's numbers have an `item`.
-        return json.dumps(value, allow_nan=False, default=operator.methodcaller("item"))
-    except (AttributeError, ValueError) as cause:
+        return json.dumps(value, allow_nan=False, default=_plain_number)
+    except ValueError as cause:
         raise Error(f"a value is neither a text nor a finite number ({cause}). Give one of those.") from None

@@ -196,4 +196,6 @@ def compose(*steps: Step | str, name: str = "composed") -> Configuration:
 
 
 def as_configuration(given: "Configuration | AnyPath") -> Configuration:
+    if not isinstance(given, Configuration) and str(given).endswith((".mdf", ".mep")):
+        raise Error(f"{given} holds events. Give the events first, and then the configuration.")
     return given if isinstance(given, Configuration) else sequence(given)

@@ -165,6 +165,8 @@ class CutFlow:
             rows.append(f"  {stage.name}: {entries.count({})} of {len(entries)} {stage.source} passed")
             if {} not in entries:
                 rows += [row for entry in entries[:NEAREST_SHOWN] for row in _describe_failure(stage, entry)]
+        if self._of_signal and not all(failures.values()):
+            rows.append("  Where there are none, a daughter may have no track: see `lost_at` in the true particles.")
         return "\n".join(rows)
 
     def _add(self, events: ak.Array) -> None:
