@@ -47,7 +47,7 @@ void expect_damage_is_harmless(const GeometryVersions& versions) {
   const auto geometry = nominal_geometry(-1, versions);
   const Bench bench(geometry);
   // With no factor of five in their number, each of them comes both intact and damaged.
-  const std::vector<RawEvent> originals = simulate_originals(*geometry, std::min<uint64_t>(count / 2500, 200) * 5 + 3);
+  const std::vector<RawEvent> originals = simulate_originals(*geometry, std::min<uint64_t>(count / 100, 200) * 5 + 3);
   const Shape shape = is_testing_gpu() ? Shape{500, 8} : Shape{7, core_count()};
   const std::vector<Decided> intact = bench.decide(originals, shape).events;
 
