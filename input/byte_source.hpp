@@ -44,6 +44,8 @@ private:
   /// From the first unread byte to the buffer's end.
   std::span<std::byte> room_;
   size_t filled_ = 0;
+  /// Since the start, whether read or not.
+  size_t arrived_ = 0;
   bool has_ended_ = false;
 };
 

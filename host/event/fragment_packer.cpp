@@ -6,6 +6,10 @@
 namespace blau {
 namespace {
 
+/// A repeated bank is a fault even in a table that the sequence does not read. Until they are checked for that, the
+/// columns of such tables have inputs from this one on.
+constexpr uint32_t first_unread_input = bank_tables + 1;
+
 /// Calls `visit` once for each type among a source's first events.
 void for_each_type(const PacketSource& source, uint32_t events, auto&& visit) {
   if (std::memcmp(source.types.data(), source.types.data() + 1, events - 1) == 0) {
@@ -43,7 +47,9 @@ FragmentPacker::FragmentPacker(std::span<const Port* const> inputs) : packer_(in
 void FragmentPacker::fill(const Packet& packet, Batch& batch) {
   for (uint32_t events = std::min<size_t>(packet.events(), batch.max_events());; events = (events + 1) / 2) {
     survey(packet, events);
-    const bool can_be_gathered = !columns_.empty() && !has_repeated_source();
+    const bool has_repeats = has_repeated_source();
+    std::erase_if(columns_, [](const Column& column) { return column.input >= first_unread_input; });
+    const bool can_be_gathered = !columns_.empty() && !has_repeats;
     if (can_be_gathered && gather(events, batch)) return;
     if (can_be_gathered && events > 1) continue;
     // That is left for a malformed packet, or a monstrous event.
@@ -64,10 +70,10 @@ void FragmentPacker::survey(const Packet& packet, uint32_t events) {
 }
 
 void FragmentPacker::survey_type(const PacketSource& source, BankType type, uint32_t events) {
-  const std::optional<size_t> input = table_of(type) == no_table ? std::nullopt : packer_.input_of(table_of(type));
-  if (input && !is_of_hcal(type, source.id)) {
-    columns_.push_back({static_cast<uint32_t>(*input), type, &source});
-    return;
+  if (const size_t table = table_of(type); table != no_table && !is_of_hcal(type, source.id)) {
+    const std::optional<size_t> input = packer_.input_of(table);
+    columns_.push_back({static_cast<uint32_t>(input.value_or(first_unread_input + table)), type, &source});
+    if (input) return;
   }
   const auto add_to = [source, type, events](uint32_t* __restrict sums, auto&& amount) {
     for (size_t event = 0; event < events; ++event) {

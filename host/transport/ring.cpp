@@ -38,7 +38,10 @@ Ring::Ring(Descriptor file, uint64_t capacity, const std::string& name) : file_(
   if (start == MAP_FAILED) throw Error("cannot map {}: {}. Use a smaller --buffer.", name, cause_of());
   mapping_ = {static_cast<std::byte*>(start), [size](std::byte* unused) { munmap(unused, size); }};
   taken_ = released();
-  if (written() - taken_ > capacity || (written() | taken_) % entry_alignment != 0) {
+  // No ring gets this far in years, and one whose positions overflowed would jam.
+  constexpr uint64_t impossible_position = uint64_t{1} << 63;
+  if (std::max(written(), taken_) >= impossible_position || written() - taken_ > capacity ||
+      (written() | taken_) % entry_alignment != 0) {
     throw Error("{} is damaged: its positions are impossible. Delete it.", name);
   }
 }
@@ -52,6 +55,12 @@ uint64_t Ring::capacity_in(const Descriptor& file, const std::filesystem::path& 
   if (header.version != transport_version) {
     throw Error("the ring {} is of version {}, and this Blau knows version {}. Use the Blau that made it.",
                 path.string(), header.version, transport_version);
+  }
+  // Only a ring that is still being made is shorter than it says, and nothing has been written to that.
+  const uint64_t size = std::filesystem::file_size(path), room = size - std::min<uint64_t>(size, header_bytes);
+  if (room > header.capacity || (room < header.capacity && header.written != 0)) {
+    throw Error("the ring {} is damaged: it has room for {} bytes, and its header says {}. Delete it.", path.string(),
+                room, header.capacity);
   }
   return header.capacity;
 }

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "device/event/units.hpp"
 #include "input/simulation/species.hpp"
@@ -33,17 +34,27 @@ Beams beams_named(const std::string& name) {
   throw Error("it names unknown beams");
 }
 
+/// The library would cut a fraction, or a number that is too large, without a word.
+template <class Integer>
+Integer integer_of(const nlohmann::json& value) {
+  if (!value.is_number_integer() || !std::in_range<Integer>(value.get<int64_t>())) {
+    throw Error("a count or a code in its header is not a whole number that fits 32 bits");
+  }
+  return value;
+}
+
 StoredBlock parse_header(Bytes text) {
   const auto header = nlohmann::json::parse(text.begin(), text.end());
   StoredBlock block{
       .sample = {header.at("sample"), header.at("description"), beams_named(header.at("beams")), header.at("rest")},
-      .collisions = header.at("collisions"),
-      .particles = header.at("particles")};
+      .collisions = integer_of<uint32_t>(header.at("collisions")),
+      .particles = integer_of<uint32_t>(header.at("particles"))};
   if (block.collisions == 0 || max(block.collisions, block.particles) > most_in_block) {
     throw Error("a block must have from 1 to {0} collisions, and at most {0} particles", most_in_block);
   }
   for (const nlohmann::json& kind : header.at("kinds")) {
-    block.kinds.push_back({.pdg_code = kind.at(0), .mass = kind.at(3), .decayed = kind.at(1), .signal = kind.at(2)});
+    block.kinds.push_back(
+        {.pdg_code = integer_of<int32_t>(kind.at(0)), .mass = kind.at(3), .decayed = kind.at(1), .signal = kind.at(2)});
   }
   return block;
 }

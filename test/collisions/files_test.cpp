@@ -109,6 +109,10 @@ TEST_F(CollisionFiles, AreRefusedWhenDamagedOrMisused) {
   expect_refusal(Block{.flights = {infinity, 0}}.bytes(), "impossible");
   expect_refusal(Block{.kinds = "[[421,true,true,2000],[511,false,true,5279]]"}.bytes(), "code 511");
   expect_refusal(Block{.kinds = "[[421]]"}.bytes(), "damaged");
+  for (const char* code : {"1e99", "421.5", "4294967717"}) {
+    expect_refusal(Block{.kinds = fmt::format("[[{},true,true,2000],[211,false,true,139.57]]", code)}.bytes(),
+                   "32 bits");
+  }
   expect_refusal(bytes + Block{.description = "other"}.bytes(), "different things");
   EXPECT_THAT([&] { Mixer({.collisions = {write(bytes)}}, {}); }, ThrowsMessage<Error>(HasSubstr("--sample mine")));
   EXPECT_THAT([&] { Library({folder / "none"}); }, ThrowsMessage<Error>(HasSubstr("No such file")));

@@ -77,19 +77,24 @@ def test_a_file_that_is_too_long_or_endless(tmp_path, command_line, cause):
 
 
 @pytest.mark.parametrize(
-    ("start", "cause", "cause_in_pipe"),
+    ("start", "cause"),
     [
-        (record_header(2**30 + 4), "the limit is 1073741824", "the limit is 1073741824"),
-        (record_header(2**30), "cut short", "do not fit in memory"),
-        (struct.pack("<2HI", 0xCEFA, 1, 2**32 - 1), "cut short", "do not fit in memory"),
-        (struct.pack("<2HI", 0xCEFA, 4097, 2 + 25_000), "4096", "4096"),
+        (record_header(2**30 + 4), "the limit is 1073741824"),
+        (record_header(2**30), "cut short"),
+        (struct.pack("<2HI", 0xCEFA, 1, 2**32 - 1), "cut short"),
+        (struct.pack("<2HI", 0xCEFA, 4097, 2 + 25_000), "4096"),
     ],
     ids=["record past the limit", "record at the limit", "longest packet", "sources"],
 )
-def test_a_header_that_claims_too_much(tmp_path, start, cause, cause_in_pipe):
+def test_a_header_that_claims_too_much(tmp_path, start, cause):
     (tmp_path / "events").write_bytes(start + bytes(100_000))
     assert_refused(tmp_path, "blau events", cause)
-    assert_refused(tmp_path, "cat events | blau -", cause_in_pipe)
+    assert_refused(tmp_path, "cat events | blau -", cause)
+
+
+def test_a_packet_that_does_not_fit_in_memory(tmp_path):
+    (tmp_path / "start").write_bytes(struct.pack("<2HI", 0xCEFA, 1, 2**32 - 1))
+    assert_refused(tmp_path, "cat start /dev/zero | blau -", "do not fit in memory")
 
 
 def test_false_headers_do_not_make_the_search_quadratic(tmp_path):

@@ -152,6 +152,10 @@ TEST(Gathering, LeavesRepeatedSourcesToTheHost) {
   EXPECT_EQ(expect_the_same({{7, BankType::muon}, {7, BankType::muon}}, 40, 40).gathered_batches, 0);
 }
 
+TEST(Gathering, CountsRepeatedSourcesThatTheSequenceDoesNotRead) {
+  EXPECT_EQ(expect_the_same({{1, BankType::muon}, {7, BankType::ut}, {7, BankType::ut}}, 40, 40).gathered_batches, 0);
+}
+
 TEST(Gathering, StopsOnlyTheEventsThatAreTooLarge) {
   const Seen seen =
       expect_the_same({{1, BankType::muon, 65000}, {2, BankType::muon, 65000}, {3, BankType::muon, 65000}}, 30, 16);

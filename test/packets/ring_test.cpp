@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <fstream>
+#include <map>
 #include <random>
 
 #include "host/transport/outlet.hpp"
@@ -66,6 +67,25 @@ TEST(Ring, GoesOnAfterRubbishAndOversizedPackets) {
   EXPECT_THAT(ring.take(everything).value().refusal, HasSubstr("does not start with a frame"));
   EXPECT_THAT(ring.take(everything).value().refusal, HasSubstr("it has 8192 bytes, and the limit is 4032"));
   EXPECT_TRUE(std::ranges::equal(ring.take(everything).value().packet, filled(10, 3)));
+}
+
+TEST(Ring, RefusesADamagedHeader) {
+  const auto open_with = [](const std::map<size_t, uint64_t>& words) {
+    const TemporaryFolder folder;
+    Ring ring = Ring::create(folder / "ring", capacity);
+    send(ring, 1, 100);
+    std::fstream file(folder / "ring");
+    for (const auto& [offset, word] : words) {
+      file.seekp(static_cast<std::streamoff>(offset)).write(reinterpret_cast<const char*>(&word), sizeof word).flush();
+    }
+    Ring::open(folder / "ring");
+  };
+  constexpr size_t capacity_at = 16, written_at = 64, released_at = 128;
+  for (const uint64_t claimed : {capacity / 2, capacity << 30}) {
+    EXPECT_THAT([&] { open_with({{capacity_at, claimed}}); }, ThrowsMessage<Error>(HasSubstr("room for 8192")));
+  }
+  const auto near_overflow = [&] { open_with({{written_at, -64}, {released_at, -64}}); };
+  EXPECT_THAT(near_overflow, ThrowsMessage<Error>(HasSubstr("positions are impossible")));
 }
 
 TEST(Ring, LeavesAnotherFileAlone) {

@@ -174,6 +174,19 @@ TEST(Mistakes, InLinesAndRouting) {
   EXPECT_THAT(refusal_of("", "tracks"), says("'tracks', which is no candidate type", "Did you mean 'track'?"));
 }
 
+TEST(RoutingPatterns, WithRepeatsOfRepeatsOrDeepNestingAreMatched) {
+  const std::string name(100, 'a');
+  const auto matches = [&](const std::string& pattern) {
+    return compile_menu({.lines = {{name}}, .routing_bits = {{0, pattern}}}).routing_masks[0] == 1;
+  };
+  EXPECT_TRUE(matches("a*+*+*+*+*+*+*+*+*+*+*+*+"));
+  EXPECT_FALSE(matches("((a*)*|(a|aa)*)*b"));
+  EXPECT_TRUE(matches("(a*){2000}"));
+  EXPECT_TRUE(matches(std::string(1999, '(') + "a*" + std::string(1999, ')')));
+  EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, std::string(4000, '(')}}}), says("a bracket", "'.*Lumi'"));
+  EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, "((){255}){255}"}}}), says("repeats written out", "Use *"));
+}
+
 std::string refusal_of_lists(const std::vector<CandidateList>& lists, const std::string& on,
                              const std::string& cut = "") {
   return refusal_of(Menu{.lines = {{"Hlt1Mine", on, cut}}, .lists = lists});
