@@ -37,3 +37,13 @@ target_link_libraries(test_library PRIVATE blau_online)
 
 add_dependencies(test_command blau)
 target_compile_definitions(test_command PRIVATE BLAU_BINARY_FOLDER="$<TARGET_FILE_DIR:blau>")
+
+# For scripts/fuzz. It needs the coverage of cmake/fuzzing.cmake, and elsewhere is only linted.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND (BLAU_SANITIZE OR BLAU_CLANG_TIDY))
+  file(GLOB sources CONFIGURE_DEPENDS fuzz/*.cpp)
+  add_executable(blau-fuzz ${sources})
+  target_include_directories(blau-fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(blau-fuzz PRIVATE blau_input blau_configuration)
+  target_link_options(blau-fuzz PRIVATE -fsanitize=fuzzer)
+  blau_algorithms(blau-fuzz BASE ${CMAKE_CURRENT_SOURCE_DIR} HEADERS packets/copy_raw.hpp)
+endif()
