@@ -5,6 +5,7 @@
 
 #include <regex>
 
+#include "host/selection/cut_syntax.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -35,9 +36,12 @@ std::regex compile_pattern(const RoutingBit& routing) {
 
 std::vector<size_t> routed_lines(const RoutingBit& routing, const std::vector<std::string>& line_names) {
   const std::regex pattern = compile_pattern(routing);
+  // A menu may have a pattern for each of its lines that is just the line's name.
+  const bool is_name = is_identifier(routing.pattern);
   std::vector<size_t> lines;
   for (size_t line = 0; line < line_names.size(); ++line) {
-    if (std::regex_match(line_names[line], pattern)) lines.push_back(line);
+    const std::string& name = line_names[line];
+    if (is_name ? name == routing.pattern : std::regex_match(name, pattern)) lines.push_back(line);
   }
   return lines;
 }
