@@ -59,7 +59,8 @@ Packet Packet::from_run3(Bytes packet) {
     first_event = header.first_event;
     if (first_event == end_of_run) continue;
     // Or a small packet could stand for thousands of times its size.
-    if ((claimed += header.size) > size) throw Error("its sources overlap");
+    claimed += header.size;
+    if (claimed > size) throw Error("its sources overlap");
     result.add_source({.id = header.id, .version = header.version, .alignment = 1U << header.alignment_bits},
                       header.events, slice(packet, offset, header.size).subspan(sizeof header));
   }
@@ -78,7 +79,8 @@ Packet Packet::from_prototype(Bytes packet) {
     const size_t events = load<uint16_t>(packet, block + 8);
     const size_t size = round_up(events, 4) + round_up(2 * events, 4) + load<uint32_t>(packet, block + 12);
     const Bytes data = slice(packet, block + header_bytes, size);
-    if ((claimed += size) > packet.size()) throw Error("its sources overlap");
+    claimed += size;
+    if (claimed > packet.size()) throw Error("its sources overlap");
     result.add_source(
         {.id = load<uint16_t>(packet, ids + 2 * index), .version = load<uint8_t>(packet, versions + 2 * index)}, events,
         data);

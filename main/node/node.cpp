@@ -193,7 +193,8 @@ std::optional<Packet> Node::admit(Ticket& ticket) {
   const auto refuse = [&](std::string_view cause) {
     ticket.fate = Fate::refused;
     // A producer that sends only rubbish must not fill the log.
-    if (++refusals_ > 8 && !std::has_single_bit(refusals_)) return std::nullopt;
+    ++refusals_;
+    if (refusals_ > 8 && !std::has_single_bit(refusals_)) return std::nullopt;
     print_warning(
         fmt::format("refused packet {} of its producer ({} so far): {}", delivery.frame.number, refusals_, cause));
     return std::nullopt;

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* checkpoint_name = "checkpoint.json";
 
-const fs::path& made_folder(const fs::path& path) {
+fs::path made_folder(fs::path path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) throw Error("cannot make the folder {}: {}. Choose another.", path.string(), error.message());

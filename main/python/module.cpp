@@ -62,10 +62,9 @@ void bind_errors(py::module_& module) {
   static const py::handle error = py::exception<Error>(module, "Error").release();
   error.attr("__doc__") = "A failure that the user can mend. Its message names the thing, the cause and the remedy.";
   error.attr("__module__") = "blau";
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): the library fixes this signature.
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Error& failure) {
       py::set_error(error, text_of(failure.what()));
     }

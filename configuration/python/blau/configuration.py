@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blau import _core
+from blau._core import Error
 from blau.arguments import AnyPath, look_up, path_text
 from blau.declarations import sequences_of_every_build
 from blau.differences import differences
