@@ -102,30 +102,11 @@ public:
 
 private:
   void gather(std::span<const StagedPiece> pieces, const Gathering& gathering) {
-    static const int mode = getenv("FETCH") ? atoi(getenv("FETCH")) : 0;
-    if (mode > 1) {
-      cuda::launch_fetch(stream_.get(), gathering, mode);
-    } else if (mode == 1) {
-      std::vector<void*> to;
-      std::vector<const void*> from;
-      std::vector<size_t> sizes;
-      for (const StagedPiece& piece : pieces) {
-        to.push_back(gathering.staging + piece.to);
-        from.push_back(piece.from);
-        sizes.push_back(piece.bytes);
-      }
-      cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
-                                      .flags = cudaMemcpyFlagPreferOverlapWithCompute};
-      size_t first = 0;
-      check(cudaMemcpyBatchAsync(to.data(), from.data(), sizes.data(), sizes.size(), &attributes, &first, 1,
-                                 stream_.get()),
-            "fetch a packet");
-    } else
-      for (const StagedPiece& piece : pieces) {
-        check(cudaMemcpyAsync(gathering.staging + piece.to, piece.from, piece.bytes, cudaMemcpyHostToDevice,
-                              stream_.get()),
-              "fetch a packet");
-      }
+    for (const StagedPiece& piece : pieces) {
+      check(
+          cudaMemcpyAsync(gathering.staging + piece.to, piece.from, piece.bytes, cudaMemcpyHostToDevice, stream_.get()),
+          "fetch a packet");
+    }
     cuda::launch_ordering(stream_.get(), gathering);
     check(cudaGetLastError(), "put a packet in order");
   }

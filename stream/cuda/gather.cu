@@ -6,26 +6,6 @@ namespace {
 
 constexpr uint32_t lanes = 32, all_lanes = ~0U, warps_per_block = 4;
 
-__global__ void fetch(const __grid_constant__ Gathering gathering) {
-  for (uint32_t index = blockIdx.x; index < gathering.source_count; index += gridDim.x) {
-    const FragmentSource source = gathering.sources[index];
-    if (source.bytes == 0) continue;
-    const uint32_t lead = source.staged % 128;
-    const auto* __restrict__ from = reinterpret_cast<const uint4*>(source.data - lead);
-    auto* __restrict__ to = reinterpret_cast<uint4*>(gathering.staging + source.staged - lead);
-    const uint32_t count = (lead + source.bytes + 15) / 16;
-    for (uint32_t first = threadIdx.x; first < count; first += 4 * blockDim.x) {
-      uint4 values[4];
-#pragma unroll
-      for (uint32_t k = 0; k < 4; ++k)
-        if (first + k * blockDim.x < count) values[k] = __ldcs(from + first + k * blockDim.x);
-#pragma unroll
-      for (uint32_t k = 0; k < 4; ++k)
-        if (first + k * blockDim.x < count) to[first + k * blockDim.x] = values[k];
-    }
-  }
-}
-
 /// The first source that belongs to this input or to a later one.
 __device__ uint32_t first_source_of(const Gathering& gathering, uint32_t input) {
   uint32_t low = 0, high = gathering.source_count;
@@ -128,10 +108,6 @@ __global__ void order_fragments(const __grid_constant__ Gathering gathering) {
 
 }  // namespace
 
-void launch_fetch(cudaStream_t stream, const Gathering& gathering, uint32_t blocks) {
-  fetch<<<blocks, 256, 0, stream>>>(gathering);
-}
-
 void launch_ordering(cudaStream_t stream, const Gathering& gathering) {
   place_fragments<<<(gathering.source_count + warps_per_block - 1) / warps_per_block, dim3(lanes, warps_per_block), 0,
                     stream>>>(gathering);
@@ -140,9 +116,11 @@ void launch_ordering(cudaStream_t stream, const Gathering& gathering) {
 }
 
 cudaError_t share_ordering_cache_split() {
-  cudaFuncSetAttribute(fetch, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
-  cudaFuncSetAttribute(place_fragments, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
-  return cudaFuncSetAttribute(order_fragments, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
+  const auto split = [](auto kernel) {
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, scratch_percent);
+  };
+  const cudaError_t status = split(place_fragments);
+  return status != cudaSuccess ? status : split(order_fragments);
 }
 
 }  // namespace blau::cuda

@@ -128,7 +128,8 @@ TEST(Gathering, GivesWhatTheHostPacksForAnyOrderAndAlignment) {
     std::mt19937 random(seed);
     std::vector<Source> sources;
     // Up to three warps' worth for a table, with the HCAL's and the UT's, which are not read, among them.
-    for (uint16_t board = 0; board < 1 + seed * seed; ++board) {
+    const auto boards = static_cast<uint16_t>(1 + seed * seed);
+    for (uint16_t board = 0; board < boards; ++board) {
       const std::array<Source, 6> kinds{{{source_id(System::muon_a, board), BankType::muon},
                                          {source_id(System::muon_c, board), BankType::muon},
                                          {source_id(System::ecal, board), BankType::calorimeter, 300},
