@@ -1,9 +1,13 @@
+import signal
 import subprocess
 import sys
 
 import pytest
 
 import blau
+
+# Tests send Ctrl-C, which is ignored if pytest was started in a shell's background.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ int main(int /*count*/, char** arguments) {
 
   const online::Setup setup{.sequence = arguments[1], .geometry = arguments[2]};
   [[maybe_unused]] const auto others = {online::Backend::automatic, online::Backend::cuda};
-  online::Trigger first(setup, {.backend = online::Backend::cpu, .devices = {0}, .streams = 1, .events_per_batch = 4});
+  online::Trigger first(setup, {.backend = online::Backend::cpu, .devices = {0}, .threads = 1, .events_per_slice = 4});
   online::Trigger trigger(std::move(first));
   trigger.register_buffer(buffer);
   trigger.change(setup);
