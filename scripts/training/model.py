@@ -81,10 +81,12 @@ def fit(
     shares = np.ones(len(labels)) if weights is None else weights[is_used].astype(np.float64)
     if not np.isfinite(inputs).all() or len(set(labels[shares > 0])) < 2:
         raise ValueError("the table needs finite inputs, and rows of both kinds. Check its source, or use more events.")
-    means = np.asarray(np.average(inputs, axis=0, weights=shares), dtype=np.float32)
+    means = np.average(inputs, axis=0, weights=shares).astype(np.float32)
     spreads = np.sqrt(np.average((inputs - means) ** 2, axis=0, weights=shares))
     scales = np.where(spreads > 0, spreads, 1).astype(np.float32)
-    residual = np.float32(monotonic.bound) * np.float32(monotonic.directions) if monotonic else np.zeros_like(means)
+    residual = (
+        np.array(monotonic.directions, np.float32) * np.float32(monotonic.bound) if monotonic else np.zeros_like(means)
+    )
     constrain = monotonic.constrain if monotonic else list
 
     random = np.random.default_rng(SEED)
