@@ -8,7 +8,6 @@
 namespace blau {
 namespace {
 
-constexpr uint16_t packet_magic = 0xCEFA, source_magic = 0x40CE;
 constexpr size_t header_bytes = 8;
 
 size_t claimed_bytes(Bytes header) { return size_t{4} * load<uint32_t>(header, 4); }

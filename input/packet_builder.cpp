@@ -6,12 +6,12 @@
 
 #include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
+#include "host/event/packet.hpp"
 #include "host/event/sources.hpp"
 
 namespace blau {
 namespace {
 
-constexpr uint16_t packet_magic = 0xCEFA, source_magic = 0x40CE;
 constexpr uint8_t alignment_bits = 2;
 constexpr size_t word_bytes = 1 << alignment_bits;
 

@@ -8,7 +8,6 @@
 namespace blau {
 namespace {
 
-constexpr uint16_t packet_magic = 0xCEFA, source_magic = 0x40CE;
 constexpr uint64_t end_of_run = ~uint64_t{0};
 
 struct SourceHeader {

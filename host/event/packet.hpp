@@ -7,6 +7,8 @@
 
 namespace blau {
 
+/// A packet of Run 3 starts with the first, and the data of each of its sources with the second.
+inline constexpr uint16_t packet_magic = 0xCEFA, source_magic = 0x40CE;
 inline constexpr size_t max_packet_sources = 4096;
 
 /// What one read-out board sent for some consecutive events.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/event/sources.hpp"
 #include "main/command/hardware_options.hpp"
 
 namespace blau {
@@ -20,15 +21,16 @@ constexpr const char* examples = R"(  blau node -g geometry/ --ring /dev/shm/bla
   blau node --listen 7000 -o kept/ --stream turbo:14:reports --stream alignment:2,3:velo,scifi --stream full:14)";
 
 /// With their error banks.
-const std::map<std::string, std::vector<uint8_t>> detector_banks{{"velo", {8, 29, 63, 73, 87, 97}},
-                                                                 {"ut", {66, 67, 68, 69, 98, 99}},
-                                                                 {"scifi", {64, 74, 75, 76, 82, 88}},
-                                                                 {"calorimeters", {21, 22, 34, 35, 77, 78, 83}},
-                                                                 {"muon", {13, 49, 50, 79}},
-                                                                 {"rich", {9, 80, 81}},
-                                                                 {"plume", {84, 85, 86}},
-                                                                 {"errors", {89, 90, 91, 92, 93, 94, 95, 96, 100, 101}},
-                                                                 {"reports", {}}};
+const std::map<std::string, std::vector<uint8_t>> detector_banks{
+    {"velo", {8, 29, 63, 73, 87, 97}},
+    {"ut", {66, 67, 68, 69, 98, 99}},
+    {"scifi", {64, 74, 75, 76, 82, 88}},
+    {"calorimeters", {21, 22, 34, 35, 77, 78, 83}},
+    {"muon", {13, 49, 50, 79}},
+    {"rich", {9, 80, 81}},
+    {"plume", {84, 85, 86}},
+    {"errors", {readout_errors.begin(), readout_errors.end()}},
+    {"reports", {}}};
 
 std::bitset<256> parse_banks_kept(Value list) {
   std::bitset<256> types;

@@ -78,12 +78,9 @@ bool PacketTrigger::is_registered(Bytes bytes) const {
 
 void PacketTrigger::check(const Packet& packet) const {
   if (packet.events() == 0) return;
-  const RawEvent event = packet.first_event();
-  if (!settings_.any_geometry) {
-    if (setup_->is_nominal) check_is_nominal(event, *setup_->geometry, "it");
-    check_geometry_hash(event, *setup_->geometry, "it");
-  }
-  check_bank_versions(event, *setup_->geometry, engine().sequence(), "it");
+  check_first_event(packet.first_event(), *setup_->geometry,
+                    {.is_nominal = setup_->is_nominal, .accepts_any = settings_.any_geometry}, engine().sequence(),
+                    "it");
 }
 
 void PacketTrigger::submit(Packet packet) {

@@ -1,7 +1,7 @@
 #include "main/run/geometry_match.hpp"
 
 #include "device/event/raw_banks.hpp"
-#include "host/event/sources.hpp"
+#include "host/event/bank_tables.hpp"
 #include "input/open_events.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "input/simulation/simulation.hpp"
@@ -22,8 +22,7 @@ void check_versions(const RawEvent& event, BankType type, Versions known, Versio
                     const std::string& file) {
   std::optional<uint32_t> unusable;
   for (const RawBank& bank : event.banks) {
-    const bool is_of_hcal = type == BankType::calorimeter && system_of(bank.source) != System::ecal;
-    if (bank.type != type || is_of_hcal) continue;
+    if (bank.type != type || is_of_hcal(type, bank.source)) continue;
     if (known.contains(bank.version) && cabled.contains(bank.version)) return;
     unusable = bank.version;
   }
@@ -109,6 +108,15 @@ void check_bank_versions(const RawEvent& event, const Geometry& geometry, const 
     const Versions cabled{geometry.muon.bank_version, geometry.muon.bank_version};
     check_versions(event, BankType::muon, {2, 3}, cabled, "muon", file);
   }
+}
+
+void check_first_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
+                       const std::string& file) {
+  if (!choice.accepts_any) {
+    if (choice.is_nominal) check_is_nominal(event, geometry, file);
+    check_geometry_hash(event, geometry, file);
+  }
+  check_bank_versions(event, geometry, sequence, file);
 }
 
 std::vector<std::string> unknown_channel_warnings(const RunCounts& counts) {

@@ -20,6 +20,15 @@ void check_geometry_hash(const RawEvent& event, const Geometry& geometry, const 
 void check_bank_versions(const RawEvent& event, const Geometry& geometry, const Sequence& sequence,
                          const std::string& file);
 
+/// How the user came to the geometry: by giving no -g, and whether with --any-geometry.
+struct GeometryChoice {
+  bool is_nominal, accepts_any;
+};
+
+/// All of those that apply, on the first event of a file or packet.
+void check_first_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
+                       const std::string& file);
+
 /// One warning for each kind of channel or board that the events named often, and that the geometry lacks.
 std::vector<std::string> unknown_channel_warnings(const RunCounts& counts);
 

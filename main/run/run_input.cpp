@@ -79,11 +79,8 @@ void RunInput::open_files(const Sequence& sequence) {
     const std::optional<RawEvent> event = file->next();
     if (!event && file->damaged_parts() == 0) empty_files_.push_back(path);
     if (!event) continue;
-    if (!request_.any_geometry) {
-      if (request_.geometry.empty()) check_is_nominal(*event, *geometry_, path);
-      check_geometry_hash(*event, *geometry_, path);
-    }
-    check_bank_versions(*event, *geometry_, sequence, path);
+    check_first_event(*event, *geometry_,
+                      {.is_nominal = request_.geometry.empty(), .accepts_any = request_.any_geometry}, sequence, path);
     has_truth = has_truth || census_of(*event).has(BankType::true_particles);
   }
   if (request_.checks && !has_truth && look_at_events(request_.inputs)->next()) {
