@@ -33,6 +33,9 @@ set_source_files_properties(faults/bench.cpp faults/damage.cpp PROPERTIES COMPIL
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)
 
+set_property(SOURCE geometry/misalignment_test.cpp PROPERTY COMPILE_DEFINITIONS
+  BLAU_STORED_MISALIGNMENT="${CMAKE_CURRENT_SOURCE_DIR}/stored/misalignment-v1.json")
+
 target_link_libraries(test_library PRIVATE blau_online)
 
 add_dependencies(test_command blau)

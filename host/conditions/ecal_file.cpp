@@ -109,9 +109,11 @@ void parse_slots(FileCursor& file, const std::vector<bool>& is_card, EcalGeometr
   }
 }
 
-}  // namespace
+struct Header {
+  uint32_t version, first_code;
+};
 
-void parse_ecal_geometry(FileCursor file, EcalGeometry& ecal) {
+Header parse_header(FileCursor& file, EcalGeometry& ecal) {
   // The oldest files have no version, and begin with the first card's code and the channels on a card.
   const bool has_version = file.peek<std::array<uint32_t, 2>>("the version")[1] != channels;
   const uint32_t version = has_version ? file.read<uint32_t>("the version") : 3;
@@ -120,6 +122,13 @@ void parse_ecal_geometry(FileCursor file, EcalGeometry& ecal) {
   file.expect(channels, "the number of channels on a card");
   file.expect(cell_count, "the number of cells");
   ecal.pedestal = file.read_lengths(1, "the pedestal")[0];
+  return {version, first_code};
+}
+
+}  // namespace
+
+void parse_ecal_geometry(FileCursor file, EcalGeometry& ecal) {
+  const auto [version, first_code] = parse_header(file, ecal);
   const std::vector<bool> is_card = parse_cabling(file, ecal);
   parse_neighbours(file, ecal);
   parse_positions(file, ecal);
@@ -130,6 +139,17 @@ void parse_ecal_geometry(FileCursor file, EcalGeometry& ecal) {
   version == 3 ? address_by_code(file, first_code, is_card, ecal) : parse_slots(file, is_card, ecal);
   if (version == 5) read_list(file, cell_count, "the clusters' energy offsets");
   file.expect_end();
+}
+
+void scale_ecal_gains(std::vector<std::byte>& file, std::span<const double> factors) {
+  FileCursor cursor(file, "ecal_geometry.bin");
+  const auto ecal = std::make_unique<EcalGeometry>();
+  parse_header(cursor, *ecal);
+  parse_cabling(cursor, *ecal);
+  parse_neighbours(cursor, *ecal);
+  read_list(cursor, 2 * cell_count, "the cells' centres");
+  const FloatsInFile gains(file, cursor.size() - cursor.remaining() + sizeof(uint32_t));
+  for (uint32_t cell = 0; cell < cell_count; ++cell) gains.set(cell, gains[cell] * factors[cell]);
 }
 
 }  // namespace blau

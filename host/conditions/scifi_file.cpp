@@ -24,6 +24,10 @@ struct Mat {
   double z_rate() const { return across_z - dzdy * across_y; }
 };
 
+constexpr std::array mat_arrays{&Mat::x,        &Mat::y,          &Mat::z,         &Mat::across_x, &Mat::across_y,
+                                &Mat::across_z, &Mat::first_edge, &Mat::half_cell, &Mat::die_gap,  &Mat::link_pitch,
+                                &Mat::dxdy,     &Mat::dzdy,       &Mat::height};
+
 /// Returns the number of banks.
 uint32_t read_header(FileCursor& file) {
   constexpr uint32_t quarters = 4 * SciFiGeometry::layer_count;
@@ -81,12 +85,23 @@ void read_listed_links(FileCursor& file, uint32_t banks, SciFiGeometry& scifi) {
   }
 }
 
+/// All that comes before the mats. Returns the file's version.
+uint32_t read_cabling(FileCursor& file, SciFiGeometry& scifi) {
+  const uint32_t banks = read_header(file);
+  const uint32_t version = read_version(file);
+  scifi.bank_of_source.fill(SciFiGeometry::unknown_bank);
+  if (version % 2 == 0) {
+    read_consecutive_links(file, banks, scifi);
+  } else {
+    read_listed_links(file, banks, scifi);
+  }
+  return version;
+}
+
 std::vector<Mat> read_mats(FileCursor& file) {
   file.expect<uint32_t>(SciFiGeometry::mat_count, "the number of rows of mats");
   std::vector<Mat> mats(SciFiGeometry::mat_count);
-  for (double Mat::* member :
-       {&Mat::x, &Mat::y, &Mat::z, &Mat::across_x, &Mat::across_y, &Mat::across_z, &Mat::first_edge, &Mat::half_cell,
-        &Mat::die_gap, &Mat::link_pitch, &Mat::dxdy, &Mat::dzdy, &Mat::height}) {
+  for (double Mat::* member : mat_arrays) {
     const auto values = file.read_lengths(mats.size(), "the mats' places");
     for (size_t row = 0; row < mats.size(); ++row) mats[row].*member = values[row];
   }
@@ -156,17 +171,20 @@ void disconnect_links_to_nowhere(const FileCursor& file, const std::vector<Mat>&
   }
 }
 
+void move_mat(Mat& mat, const Movement& movement, const Triple& pivot) {
+  std::tie(mat.x, mat.y, mat.z) = std::tuple_cat(movement.moved({mat.x, mat.y, mat.z}, pivot));
+  std::tie(mat.across_x, mat.across_y, mat.across_z) =
+      std::tuple_cat(movement.turned({mat.across_x, mat.across_y, mat.across_z}));
+  const Triple fibre = movement.turned({mat.dxdy, 1, mat.dzdy});
+  mat.dxdy = fibre[0] / fibre[1];
+  mat.dzdy = fibre[2] / fibre[1];
+  mat.height *= fibre[1];
+}
+
 }  // namespace
 
 void parse_scifi_geometry(FileCursor file, SciFiGeometry& scifi) {
-  const uint32_t banks = read_header(file);
-  const uint32_t version = read_version(file);
-  scifi.bank_of_source.fill(SciFiGeometry::unknown_bank);
-  if (version % 2 == 0) {
-    read_consecutive_links(file, banks, scifi);
-  } else {
-    read_listed_links(file, banks, scifi);
-  }
+  const uint32_t version = read_cabling(file, scifi);
   const std::vector<Mat> mats = read_mats(file);
   if (version >= 2) read_shifts(file, mats, scifi);
   file.expect_end();
@@ -174,6 +192,34 @@ void parse_scifi_geometry(FileCursor file, SciFiGeometry& scifi) {
   place_dies(mats, scifi);
   find_layer_means(file, mats, scifi);
   disconnect_links_to_nowhere(file, mats, scifi);
+}
+
+void move_scifi(std::vector<std::byte>& file, const Geometry& geometry, const Movements& movements) {
+  FileCursor cursor(file, "scifi_geometry.bin");
+  const auto moved = std::make_unique<SciFiGeometry>();
+  const uint32_t version = read_cabling(cursor, *moved);
+  const FloatsInFile arrays(file, cursor.size() - cursor.remaining() + sizeof(uint32_t));
+  std::vector<Mat> mats = read_mats(cursor);
+  for (uint32_t row = 0; row < mats.size(); ++row) {
+    const std::optional<uint32_t> part = part_of_mat(row);
+    if (!part || !mats[row].exists() || movements[*part].is_none()) continue;
+    move_mat(mats[row], movements[*part], pivot_of(geometry, *part));
+    for (size_t array = 0; array < mat_arrays.size(); ++array) {
+      arrays.set(array * mats.size() + row, mats[row].*mat_arrays[array]);
+    }
+  }
+  if (version < 2) return;
+
+  // Allen reads the layers' means from the file.
+  find_layer_means(cursor, mats, *moved);
+  const FloatsInFile means(file, cursor.size() - cursor.remaining());
+  const auto follow = [&](size_t index, float before, float after) {
+    if (after != before) means.set(index, means[index] + after - before);
+  };
+  for (uint32_t layer = 0; layer < SciFiGeometry::layer_count; ++layer) {
+    follow(layer, geometry.scifi.layer_z[layer], moved->layer_z[layer]);
+    follow(SciFiGeometry::layer_count + layer, geometry.scifi.layer_dxdy[layer], moved->layer_dxdy[layer]);
+  }
 }
 
 }  // namespace blau

@@ -37,6 +37,41 @@ std::optional<uint32_t> sector_by_old_name(uint32_t station, uint32_t layer_in_s
   return ut_first_sectors[2 * (station - 1) + layer_in_station - 1] + starts[region - 1] + number - 1;
 }
 
+/// The file's arrays, which follow the count and the version.
+enum class Array : uint8_t { height = 2, x_step, y_step, z_step, x0, y0, z0, cosine, dxdy };
+constexpr size_t header_bytes = 2 * sizeof(uint16_t);
+
+bool has_slopes(const std::vector<std::byte>& file) { return load<uint16_t>(file, sizeof(uint16_t)) == 1; }
+
+void add_slopes(std::vector<std::byte>& file, const UtGeometry& ut) {
+  file[sizeof(uint16_t)] = std::byte{1};
+  for (const UtSector& sector : ut.sectors) append_values(file, sector.dxdy);
+}
+
+/// The file cannot say that a strip leans in z, so each strip keeps the z of its middle.
+void move_sector(std::vector<std::byte>& file, uint32_t row, double dxdy, const Movement& movement,
+                 const Triple& pivot) {
+  const FloatsInFile arrays(file, header_bytes);
+  const auto index = [&](Array array) { return static_cast<size_t>(array) * UtGeometry::sector_count + row; };
+  const auto get = [&](Array array) { return arrays[index(array)]; };
+  const double height = get(Array::height), y = get(Array::y0) + height / 2;
+  const Triple middle = movement.moved({get(Array::x0) + dxdy * y, y, abs(get(Array::z0))}, pivot);
+  const Triple strip = movement.turned({dxdy * height, height, 0});
+  const Triple step =
+      movement.turned({get(Array::x_step) + dxdy * get(Array::y_step), get(Array::y_step), get(Array::z_step)});
+  const double slope = strip[0] / strip[1];
+  arrays.set(index(Array::height), strip[1]);
+  arrays.set(index(Array::x_step), step[0] - slope * step[1]);
+  arrays.set(index(Array::y_step), step[1]);
+  arrays.set(index(Array::z_step), step[2]);
+  arrays.set(index(Array::x0), middle[0] - slope * middle[1]);
+  arrays.set(index(Array::y0), middle[1] - strip[1] / 2);
+  arrays.set(index(Array::z0), std::copysign(middle[2], get(Array::z0)));
+  if (!has_slopes(file)) return;
+  arrays.set(index(Array::cosine), std::copysign(1 / sqrt(1 + square(slope)), get(Array::cosine)));
+  arrays.set(index(Array::dxdy), slope);
+}
+
 }  // namespace
 
 void parse_ut_sectors(FileCursor file, UtGeometry& ut) {
@@ -118,6 +153,17 @@ void parse_ut_boards(FileCursor file, UtGeometry& ut) {
     const UtSector& sector = ut.sectors[*row];
     ut.lanes[board][lane] = {ut_id_prefix + first_channel, static_cast<uint16_t>(*row),
                              static_cast<uint8_t>(sector.layer), static_cast<uint8_t>(sector.reversed)};
+  }
+}
+
+void move_ut(std::vector<std::byte>& file, const Geometry& geometry, const Movements& movements) {
+  for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
+    const Movement& movement = movements[ut_layers.first + layer];
+    if (movement.is_none()) continue;
+    if (movement.amounts[about_z] != 0 && !has_slopes(file)) add_slopes(file, geometry.ut);
+    for (uint32_t row = ut_first_sectors[layer]; row < ut_first_sectors[layer + 1]; ++row) {
+      move_sector(file, row, geometry.ut.sectors[row].dxdy, movement, pivot_of(geometry, ut_layers.first + layer));
+    }
   }
 }
 

@@ -8,7 +8,7 @@ namespace {
 using Value = const std::string&;
 
 struct SimulateOptions : SimulateRequest {
-  std::string new_geometry;
+  std::string new_geometry, true_geometry;
 };
 
 float parse_polarity(const std::string& word) {
@@ -62,6 +62,10 @@ CommandLine describe_options(SimulateOptions& chosen) {
           {"polarity", "", "down|up|off", "Set its magnet; the trigger then needs the folder of --write-geometry",
            [&](Value word) { chosen.polarity = parse_polarity(word); }},
           {"write-geometry", "", "DIR", "Write that detector's files", [&](Value name) { chosen.new_geometry = name; }},
+          {"misalign", "", "FILE.json", "Move its trackers' parts and scale its ECAL's gains, unknown to the geometry",
+           [&](Value name) { chosen.misalignment = name; }},
+          {"write-true-geometry", "", "DIR", "Write the files of the misaligned detector, into a new folder",
+           [&](Value name) { chosen.true_geometry = name; }},
       },
       [](Value word) { throw Error("simulate does not know what to do with '{}'. Name its output with -o.", word); }};
 }
@@ -91,10 +95,14 @@ ExitStatus write_events(const SimulatedFile& events, const SimulateOptions& opti
 ExitStatus simulate_command(const Arguments& arguments) {
   SimulateOptions options;
   if (!describe_options(options).parse(arguments)) return ExitStatus::done;
-  if (options.output.empty() && options.new_geometry.empty()) {
+  if (options.output.empty() && options.new_geometry.empty() && options.true_geometry.empty()) {
     throw Error("simulate has nothing to write. Name a file for the events with -o.");
   }
   const SimulatedFile events(options);
+  if (!options.true_geometry.empty()) {
+    events.write_true_geometry(NewGeometryFolder(options.true_geometry));
+    fmt::print(place_for_results({options.output}), "Wrote the true geometry to {}\n", options.true_geometry);
+  }
   if (!options.new_geometry.empty()) {
     write_geometry_files(events.geometry_files(), options.new_geometry);
     fmt::print(place_for_results({options.output}), "Wrote the geometry to {}\n", options.new_geometry);

@@ -3,6 +3,7 @@
 #include "host/event/mdf_record.hpp"
 #include "host/event/tae_record.hpp"
 #include "input/packet_builder.hpp"
+#include "input/simulation/misalignment.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/run/output_paths.hpp"
 #include "main/run/parallel_simulation.hpp"
@@ -30,7 +31,7 @@ SimulateRequest checked(SimulateRequest request) {
     throw Error("Only MEP has a packing factor. End the output's name in .mep.");
   }
   std::vector<std::filesystem::path> inputs = request.settings.collisions;
-  inputs.insert(inputs.end(), {request.geometry, request.hepmc});
+  inputs.insert(inputs.end(), {request.geometry, request.hepmc, request.misalignment});
   check_output_paths({request.output}, inputs);
   refuse_to_replace_all_but_simulation(request.output);
   return request;
@@ -51,6 +52,16 @@ GeometryFiles choose_geometry(const SimulateRequest& request) {
   return files;
 }
 
+/// Its events name the geometry that is believed in, as real events would.
+std::shared_ptr<const Geometry> true_geometry(const GeometryFiles& files, const GeometryChanges& misalignment,
+                                              const SimulateRequest& request) {
+  std::shared_ptr<const Geometry> believed = parse_geometry(files, request.geometry);
+  if (request.misalignment.empty()) return believed;
+  auto geometry = std::make_shared<Geometry>(*parse_geometry(changed_geometry(files, misalignment)));
+  geometry->hash = believed->hash;
+  return geometry;
+}
+
 /// The events of a packet, of a TAE group, or just one. A group that is not whole gets a record for each crossing.
 std::vector<std::byte> encode(std::span<const RawEvent> events, const SimulateRequest& request) {
   if (request.packing_factor) return build_packet(events);
@@ -68,7 +79,13 @@ std::vector<std::byte> encode(std::span<const RawEvent> events, const SimulateRe
 SimulatedFile::SimulatedFile(SimulateRequest request)
     : request_(checked(std::move(request))),
       geometry_files_(choose_geometry(request_)),
-      simulation_(*parse_geometry(geometry_files_, request_.geometry), request_.settings) {}
+      misalignment_(request_.misalignment.empty() ? GeometryChanges{} : read_misalignment(request_.misalignment)),
+      simulation_(*true_geometry(geometry_files_, misalignment_, request_), request_.settings) {}
+
+void SimulatedFile::write_true_geometry(const NewGeometryFolder& folder) const {
+  folder.write(changed_geometry(geometry_files_, misalignment_),
+               {{"misalignment.json", misalignment_json(misalignment_)}}, request_.geometry);
+}
 
 std::optional<uint64_t> SimulatedFile::write(WholeFile& file, Observer& observer) const {
   std::optional<simulated::HepMcReader> hepmc;

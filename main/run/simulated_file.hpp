@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/conditions/geometry.hpp"
+#include "host/conditions/changed_geometry.hpp"
 #include "input/simulation/simulation.hpp"
 #include "main/run/observer.hpp"
 #include "main/run/whole_file.hpp"
@@ -18,6 +18,8 @@ struct SimulateRequest {
   std::optional<float> polarity;
   /// The events in each packet, if the output's name ends in .mep.
   std::optional<uint64_t> packing_factor;
+  /// The file that says how the detector differs from its geometry.
+  std::string misalignment;
 };
 
 /// Simulated events on their way to a file.
@@ -27,6 +29,8 @@ public:
   explicit SimulatedFile(SimulateRequest request);
 
   const GeometryFiles& geometry_files() const { return geometry_files_; }
+  /// The detector as it really is, with its differences from the geometry in misalignment.json.
+  void write_true_geometry(const NewGeometryFolder& folder) const;
 
   /// Returns the number of events. If the observer stops it they are left in an unfinished file, and it gives nothing.
   std::optional<uint64_t> write(WholeFile& file, Observer& observer) const;
@@ -34,6 +38,7 @@ public:
 private:
   SimulateRequest request_;
   GeometryFiles geometry_files_;
+  GeometryChanges misalignment_;
   Simulation simulation_;
 };
 
