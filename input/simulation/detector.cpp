@@ -23,21 +23,22 @@ std::vector<Crossings> follow_collisions(const Geometry& geometry, const std::ve
 
 }  // namespace
 
-Detector::Detector(const Geometry& geometry, const BankVersions& versions, double pileup,
+Detector::Detector(const Geometry& geometry, const BankVersions& versions, const DeadParts& dead, double pileup,
                    const std::function<Collision(Random&)>& collide)
     : geometry_(geometry),
       versions_(versions),
+      dead_(dead),
       planes_(make_planes(geometry)),
-      ut_(geometry.ut),
-      scifi_(geometry.scifi, versions.scifi),
-      muon_(geometry.muon),
+      ut_(geometry.ut, dead),
+      scifi_(geometry.scifi, versions.scifi, dead),
+      muon_(geometry.muon, dead),
       spill_over_(pileup > 0 ? follow_collisions(geometry, planes_, collide) : std::vector<Crossings>{}, pileup) {}
 
 void Detector::record(std::vector<Particle> particles, const std::vector<Vector>& collision_points, Random& random,
                       EventBuilder& event) const {
   Crossings crossings = transport_particles(geometry_, planes_, particles, random);
   spill_over_.add_to(crossings, random);
-  TrueHits hits{digitise_velo(geometry_.velo, versions_, crossings.velo, random, event),
+  TrueHits hits{digitise_velo(geometry_.velo, versions_, dead_, crossings.velo, random, event),
                 ut_.digitise(crossings.ut, random, event), scifi_.digitise(std::move(crossings.scifi), random, event)};
   muon_.digitise(crossings.muon, crossings.ecal, random, event);
   // Last, so that the other detectors' banks are the same without it.

@@ -16,7 +16,7 @@ namespace blau::simulated {
 class Detector {
 public:
   /// For the spill-over: the crossing before each event has `pileup` collisions on average, like those of `collide`.
-  Detector(const Geometry& geometry, const BankVersions& versions, double pileup,
+  Detector(const Geometry& geometry, const BankVersions& versions, const DeadParts& dead, double pileup,
            const std::function<Collision(Random&)>& collide);
 
   /// Adds the banks of every detector, and the truth. Any number of threads may call it at once.
@@ -26,6 +26,7 @@ public:
 private:
   const Geometry& geometry_;
   BankVersions versions_;
+  DeadParts dead_;
   std::vector<Plane> planes_;
   UtResponse ut_;
   SciFiResponse scifi_;

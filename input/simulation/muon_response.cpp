@@ -22,7 +22,7 @@ constexpr double momentum_of_average_collision = 650 * GeV, most_momentum = 50 *
 
 }  // namespace
 
-MuonResponse::MuonResponse(const MuonGeometry& geometry) : geometry_(geometry) {
+MuonResponse::MuonResponse(const MuonGeometry& geometry, const DeadParts& dead) : geometry_(geometry), dead_(dead) {
   std::array<std::vector<PartIndex::Part>, MuonGeometry::station_count> stations;
   for (uint32_t channel = 0; channel < geometry.cabling.size(); ++channel) {
     const MuonTile tile = geometry.cabling[channel];
@@ -90,6 +90,9 @@ void MuonResponse::digitise(const std::vector<Crossing>& crossings, const std::v
       }
     }
   }
+  std::erase_if(signals, [&](const MuonSignal& signal) {
+    return dead_.has_muon_station(geometry_.cabling[signal.channel].station());
+  });
   add_muon_banks(event, geometry_, signals, trigger_pads_per_channel);
 }
 

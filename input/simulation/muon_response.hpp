@@ -3,6 +3,7 @@
 #include "device/muon/muon_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
+#include "input/simulation/dead_parts.hpp"
 #include "input/simulation/muon_banks.hpp"
 #include "input/simulation/part_index.hpp"
 #include "input/simulation/random.hpp"
@@ -12,7 +13,7 @@ namespace blau::simulated {
 /// Turns crossings of the muon stations into strips and pads. The geometry must outlive it.
 class MuonResponse {
 public:
-  explicit MuonResponse(const MuonGeometry& geometry);
+  MuonResponse(const MuonGeometry& geometry, const DeadParts& dead);
 
   /// Adds the muon banks. Their background grows with the energy that reaches the calorimeters.
   void digitise(const std::vector<Crossing>& crossings, const std::vector<Impact>& impacts, Random& random,
@@ -30,6 +31,7 @@ private:
   void add_burst(uint32_t station, uint32_t region, Random& random, std::vector<MuonSignal>& signals) const;
 
   const MuonGeometry& geometry_;
+  DeadParts dead_;
   std::vector<Tile> tiles_;
   PartIndex index_;
 };

@@ -42,8 +42,8 @@ void add_true_hits(const StripCluster& cluster, uint32_t channel, std::vector<Tr
 
 }  // namespace
 
-SciFiResponse::SciFiResponse(const SciFiGeometry& geometry, uint8_t bank_version)
-    : geometry_(geometry), bank_version_(bank_version) {
+SciFiResponse::SciFiResponse(const SciFiGeometry& geometry, uint8_t bank_version, const DeadParts& dead)
+    : geometry_(geometry), bank_version_(bank_version), dead_(dead) {
   std::set<uint32_t> links;
   for (const auto& bank : geometry.links) links.insert(bank.begin(), bank.end());
   links.erase(0);
@@ -117,6 +117,7 @@ std::vector<TrueHit> SciFiResponse::digitise(std::vector<Crossing> crossings, Ra
     decode_channels(clusters.back(), bank_version_, channels);
     for (const uint32_t channel : channels) add_true_hits(found, channel, hits);
   }
+  std::erase_if(clusters, [&](const SciFiCluster& cluster) { return dead_.has_scifi_channel(cluster.first_channel); });
   add_scifi_banks(event, geometry_, clusters, bank_version_);
   return hits;
 }

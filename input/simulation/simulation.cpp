@@ -78,7 +78,7 @@ struct Simulation::Setup {
   BankVersions versions;
   Mixer mixer;
   Geometry geometry;
-  Detector detector{geometry, versions, mixer.pileup(),
+  Detector detector{geometry, versions, DeadParts(settings.dead_parts, geometry.scifi), mixer.pileup(),
                     [this](Random& random) { return mixer.any_minimum_bias(random); }};
 };
 

@@ -32,6 +32,8 @@ struct SimulationSettings {
   std::optional<BankVersions> versions;
   /// The chance that a read-out board sends an error bank in place of its data. The truth keeps the hits that are lost.
   double error_chance = 0;
+  /// The parts that send no hits, such as "ut-layer:2". The truth keeps those hits too.
+  std::vector<std::string> dead_parts;
   /// If not 0, the events form time-alignment (TAE) groups, with this many crossings on each side of the central one.
   uint64_t tae_half_window = 0;
 

@@ -40,7 +40,7 @@ std::vector<uint32_t> charges_of(const StripCluster& cluster) {
 
 }  // namespace
 
-UtResponse::UtResponse(const UtGeometry& geometry) : geometry_(geometry) {
+UtResponse::UtResponse(const UtGeometry& geometry, const DeadParts& dead) : geometry_(geometry), dead_(dead) {
   for (uint32_t board = 0; board < UtGeometry::max_boards; ++board) {
     for (uint32_t lane = 0; lane < UtGeometry::lanes_per_board; ++lane) {
       const UtLane input = geometry.lanes[board][lane];
@@ -102,10 +102,11 @@ std::vector<TrueHit> UtResponse::send_clusters(std::vector<StripSignal>& signals
   std::vector<UtCluster> clusters;
   std::vector<TrueHit> hits;
   for (const StripCluster& cluster : find_clusters(signals, strips, widest_cluster)) {
-    const Readout readout = readouts_[cluster.first_channel / strips];
+    const uint32_t sector = cluster.first_channel / strips;
+    const Readout readout = readouts_[sector];
     if (!readout.connected) continue;
     const auto quarters = static_cast<uint32_t>(4 * (cluster.first_channel % strips + cluster.centre) + 0.5);
-    clusters.push_back({readout.board, readout.lane, quarters, cluster.width});
+    if (!dead_.has_ut_sector(sector)) clusters.push_back({readout.board, readout.lane, quarters, cluster.width});
     add_true_hits(cluster, geometry_.lanes[readout.board][readout.lane], quarters / 4, hits);
   }
   add_ut_banks(event, geometry_, clusters);
@@ -126,7 +127,7 @@ std::vector<TrueHit> UtResponse::send_strips(std::vector<StripSignal>& signals, 
     if (!readout.connected || fired[sector] > UtStrip::most_in_lane) continue;
     uint32_t strip = run.first_channel % strips, sum = 0, moment = 0;
     for (const uint32_t charge : charges_of(run)) {
-      sent.push_back({readout.board, readout.lane, strip, charge});
+      if (!dead_.has_ut_sector(sector)) sent.push_back({readout.board, readout.lane, strip, charge});
       sum += charge;
       moment += charge * strip++;
     }

@@ -3,6 +3,7 @@
 #include "device/ut/ut_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
+#include "input/simulation/dead_parts.hpp"
 #include "input/simulation/part_index.hpp"
 #include "input/simulation/random.hpp"
 #include "input/simulation/strip_signals.hpp"
@@ -12,7 +13,7 @@ namespace blau::simulated {
 /// Turns crossings of the UT's layers into clusters of strips. The geometry must outlive it.
 class UtResponse {
 public:
-  explicit UtResponse(const UtGeometry& geometry);
+  UtResponse(const UtGeometry& geometry, const DeadParts& dead);
 
   /// Adds the UT's banks, noise included, in the version that the boards are cabled for.
   std::vector<TrueHit> digitise(const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) const;
@@ -28,6 +29,7 @@ private:
   std::vector<TrueHit> send_strips(std::vector<StripSignal>& signals, EventBuilder& event) const;
 
   const UtGeometry& geometry_;
+  DeadParts dead_;
   std::array<Readout, UtGeometry::sector_count> readouts_;
   /// By x at y = 0.
   PartIndex sectors_;

@@ -197,7 +197,7 @@ SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vec
   return met;
 }
 
-std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions,
+std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions, const DeadParts& dead,
                                    const std::vector<Crossing>& crossings, Random& random, EventBuilder& event) {
   const std::vector<FiredPixel> pixels = fire_pixels(geometry, crossings, random);
   std::vector<VeloPixel> places;
@@ -215,6 +215,8 @@ std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersi
     const uint32_t id = lhcb_id(cluster, versions.velo_clusters.value_or(3));
     for (const FiredPixel& member : members) hits.push_back({member.particle, cluster.sensor, id});
   }
+  std::erase_if(places, [&](const VeloPixel& pixel) { return dead.has_velo_sensor(pixel.sensor); });
+  std::erase_if(clusters, [&](const RetinaCluster& cluster) { return dead.has_velo_sensor(cluster.sensor); });
   if (versions.velo_pixels) add_velo_pixel_banks(event, places, *versions.velo_pixels);
   if (versions.velo_clusters) add_velo_cluster_banks(event, clusters, *versions.velo_clusters);
   return hits;

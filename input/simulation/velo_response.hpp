@@ -5,6 +5,7 @@
 #include "device/velo/velo_geometry.hpp"
 #include "host/event/event_builder.hpp"
 #include "input/simulation/crossing.hpp"
+#include "input/simulation/dead_parts.hpp"
 #include "input/simulation/formats.hpp"
 #include "input/simulation/random.hpp"
 
@@ -21,7 +22,7 @@ struct SensorsMet {
 SensorsMet meet_sensors(const VeloGeometry& geometry, uint32_t module, const Vector& position, const Vector& direction);
 
 /// Fires pixels, and adds the VELO's banks. The hits that it returns are the Retina clusters.
-std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions,
+std::vector<TrueHit> digitise_velo(const VeloGeometry& geometry, const BankVersions& versions, const DeadParts& dead,
                                    const std::vector<Crossing>& crossings, Random& random, EventBuilder& event);
 
 }  // namespace blau::simulated

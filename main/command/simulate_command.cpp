@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <iterator>
+
 #include "main/command/commands.hpp"
 #include "main/command/terminal.hpp"
 #include "main/run/simulated_file.hpp"
@@ -54,6 +57,8 @@ CommandLine describe_options(SimulateOptions& chosen) {
           {"no-truth", "", "", "Write only what the detector would", [&](Value) { chosen.has_truth = false; }},
           {"error-banks", "", "CHANCE", "Replace each of the detectors' banks by an error bank with this chance",
            [&](Value text) { settings.error_chance = parse_number(text); }},
+          {"dead", "", "PARTS", "Lose the hits of parts, such as velo-module:12,ut-stave:0.8,scifi-layer:5",
+           [&](Value list) { std::ranges::copy(split_at_commas(list), std::back_inserter(settings.dead_parts)); }},
           {"tae", "", "N", "Make time-alignment groups, with N crossings on each side of the central one",
            [&](Value text) { settings.tae_half_window = parse_count(text); }},
           {"format", "", "2018|run3", "The versions of the nominal detector's banks and files (2018)",

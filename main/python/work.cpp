@@ -68,6 +68,7 @@ SimulateRequest simulate_request_of(const Json& json) {
   SimulateRequest request{.settings = {.sample = json.at("sample"),
                                        .seed = json.at("seed"),
                                        .error_chance = json.at("error_banks"),
+                                       .dead_parts = json.at("dead"),
                                        .tae_half_window = json.at("tae")},
                           .output = json.at("path"),
                           .geometry = json.at("geometry"),

@@ -224,9 +224,10 @@ def test_simulating_gives_the_commands_file(minbias, command, tmp_path):
 
 def test_simulating_takes_the_commands_formats(command, tmp_path):
     options = ["--format", "run3", "--error-banks", 0.01, "--tae", 1, "--packing-factor", 2]
-    command("simulate", "-n", 3, "--pileup", 0, *options, "-o", tmp_path / "command.mep")
+    dead = "ut-layer:2, scifi-layer:5"
+    command("simulate", "-n", 3, "--pileup", 0, *options, "--dead", dead, "-o", tmp_path / "command.mep")
     path = blau.simulate(
-        tmp_path / "python.mep", events=3, pileup=0, format="run3", error_banks=0.01, tae=1, packing_factor=2
+        tmp_path / "python.mep", events=3, pileup=0, format="run3", error_banks=0.01, tae=1, packing_factor=2, dead=dead
     )
     assert path.read_bytes() == (tmp_path / "command.mep").read_bytes()
 

@@ -1,9 +1,10 @@
 """Writes simulated events."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from blau import _core
-from blau.arguments import AnyPath, Files, path_text, path_texts, to_json, whole_number
+from blau.arguments import AnyPath, Files, one_or_more, path_text, path_texts, to_json, whole_number
 from blau.jobs import Follower
 
 
@@ -20,6 +21,7 @@ def simulate(
     format: str | None = None,
     truth: bool = True,
     error_banks: float = 0,
+    dead: str | Iterable[str] = (),
     tae: int = 0,
     packing_factor: int | None = None,
     progress: bool | None = None,
@@ -38,6 +40,7 @@ def simulate(
         format: The versions of the nominal detector's banks: "2018" unless given, or "run3".
         truth: False writes only what the detector would.
         error_banks: The chance that each of the detectors' banks is replaced by an error bank.
+        dead: Parts of the detector that send no hits, such as `["velo-module:12", "scifi-layer:5"]`.
         tae: Makes time-alignment groups, with this many crossings on each side of the central one.
         packing_factor: The events in each packet of MEP; 1,000 unless given.
         progress: As in `run`.
@@ -54,6 +57,7 @@ def simulate(
         "format": "" if format is None else str(format),
         "truth": bool(truth),
         "error_banks": float(error_banks),
+        "dead": [part for parts in one_or_more(dead, str) for part in str(parts).split(",")],
         "tae": whole_number("tae", tae, 0),
         "packing_factor": None if packing_factor is None else whole_number("packing_factor", packing_factor),
     }
