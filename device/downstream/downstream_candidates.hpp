@@ -10,6 +10,18 @@ namespace blau {
 /// Indices into UtHits, by layer.
 using UtLayerHits = std::array<uint16_t, 4>;
 
+/// A bit for each layer that has no hit, in an event with so many that chance would hardly ever leave one out.
+BLAU_DEVICE uint32_t dead_ut_layers(const Rows<UtHit>& hits, const Rows<uint16_t>& index) {
+  constexpr uint32_t hits_to_tell = 100;
+  if (hits.size() < hits_to_tell) return 0;
+  uint32_t dead = 0;
+  BLAU_UNROLL
+  for (uint32_t layer = 0; layer < UtGeometry::layer_count; ++layer) {
+    dead |= index[ut_bin(layer, 0, 0)] == index[ut_bin(layer + 1, 0, 0)] ? 1U << layer : 0;
+  }
+  return dead;
+}
+
 /// The furthest that a line passes beyond the end of one of its strips. Negative if it is within them all.
 BLAU_DEVICE float beyond_strips(const TrackState& line, const UtLayerHits& rows, const Rows<UtHit>& hits) {
   float beyond = -infinity;

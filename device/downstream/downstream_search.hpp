@@ -37,7 +37,8 @@ struct alignas(16) DownstreamTarget {
   float y_variance;
   /// Of the miss in one outer layer once the other has fixed the path, without that of the strips.
   float outer_variance;
-  /// Only where hits are few: elsewhere such tracks are nearly all ghosts, and would double the work.
+  /// Only if one is dead, or where hits are few: elsewhere such tracks are nearly all ghosts, and would double the
+  /// work.
   bool may_miss_outer_layer;
 };
 

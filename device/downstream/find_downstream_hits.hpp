@@ -148,11 +148,13 @@ struct FindDownstreamHits : Algorithm {
       const DownstreamSearch search(hits.of(group), index.of(group), work.is_used, *tables, model->ut_kink_variance,
                                     {window, missing_hit_cost, max_window_hits});
       mark_used(group, work.is_used);
+      constexpr uint32_t outer_layers = 1U << DownstreamSearch::first_layer | 1U << DownstreamSearch::last_layer;
+      const bool is_outer_layer_dead = (dead_ut_layers(hits.of(group), index.of(group)) & outer_layers) != 0;
       group.for_each(count, [&](uint32_t number) {
         DownstreamTarget target = target_of(seeds.of(group)[free_seeds[number]]);
         const uint32_t window_hits = search.window_hits(target);
         if (window_hits > max_window_hits) crowded.raise(group);
-        target.may_miss_outer_layer = window_hits <= sparse_window_hits;
+        target.may_miss_outer_layer = window_hits <= sparse_window_hits || is_outer_layer_dead;
         work.targets[number] = target;
         work.tallies[number] = {none, none, 0};
       });

@@ -3,6 +3,7 @@
 #include "device/downstream/downstream_filter.hpp"
 #include "device/downstream/downstream_ghost_network.hpp"
 #include "device/downstream/downstream_search.hpp"
+#include "device/network/odds.hpp"
 #include "device/seeding/scifi_tracks.hpp"
 #include "stream/algorithm.hpp"
 
@@ -15,6 +16,7 @@ struct FitDownstreamTracks : Algorithm {
   static constexpr uint32_t groups_per_multiprocessor = 16;
 
   Input<UtHits> hits;
+  Input<UtHitIndex> index;
   Input<SciFiSeeds> seeds;
   Input<DownstreamMatches> matches;
   Condition<UtTrackingTables> tables;
@@ -24,6 +26,9 @@ struct FitDownstreamTracks : Algorithm {
 
   /// No track is given a momentum outside these.
   static constexpr float lowest_p = 500 * MeV, highest_p = 5000 * GeV;
+  /// The network has learnt that few real tracks lack a UT hit. With a dead layer all do, so the odds of a ghost are
+  /// taken to be this much lower. A lower number finds more tracks, and many more ghosts.
+  static constexpr float ghost_odds_with_dead_layer = 0.25F;
 
   BLAU_DEVICE DownstreamFilter filter_hits(const UtPathFan& fan, const UtLayerHits& rows,
                                            const Rows<UtHit>& all) const {
@@ -81,6 +86,12 @@ struct FitDownstreamTracks : Algorithm {
     };
     group.for_each_in_stages(Type<DownstreamCandidate>{}, found.size(), InLanes{fit_row},
                              [&](uint32_t row, const DownstreamCandidate& candidate) { rows.set(row, candidate); });
+    if (dead_ut_layers(ut_hits, index.of(group)) == 0) return;
+    group.for_each(rows.size(), [&](uint32_t row) {
+      DownstreamCandidate candidate = rows[row];
+      candidate.ghost_probability = with_odds_times(ghost_odds_with_dead_layer, candidate.ghost_probability);
+      rows.set(row, candidate);
+    });
   }
 };
 

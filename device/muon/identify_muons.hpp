@@ -6,6 +6,7 @@
 #include "device/ecal/showers.hpp"
 #include "device/muon/muon_hit_finder.hpp"
 #include "device/muon/muon_network.hpp"
+#include "device/network/odds.hpp"
 
 namespace blau {
 
@@ -30,11 +31,17 @@ struct IdentifyMuons : Algorithm {
   static constexpr uint32_t m2 = MuonHitFinder::m2, m3 = MuonHitFinder::m3, stations = MuonHitFinder::stations;
   /// Of every station and region.
   static constexpr float width_over_height = 1.2F;
+  /// M2 has most of an event's hits. If it has none and the other stations have this many, it is taken to be dead.
+  static constexpr uint32_t hits_to_tell_dead_m2 = 40;
+  /// The network has learnt that few muons lack a hit in M2. This gives about the usual share of false muons.
+  static constexpr float odds_with_dead_m2 = 6;
 
   struct Work : NearMuonHits {
     /// For each hit from `first_later_hit` on, which begins M3, the least misfit of the tracks that have taken it.
     Span<uint32_t> best_misfits;
     uint32_t first_later_hit;
+
+    BLAU_DEVICE bool is_m2_dead() const { return first_later_hit == 0 && best_misfits.size() >= hits_to_tell_dead_m2; }
 
     BLAU_DEVICE uint32_t& best_misfit(uint32_t track, uint32_t station) const {
       return best_misfits[hit(track, station) - first_later_hit];
@@ -118,7 +125,8 @@ struct IdentifyMuons : Algorithm {
       const uint32_t own = misfit(candidate);
       for_each_later_hit(work, candidate.track, [&](uint32_t best) { candidate.contested_hits += best < own ? 1 : 0; });
       candidates.set(row, candidate);
-      const float probability = network->evaluate(candidate.inputs());
+      float probability = network->evaluate(candidate.inputs());
+      if (work.is_m2_dead()) probability = with_odds_times(odds_with_dead_m2, probability);
       const bool fits = candidate.chi2() < max_chi2 * static_cast<float>(2 * candidate.hits);
       probabilities.set(candidate.track, probability);
       tags.set(candidate.track, probability > min_probability && fits ? 1 : 0);

@@ -79,12 +79,31 @@ struct NearSearch {
 };
 
 struct SciFiLookup {
+  /// Chance leaves a layer out of so many hits less than once in a million times.
+  static constexpr uint32_t hits_to_tell_dead_layer = 200;
+
   const SciFiBins& bins;
   Rows<SciFiHit> hits;
   Rows<uint16_t> index;
 
   BLAU_DEVICE HitRange of_layer(uint32_t layer) const {
     return {index[2 * layer * SciFiBins::per_zone], index[2 * (layer + 1) * SciFiBins::per_zone]};
+  }
+
+  /// The event itself says so, and no result depends on other events or on a list that someone must keep.
+  BLAU_DEVICE bool is_dead(uint32_t layer) const {
+    return hits.size() >= hits_to_tell_dead_layer && of_layer(layer).size() == 0;
+  }
+
+  /// 1 if any of six layers is dead, and else 0. A track may miss that many more: with two, most would be ghosts.
+  template <bool stereo>
+  BLAU_DEVICE uint32_t excused_layers() const {
+    if (hits.size() < hits_to_tell_dead_layer) return 0;
+    uint32_t fewest_hits = 1;
+    BLAU_UNROLL
+    for (uint32_t place = 0; place < 6; ++place)
+      fewest_hits = min(fewest_hits, of_layer(scifi_layer_of<stereo>(place)).size());
+    return 1 - fewest_hits;
   }
 
   /// It has all hits of a zone within `reach` of x0, and some more.
@@ -136,10 +155,13 @@ struct SciFiLookup {
     return read_hits;
   }
 
-  /// Hits per mm around x0.
-  BLAU_DEVICE float density(uint32_t layer, uint32_t half, float x0) const {
+  /// Hits per mm around x0, in an x layer of the middle station.
+  BLAU_DEVICE float density(uint32_t half, float x0) const {
+    constexpr uint32_t usual_layer = 4, spare_layer = 7;
     constexpr float reach = 120 * mm;
-    return static_cast<float>(around(2 * layer + half, x0, reach).size()) * (0.5F / reach);
+    uint32_t count = around(2 * usual_layer + half, x0, reach).size();
+    if (count == 0 && is_dead(usual_layer)) count = around(2 * spare_layer + half, x0, reach).size();
+    return static_cast<float>(count) * (0.5F / reach);
   }
 };
 

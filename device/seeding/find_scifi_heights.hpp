@@ -2,7 +2,7 @@
 
 // The seeding's search in y. Once a track's x is known, a stereo hit of the middle station gives its y, and for a track
 // from near the origin also its slope. That says where the other five stereo layers should have hits, and a height is
-// kept if four of them do.
+// kept if four of them do, or three if one is dead.
 
 #include "device/seeding/hit_bitmaps.hpp"
 #include "device/seeding/seed_fit.hpp"
@@ -39,6 +39,8 @@ struct FindSciFiHeights : Algorithm {
   static constexpr float overlap = 25 * mm;
   /// A layer costs 1 if its hit is not very close, and this much if it has none.
   static constexpr uint32_t miss_penalty = 8;
+  /// More than any height may have.
+  static constexpr uint32_t veto = 3 * miss_penalty;
 
   struct Work {
     HitBitmaps bitmaps;
@@ -63,7 +65,7 @@ struct FindSciFiHeights : Algorithm {
   }
 
   BLAU_DEVICE Best search(const auto& group, const HitBitmaps& bitmaps, const SciFiLookup& lookup,
-                          const SciFiTrack& track) const {
+                          const SciFiTrack& track, uint32_t penalty_limit) const {
     std::array<Crossing, Fit::size> crossings{};
     BLAU_UNROLL
     for (uint32_t place = 0; place < Fit::size; ++place)
@@ -89,7 +91,7 @@ struct FindSciFiHeights : Algorithm {
       }
       const auto try_hit = [&](uint32_t hit, uint32_t& penalty) {
         const float y = own.y_of(lookup.hits[hit].x0);
-        penalty = y * track.path.y < -overlap ? 2 * miss_penalty : 0;
+        penalty = y * track.path.y < -overlap ? veto : 0;
         BLAU_UNROLL
         for (uint32_t place = 0; place < Fit::size; ++place) {
           if (place == anchor) continue;
@@ -100,11 +102,11 @@ struct FindSciFiHeights : Algorithm {
           const bool is_missed = (bits & (place / 2 == 1 ? middle_mask : outer_mask)) == 0;
           penalty += is_missed ? miss_penalty : ((bits & close) == 0 ? 1 : 0);
           // The first anchor has found this one already.
-          if (place == first_anchor && !is_missed) penalty += 2 * miss_penalty;
+          if (place == first_anchor && !is_missed) penalty += veto;
         }
       };
       in_stages(Type<uint32_t>{}, window.begin, window.end, InLanes{try_hit}, [&](uint32_t hit, uint32_t penalty) {
-        if (penalty < 2 * miss_penalty) best.offer(penalty << 16 | hit);
+        if (penalty < penalty_limit) best.offer(penalty << 16 | hit);
       });
     }
     return best;
@@ -131,6 +133,7 @@ struct FindSciFiHeights : Algorithm {
     const auto is_good = [&](uint32_t track) { return tracks[track].score > -infinity; };
     const uint32_t count = group.count(tracks.size(), is_good);
     if (count == 0) return;
+    const uint32_t penalty_limit = (2 + lookup.excused_layers<true>()) * miss_penalty;
     const auto layout = [&](Scratch& scratch) {
       return Work{HitBitmaps(scratch), scratch.take<uint16_t>(count), scratch.take<Best>(count)};
     };
@@ -138,7 +141,7 @@ struct FindSciFiHeights : Algorithm {
       work.bitmaps.draw(group, lookup.hits, true);
       group.append(tracks.size(), is_good, [&](uint32_t track, uint32_t slot) { work.good[slot] = track; });
       group.for_each(count, [&](uint32_t item) {
-        work.best[item] = search(group, work.bitmaps, lookup, tracks[work.good[item]]);
+        work.best[item] = search(group, work.bitmaps, lookup, tracks[work.good[item]], penalty_limit);
       });
       store(group, work, lookup);
     });

@@ -4,6 +4,9 @@
 // origin also a momentum and so a curvature. That says where the other four x layers should have hits, and a pair is
 // kept if three of them do. A thread takes one first hit. Its neighbours have much the same window of last hits, so
 // the threads of a warp finish together.
+//
+// There are two passes: from the outermost x layers, and for tracks that miss one of those, from their neighbours. If
+// one of these layers is dead, both passes use the other of its station. A dead layer does not count as missed.
 
 #include "device/seeding/hit_bitmaps.hpp"
 #include "device/seeding/scifi_tracks.hpp"
@@ -42,31 +45,50 @@ struct FindSciFiPairs : Algorithm {
   /// A wrong curvature shows less in the outer stations than in the middle.
   static constexpr float outer_share = 0.6F;
 
+  /// The layers that a pass starts from.
+  struct alignas(4) Pass {
+    /// The second counts those of the four other layers that are alive.
+    uint8_t number, expected_layers;
+    bool is_first_inner, is_last_inner;
+
+    BLAU_DEVICE static Pass of(uint8_t number, const SciFiLookup& lookup) {
+      const bool wants_inner = number == 1;
+      return {number, static_cast<uint8_t>(4 - lookup.excused_layers<false>()),
+              wants_inner != lookup.is_dead(SeedingModel::first_layer(wants_inner)),
+              wants_inner != lookup.is_dead(SeedingModel::last_layer(wants_inner))};
+    }
+    BLAU_DEVICE uint32_t first_layer() const { return SeedingModel::first_layer(is_first_inner); }
+    BLAU_DEVICE uint32_t last_layer() const { return SeedingModel::last_layer(is_last_inner); }
+    BLAU_DEVICE const SeedPairing& pairing(const SeedingModel& model) const {
+      return model.pairings[is_first_inner ? 1 : 0][is_last_inner ? 1 : 0];
+    }
+  };
+
   struct Work {
     HitBitmaps bitmaps;
+    /// Here they take no registers.
+    Span<Pass> passes;
     /// For each first hit.
     Span<Best> best;
-    /// Of the hits in the pairings' last layers.
+    /// Of the hits in the passes' last layers.
     Span<float> last_x;
   };
 
-  /// The hits of one layer of each pairing, counted through.
+  /// The hits of one layer of each pass, counted through.
   struct LayerHits {
     HitRange outer, inner;
 
     BLAU_DEVICE uint32_t size() const { return outer.size() + inner.size(); }
-    BLAU_DEVICE uint32_t pairing(uint32_t item) const { return item < outer.size() ? 0 : 1; }
+    BLAU_DEVICE uint32_t pass(uint32_t item) const { return item < outer.size() ? 0 : 1; }
     /// A hit's index less its number here.
-    BLAU_DEVICE uint32_t offset(uint32_t pairing) const {
-      return pairing == 0 ? outer.begin : inner.begin - outer.size();
-    }
-    BLAU_DEVICE uint32_t hit(uint32_t item) const { return item + offset(pairing(item)); }
+    BLAU_DEVICE uint32_t offset(uint32_t pass) const { return pass == 0 ? outer.begin : inner.begin - outer.size(); }
+    BLAU_DEVICE uint32_t hit(uint32_t item) const { return item + offset(pass(item)); }
   };
 
   /// The last hits of tracks that are stiff enough, and that came through the magnet's opening.
-  BLAU_DEVICE HitRange window_of(const SciFiLookup& lookup, uint32_t pairing_number, const SciFiHit& first) const {
-    const SeedPairing& pairing = model->pairings[pairing_number];
-    const float lowest_p = pairing_number == 0 ? *min_p : max(*min_p, *min_p_of_inner_pairs);
+  BLAU_DEVICE HitRange window_of(const SciFiLookup& lookup, const Pass& pass, const SciFiHit& first) const {
+    const SeedPairing& pairing = pass.pairing(*model);
+    const float lowest_p = pass.number == 0 ? *min_p : max(*min_p, *min_p_of_inner_pairs);
     const float straight = first.x0 * fast_reciprocal(pairing.first_z);
     const float max_kick = fast_reciprocal(lowest_p * abs(model->typical_q_over_p));
     const float per_lever = fast_reciprocal(pairing.first_z - forward_model->magnet_z);
@@ -74,7 +96,7 @@ struct FindSciFiPairs : Algorithm {
     const float low = max(straight - max_kick, (first.x0 - opening) * per_lever);
     const float high = min(straight + max_kick, (first.x0 + opening) * per_lever);
     const float half_distance = 0.5F * fast_reciprocal(pairing.per_distance);
-    return lookup.around(2 * pairing.last_layer + first.zone() % 2, fma(low + high, half_distance, first.x0),
+    return lookup.around(2 * pass.last_layer() + first.zone() % 2, fma(low + high, half_distance, first.x0),
                          max(0.F, high - low) * half_distance);
   }
 
@@ -91,9 +113,9 @@ struct FindSciFiPairs : Algorithm {
     }
   };
 
-  BLAU_DEVICE Best search(const Work& work, uint32_t pairing_number, const SciFiHit& first, HitRange window,
+  BLAU_DEVICE Best search(const Work& work, const Pass& pass, const SciFiHit& first, HitRange window,
                           uint32_t last_offset) const {
-    const SeedPairing pairing = model->pairings[pairing_number];
+    const SeedPairing pairing = pass.pairing(*model);
     const CourseSeries x_square = model->typical_x_square;
     const float least_reach = tolerance * sqrt(forward_model->hit_about_line.constant);
     const float reach_per_kick = tolerance * sqrt(model->typical_x_square_spread.at_unit_momentum) *
@@ -114,10 +136,10 @@ struct FindSciFiPairs : Algorithm {
         bits[other] =
             work.bitmaps.around(2 * layer + first.zone() % 2, fma(bend, bow * HitBitmaps::bits_per_mm, straight));
       }
-      const uint32_t misses = 4 - masks.count_layers(bits);
-      // The first pairing finds the tracks that miss no layer. Full and stiff tracks rank first.
+      const uint32_t misses = pass.expected_layers - masks.count_layers(bits);
+      // The first pass finds the tracks that miss no layer. Full and stiff tracks rank first.
       const uint32_t rank = misses << 28 | bit_cast<uint32_t>(abs(course.kick)) >> 20 << 16 | last;
-      return misses > 1 || misses < pairing_number ? Best::none : rank;
+      return misses > 1 || misses < pass.number ? Best::none : rank;
     };
     Best best;
     const auto offer = [&](uint32_t /*last*/, uint32_t rank) {
@@ -150,24 +172,29 @@ struct FindSciFiPairs : Algorithm {
   BLAU_DEVICE void run(auto& group) const {
     const SciFiLookup lookup{*bins, hits.of(group), index.of(group)};
     if (forward_model->has_field == 0 || lookup.hits.size() == 0) return;
-    const auto& pairings = model->pairings;
-    const LayerHits firsts{lookup.of_layer(pairings[0].first_layer), lookup.of_layer(pairings[1].first_layer)};
-    const LayerHits lasts{lookup.of_layer(pairings[0].last_layer), lookup.of_layer(pairings[1].last_layer)};
+    const Pass outer = Pass::of(0, lookup), inner = Pass::of(1, lookup);
+    const LayerHits firsts{lookup.of_layer(outer.first_layer()), lookup.of_layer(inner.first_layer())};
+    const LayerHits lasts{lookup.of_layer(outer.last_layer()), lookup.of_layer(inner.last_layer())};
     const auto layout = [&](Scratch& scratch) {
-      return Work{HitBitmaps(scratch), scratch.take<Best>(firsts.size()), scratch.take<float>(lasts.size())};
+      return Work{HitBitmaps(scratch), scratch.take<Pass>(2), scratch.take<Best>(firsts.size()),
+                  scratch.take<float>(lasts.size())};
     };
     group.with_scratch(layout, [&](const auto& work) {
+      group.once([&] {
+        work.passes[0] = outer;
+        work.passes[1] = inner;
+      });
       work.bitmaps.draw(group, lookup.hits, false);
       group.for_each(lasts.size(), [&](uint32_t item) { work.last_x[item] = lookup.hits[lasts.hit(item)].x0; });
       group.for_each(firsts.size(), [&](uint32_t item) {
-        const uint32_t pairing = firsts.pairing(item);
+        const Pass pass = work.passes[firsts.pass(item)];
         const SciFiHit first = lookup.hits[firsts.hit(item)];
-        HitRange window = window_of(lookup, pairing, first);
+        HitRange window = window_of(lookup, pass, first);
         if (window.size() > max_window_hits) {
           crowded.raise(group);
           window = {};
         }
-        work.best[item] = search(work, pairing, first, window, lasts.offset(pairing));
+        work.best[item] = search(work, pass, first, window, lasts.offset(pass.number));
       });
       store(group, work, firsts);
     });

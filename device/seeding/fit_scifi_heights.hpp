@@ -10,12 +10,12 @@ namespace blau {
 struct SciFiHeightFitter {
   using Fit = SeedProjectionFit<true>;
   static constexpr uint32_t max_missing_hits = 2;
-  static constexpr uint32_t middle_layer = 4;
 
   const ForwardModel& forward_model;
   const SeedingModel& model;
   const SciFiLookup& lookup;
   float hit_window;
+  uint32_t expected_hits = SciFiGeometry::layer_count - lookup.excused_layers<false>() - lookup.excused_layers<true>();
 
   /// Gives a track in x its height.
   BLAU_DEVICE Fit::Start start(SciFiTrack track, float y) const {
@@ -52,11 +52,11 @@ struct SciFiHeightFitter {
     const float excess = fma(-course.kick, model.x_square.at(course, y_per_z), track.path.x_square);
     track.chi2 -= ty_chi2;
     const SeedEvidence evidence{
-        .missing_hits = static_cast<float>(SciFiGeometry::layer_count - count_hits(track.hits)),
+        .missing_hits = static_cast<float>(expected_hits - count_hits(track.hits)),
         .hit_chi2 = track.chi2,
         .curvature_chi2 = square(excess) * fast_reciprocal(model.x_square_spread.at(track.q_over_p)),
         .ty_chi2 = ty_chi2,
-        .density = lookup.density(middle_layer, half, track.path.x),
+        .density = lookup.density(half, track.path.x),
         .q_over_p = track.q_over_p,
         .y = y};
     track.path.y += dy;

@@ -44,7 +44,7 @@ struct FitSciFiPairs : Algorithm {
   }
 
   BLAU_DEVICE SciFiTrack fit(const SciFiLookup& lookup, const SciFiHit& first, const SciFiHit& last,
-                             const Fit::Start& start) const {
+                             const Fit::Start& start, uint32_t expected_hits) const {
     SciFiTrack track = start.track;
     Fit::Residuals bow{};
     BLAU_UNROLL
@@ -61,7 +61,7 @@ struct FitSciFiPairs : Algorithm {
         .take_hits<2, 3>(bow, bow_variance, hit_window * sqrt(2 * hit_variance), filter, hit_variance);
 
     const auto [dx, dtx, dx_square] = filter.correction;
-    const uint32_t missing = Fit::size - count_hits(track.hits);
+    const uint32_t missing = expected_hits - count_hits(track.hits);
     const bool is_good = missing <= 1 && fma(static_cast<float>(missing), missing_hit_cost, track.chi2) < max_chi2;
     // The curvature is judged again once y is known.
     track.chi2 -= square(dx_square) * fast_reciprocal(bow_variance);
@@ -79,6 +79,7 @@ struct FitSciFiPairs : Algorithm {
     const auto found = pairs.of(group);
     const auto fitted = projections.claim(group, found.size());
     if (!fitted) return;
+    const uint32_t expected_hits = Fit::size - lookup.excused_layers<false>();
     const auto first = [&](uint32_t row) { return found[row].first; };
     const auto last = [&](uint32_t row) { return found[row].last; };
     const auto start = [&](uint32_t row, Fit::Start& started) {
@@ -87,7 +88,7 @@ struct FitSciFiPairs : Algorithm {
     };
     const auto end_search = [&](uint32_t /*row*/, Fit::Start& started) { lookup.end_search(started.near); };
     const auto finish = [&](uint32_t row, Fit::Start& started) {
-      started.track = fit(lookup, lookup.hits[first(row)], lookup.hits[last(row)], started);
+      started.track = fit(lookup, lookup.hits[first(row)], lookup.hits[last(row)], started, expected_hits);
     };
     group.for_each_in_stages(Type<Fit::Start>{}, found.size(), InLanes{start}, end_search, InLanes{finish},
                              [&](uint32_t row, const Fit::Start& started) { fitted.set(row, started.track); });

@@ -47,19 +47,17 @@ struct SeedPairing {
     float share, bow;
   };
 
-  uint32_t first_layer, last_layer;
-  /// One over their distance in z, and the z of the first.
+  /// One over the two layers' distance in z, and the z of the first.
   float per_distance, first_z;
   std::array<Between, 4> others;
 };
 
 struct SeedingModel {
   static constexpr const char* name = "seeding_model";
-  /// The outermost x layers, and for tracks that miss one of those, their neighbours.
-  static constexpr uint32_t pairing_count = 2;
   static constexpr float typical_y_per_z = 0.05F;
 
-  std::array<SeedPairing, pairing_count> pairings;
+  /// By whether the first layer is the inner x layer of its station, and whether the last is.
+  std::array<std::array<SeedPairing, 2>, 2> pairings;
   /// Over the kick.
   HeightSeries q_over_p, x_square;
   /// Over y.
@@ -73,6 +71,9 @@ struct SeedingModel {
   float per_z;
   /// The variances of a true track about the series.
   Spread typical_x_square_spread, x_square_spread, ty_spread;
+
+  BLAU_DEVICE static uint32_t first_layer(bool is_inner) { return is_inner ? 3 : 0; }
+  BLAU_DEVICE static uint32_t last_layer(bool is_inner) { return is_inner ? 8 : 11; }
 
   BLAU_DEVICE SeedCourse course_of(float x, float tx) const { return {x * per_z, fma(-x, per_z, tx)}; }
   BLAU_DEVICE SeedCourse course_of(const SciFiPath& path) const { return course_of(path.x, path.tx); }

@@ -105,8 +105,7 @@ struct ForwardScore : FixedNetwork<Activation::relu, 15, 16> {
 
   BLAU_DEVICE static Inputs inputs_of(const ForwardModel& model, const UpstreamTracks& upstream,
                                       const SciFiLookup& lookup, const ForwardSearch& search, const SciFiFit& fit) {
-    constexpr uint32_t middle_layer = 4;
-    const float density = lookup.density(middle_layer, search.first_half, fit.path.x);
+    const float density = lookup.density(search.first_half, fit.path.x);
     return join_inputs(model, upstream, search, {fit.q_over_p, fit.x_match_chi2, fit.y_match_chi2},
                        {static_cast<float>(SciFiGeometry::layer_count - fit.hit_count), chi2_input(fit.hit_chi2),
                         rough_log(fma(density, 40 * mm, 1))});

@@ -80,11 +80,13 @@ CourseSeries at_typical_height(const HeightSeries& full) {
   return typical;
 }
 
-SeedPairing make_pairing(const ForwardModel& forward, float cube_per_square, uint32_t first, uint32_t last,
-                         const std::array<uint32_t, 4>& others) {
+SeedPairing make_pairing(const ForwardModel& forward, float cube_per_square, bool is_first_inner, bool is_last_inner) {
+  const uint32_t first = SeedingModel::first_layer(is_first_inner), last = SeedingModel::last_layer(is_last_inner);
+  const std::array<uint32_t, 4> others{SeedingModel::first_layer(!is_first_inner), 4, 7,
+                                       SeedingModel::last_layer(!is_last_inner)};
   const auto dz = [&](uint32_t layer) { return forward.layers[layer].dz; };
   const auto curve = [&](uint32_t layer) { return square(dz(layer)) * (1 + cube_per_square * dz(layer)); };
-  SeedPairing pairing{first, last, 1 / (dz(last) - dz(first)), forward.scifi_z + dz(first)};
+  SeedPairing pairing{1 / (dz(last) - dz(first)), forward.scifi_z + dz(first)};
   for (size_t other = 0; other < others.size(); ++other) {
     const uint32_t layer = others[other];
     const float share = (dz(layer) - dz(first)) * pairing.per_distance;
@@ -122,8 +124,10 @@ std::shared_ptr<SeedingModel> make_seeding_model(const Geometry& geometry) {
   model->typical_x_square = at_typical_height(model->x_square);
   model->typical_q_over_p = at_typical_height(model->q_over_p).coefficients[0];
   model->cube_per_square = at_typical_height(x_cube).coefficients[0] / model->typical_x_square.coefficients[0];
-  model->pairings = {make_pairing(*forward, model->cube_per_square, 0, 11, {3, 4, 7, 8}),
-                     make_pairing(*forward, model->cube_per_square, 3, 8, {0, 4, 7, 11})};
+  for (const uint32_t first : {0, 1}) {
+    for (const uint32_t last : {0, 1})
+      model->pairings[first][last] = make_pairing(*forward, model->cube_per_square, first == 1, last == 1);
+  }
   add_spreads(*forward, *model);
   return model;
 }

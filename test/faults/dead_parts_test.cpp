@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "checker/checker.hpp"
 #include "configuration/sequences.hpp"
 #include "device/muon/muon_hits.hpp"
 #include "device/scifi/scifi_hits.hpp"
@@ -20,11 +22,34 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Sequence steps_until(std::string_view last) {
-  Sequence sequence = shipped_sequence("hlt1_pp_default");
+Sequence steps_until(std::string_view last, std::string_view name = "hlt1_pp_default") {
+  Sequence sequence = shipped_sequence(name);
   while (sequence.steps.back().name != last) sequence.steps.pop_back();
   return sequence;
 }
+
+/// Scores a sequence on the same events with different parts dead.
+class Trials {
+public:
+  Trials(Sequence sequence, uint32_t events) : sequence_(std::move(sequence)), events_(events) {}
+
+  PhysicsReport without(const std::vector<std::string>& parts) const {
+    const Simulation simulation(*geometry_, {.sample = "bs_jpsiphi", .dead_parts = parts});
+    std::vector<RawEvent> events;
+    for (uint32_t number = 1; number <= events_; ++number) events.push_back(simulation.simulate(number));
+    Checker checker;
+    test::run_sequence(sequence_, conditions_, events, [&](const Results& results, uint32_t event, size_t position) {
+      checker.add(results, event, events[position]);
+    });
+    return checker.report();
+  }
+
+private:
+  Sequence sequence_;
+  uint32_t events_;
+  std::shared_ptr<const Geometry> geometry_ = nominal_geometry();
+  Conditions conditions_ = make_conditions(geometry_, sequence_);
+};
 
 std::vector<std::byte> truth_of(const RawEvent& event) {
   std::vector<std::byte> bytes;
@@ -95,6 +120,31 @@ TEST(DeadParts, AreRefusedIfTheyDoNotExist) {
     const SimulationSettings settings{.pileup = 0, .dead_parts = {name}};
     EXPECT_THAT([&] { Simulation(*geometry, settings); }, ThrowsMessage<Error>(HasSubstr(remedy)));
   }
+}
+
+TEST(DeadLayers, CostTheSeedingLittle) {
+  const Trials trials(steps_until("match_scifi_seeds", "hlt1_pp_matching"), 4);
+  const std::string efficiency = "long/02_long_P>5GeV/efficiency";
+  const double whole = trials.without({}).figure(efficiency).value;
+  // The search in x starts from 0 and 8, that in y from 5, and 4 tests a pair.
+  for (const char* layer : {"scifi-layer:0", "scifi-layer:4", "scifi-layer:5", "scifi-layer:8"}) {
+    EXPECT_GT(trials.without({layer}).figure(efficiency).value, whole - 0.1) << layer;
+  }
+}
+
+TEST(DeadLayers, DoNotPassForAQuietSciFi) {
+  const Trials trials(steps_until("match_scifi_seeds"), 4);
+  EXPECT_LT(trials.without({"scifi-layer:4"}).figure("long/ghost_rate").value, 0.06);
+}
+
+TEST(DeadLayers, CostFewDownstreamTracksAndMuons) {
+  const Trials trials(steps_until("identify_muons"), 20);
+  const PhysicsReport whole = trials.without({}), broken = trials.without({"ut-layer:0", "muon-station:0"});
+  const auto loss = [&](const std::string& name) { return whole.figure(name).value - broken.figure(name).value; };
+  EXPECT_LT(loss("downstream/05_noVelo+UT+T_strange/efficiency"), 0.1);
+  EXPECT_LT(broken.figure("downstream/ghost_rate").value, 0.35);
+  EXPECT_LT(loss("muon/P>5GeV/efficiency"), 0.06);
+  EXPECT_LT(broken.figure("muon/misidentification_rate").value, 0.06);
 }
 
 }  // namespace
