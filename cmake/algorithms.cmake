@@ -1,10 +1,14 @@
 # Builds each `struct Name : Algorithm` in the given headers into a target, once for each back end.
 #
-# Headers are named as they are included, and found under BASE. Sets <target>_algorithms to the structs' names,
-# <target>_tables to those of each `struct Name : Table<`, and <target>_algorithm_includes to the lines that include
-# them.
+# Headers are named as they are included, and found under BASE, or else in the current folder. Sets <target>_algorithms
+# to the structs' names, <target>_tables to those of each `struct Name : Table<`, and <target>_algorithm_includes to the
+# lines that include them.
 function(blau_algorithms target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "BASE" "HEADERS")
+  if(NOT given_BASE)
+    set(given_BASE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(${target} PRIVATE ${given_BASE})
+  endif()
   set(names "")
   set(all_tables "")
   set(includes "")

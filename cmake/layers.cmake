@@ -12,7 +12,7 @@ function(blau_layer name)
   # A layer may be all headers, and a library needs a source.
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/empty.cpp CONTENT "\n")
   add_library(blau_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/generated/empty.cpp)
-  target_include_directories(blau_${name} PUBLIC ${headers})
+  target_include_directories(blau_${name} PUBLIC $<BUILD_INTERFACE:${headers}>)
   list(TRANSFORM layer_USES PREPEND blau_)
   target_link_libraries(blau_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES})
 endfunction()

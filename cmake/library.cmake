@@ -1,4 +1,4 @@
-# The shared library for other programs, and the files by which find_package(Blau) finds it once it is installed.
+# What other projects build against: the trigger as a shared library, the engine, and the files of find_package(Blau).
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -16,6 +16,17 @@ target_link_options(blau_online PRIVATE LINKER:--version-script=${folder}/export
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Blau)
 install(TARGETS blau_online EXPORT Blau FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(EXPORT Blau NAMESPACE Blau:: FILE BlauConfig.cmake DESTINATION ${package_folder})
+install(EXPORT Blau NAMESPACE Blau:: FILE BlauOnline.cmake DESTINATION ${package_folder})
+
+# A plugin for LHCb's trigger needs only the headers of device/.
+set_target_properties(blau_stream PROPERTIES EXPORT_NAME engine)
+install(TARGETS blau_stream EXPORT BlauEngine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau)
+install(EXPORT BlauEngine NAMESPACE Blau:: DESTINATION ${package_folder})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/stream ${PROJECT_SOURCE_DIR}/device DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau
+  FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/BlauConfig.cmake.in BlauConfig.cmake @ONLY)
 write_basic_package_version_file(BlauConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/BlauConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/BlauConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/BlauConfigVersion.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/compilers.cmake ${CMAKE_CURRENT_LIST_DIR}/algorithms.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/plugin.cmake DESTINATION ${package_folder})

@@ -6,7 +6,7 @@
 
 namespace blau {
 
-/// Every algorithm that was compiled in.
+/// Every algorithm that was compiled in, and those of the plugins.
 std::vector<const AlgorithmInfo*> compiled_algorithms();
 
 /// What a configuration calls an algorithm or a table, and what the C++ calls it.

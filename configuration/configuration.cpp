@@ -60,7 +60,8 @@ const AlgorithmInfo& compiled_algorithm(std::string_view name) {
     if (algorithm->name == name) return *algorithm;
     known.emplace_back(algorithm->name);
   }
-  throw Error("there is no algorithm '{}'. {}", name, suggest(name, known));
+  throw Error("there is no algorithm '{}'. {} If it is a plugin's, list that in BLAU_PLUGINS.", name,
+              suggest(name, known));
 }
 
 bool is_path(std::string_view name) { return name.find_first_of("./") != std::string_view::npos; }

@@ -1,4 +1,5 @@
-blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers)
+blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers ${CMAKE_DL_LIBS})
+set_source_files_properties(plugin.cpp PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
 
 if(BLAU_CUDA)
   target_sources(blau_stream PRIVATE cuda/control.cu cuda/gather.cu)

@@ -13,6 +13,7 @@
 #include "host/conditions/scifi_bins.hpp"
 #include "host/conditions/seeding_tables.hpp"
 #include "host/conditions/ut_tracking_tables.hpp"
+#include "stream/plugin.hpp"
 
 namespace blau {
 
@@ -47,6 +48,7 @@ Conditions make_conditions(const std::shared_ptr<const Geometry>& geometry, cons
   add_network<GhostNetwork>(conditions, sequence, networks);
   add_network<MuonNetwork>(conditions, sequence, networks);
   add_network<ElectronNetwork>(conditions, sequence, networks);
+  for (const Plugin* plugin : plugins()) plugin->add_conditions(conditions, sequence);
   return conditions;
 }
 

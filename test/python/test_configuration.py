@@ -111,6 +111,7 @@ MISTAKES = {
     "mm on one side and a value in MeV": "config.lines.add('Hlt1A', on='track', cut='ip > 2*GeV')",
     "there is no 'd0_mass'": "config.definitions.remove('d0_mass')",
     "which nothing produces": "config.remove_steps('find_velo_tracks')",
+    "which jets does not make": "config.replace_step('find_velo_tracks', blau.step('make_jets', name='jets'))",
     "could never fire": "config.remove_steps('make_jets')",
     "Did you mean 'primary_vertices'": "blau.step('find_primary_vertices', outputs={'primary_vertex': 'a'})",
     "Add a step whose `outputs` name it": "blau.compose(blau.step('fit_velo_tracks', inputs={'velo_tracks': 'a'}))",

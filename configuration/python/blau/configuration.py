@@ -14,7 +14,7 @@ from blau.differences import differences
 from blau.document import Document, Json
 from blau.files import write_whole
 from blau.menu import CandidateLists, Definitions, Lines, Networks
-from blau.ordering import in_order, with_producers
+from blau.ordering import in_order, required_tables, with_producers
 from blau.static_sequence import write_cpp
 from blau.steps import Step, entry_of
 from blau.tables import Table
@@ -84,6 +84,18 @@ class Configuration:
         """Adds a step or an algorithm, and whatever makes its inputs, where the data flow puts them."""
         added = Step(entry_of(step))
         self._arrange([*self.steps, added])
+        return self[added.name]
+
+    def replace_step(self, name: str, step: Step | str) -> Step:
+        """As `add_step`, but in place of the step of that name. It must make all that the others need of that one."""
+        old, added = self[name], Step(entry_of(step))
+        steps = [added if each.name == name else each for each in self.steps]
+        lost = set(old.outputs.values()) - {table for each in steps for table in each.outputs.values()}
+        # Otherwise the old one would come back, as the usual maker.
+        for reader in steps:
+            for table in sorted(lost.intersection(required_tables(reader))):
+                raise Error(f"{reader.name} reads {table}, which {added.name} does not make. Keep {name}.")
+        self._arrange(steps)
         return self[added.name]
 
     def remove_steps(self, *names: str) -> None:

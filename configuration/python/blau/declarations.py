@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -62,8 +63,19 @@ class Algorithm:
 
 
 @functools.cache
+def _declared_with(plugins: str | None) -> dict[str, Any]:
+    """The C++ reads BLAU_PLUGINS itself. Here it is the key of the cache, so that it can be set at any time."""
+    content = dict(json.loads(_core.declarations()))
+    content["algorithms"] = {name: _algorithm(name, entry) for name, entry in content["algorithms"].items()}
+    return content
+
+
 def declared() -> dict[str, Any]:
-    return dict(json.loads(_core.declarations()))
+    return _declared_with(os.environ.get("BLAU_PLUGINS"))
+
+
+def is_of_plugin(algorithm: str) -> bool:
+    return algorithm not in declared()["algorithm_structs"]
 
 
 def sequences_of_every_build() -> list[str]:
@@ -77,9 +89,7 @@ def _parameter(name: str, entry: dict[str, Any]) -> Parameter:
     return Parameter(name, kind, default, lowest, highest, entry["unit"], entry["meaning"])
 
 
-@functools.cache
-def _algorithm(name: str) -> Algorithm:
-    entry = declared()["algorithms"][name]
+def _algorithm(name: str, entry: dict[str, Any]) -> Algorithm:
     return Algorithm(
         name=name,
         purpose=entry["purpose"],
@@ -90,5 +100,5 @@ def _algorithm(name: str) -> Algorithm:
 
 
 def algorithms() -> dict[str, Algorithm]:
-    """Every algorithm that was compiled in, by name."""
-    return {name: _algorithm(name) for name in declared()["algorithms"]}
+    """Every algorithm that was compiled in, or that a plugin brings, by name."""
+    return dict(declared()["algorithms"])

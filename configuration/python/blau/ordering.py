@@ -1,7 +1,7 @@
 """Derives the order of steps from the data flow."""
 
 from blau._core import Error
-from blau.declarations import algorithms
+from blau.declarations import algorithms, is_of_plugin
 from blau.steps import Step, step
 
 
@@ -14,6 +14,8 @@ def usual_makers(table: str, reader: Step) -> list[Step]:
     writers = [each for each in algorithms().values() if table in each.outputs]
     # One that reads the table too only adds to it.
     makers = [each for each in writers if table not in each.inputs + each.optional_inputs]
+    # A plugin's other way to make one of our tables is taken only if it is asked for.
+    makers = [each for each in makers if not is_of_plugin(each.name)] or makers
     if len(makers) == 1 or (makers and all(table in each.shared_outputs for each in makers)):
         return [step(each.name) for each in makers]
     remedy = " or ".join(each.name for each in writers) or "a step whose `outputs` name it"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blau._core import Error
 from blau.arguments import AnyPath, path_text
-from blau.declarations import declared, sequences_of_every_build
+from blau.declarations import declared, is_of_plugin, sequences_of_every_build
 from blau.document import Document, Json
 from blau.files import write_whole
 
@@ -51,6 +51,8 @@ def write_cpp(document: Document, path: AnyPath) -> None:
 
 
 def _step(entry: Json) -> str:
+    if is_of_plugin(entry["algorithm"]):
+        raise Error(f"{entry['algorithm']} is a plugin's, so it cannot be built in. Use `save`, or move it to device/.")
     name = "" if entry["name"] == entry["algorithm"] else _literal(entry["name"])
     calls = [f"step<{declared()['algorithm_structs'][entry['algorithm']]}>({name})"]
     for key, verb in (("inputs", "reads"), ("outputs", "writes")):

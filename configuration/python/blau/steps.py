@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from blau.arguments import look_up, unknown
+from blau.arguments import UnknownName, look_up, unknown
 from blau.declarations import Algorithm, Parameter, algorithms
 from blau.document import Document, Json, entry_named
 
@@ -88,7 +88,9 @@ def step(
     `name` is the algorithm's unless given. `inputs` and `outputs` connect the tables that the algorithm reads and
     writes to others than those of the same names.
     """
-    look_up(algorithms(), algorithm, "there is no algorithm")
+    if algorithm not in algorithms():
+        cause = unknown(algorithm, algorithms(), "there is no algorithm")
+        raise UnknownName(f"{cause} If it is a plugin's, list that in BLAU_PLUGINS.")
     connections = {"inputs": dict(inputs or {}), "outputs": dict(outputs or {})}
     made = Step({"algorithm": algorithm, "name": name or algorithm, **connections})
     for kind, ports in connections.items():
