@@ -37,6 +37,7 @@ set_property(SOURCE geometry/misalignment_test.cpp PROPERTY COMPILE_DEFINITIONS
   BLAU_STORED_MISALIGNMENT="${CMAKE_CURRENT_SOURCE_DIR}/stored/misalignment-v1.json")
 
 target_link_libraries(test_library PRIVATE blau_online)
+target_link_libraries(test_calibration PRIVATE blau_main)
 
 add_dependencies(test_command blau)
 target_compile_definitions(test_command PRIVATE BLAU_BINARY_FOLDER="$<TARGET_FILE_DIR:blau>")

@@ -35,6 +35,7 @@ constexpr Command commands[] = {
     {"check", "Run it, and compare with Monte Carlo truth", check_command},
     {"replay", "Run kept events again, and list the decisions gained and lost", replay_command},
     {"simulate", "Write simulated events, with truth", simulate_command},
+    {"calibrate", "Set the ECAL's gains from the pi0 peak, and write a new geometry", calibrate_command},
     {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
     {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
     {"node", "Run as a long-lived process in an event-builder node", start_node},
@@ -50,7 +51,7 @@ constexpr Command commands[] = {
 ExitStatus print_help() {
   fmt::print("Blau is a first-level trigger for LHCb's raw events, on a GPU or on all CPU cores.\n\n");
   fmt::print("Usage: blau [COMMAND] [OPTIONS] [FILE...]\n\nCommands:\n");
-  for (const Command& command : commands) fmt::print("  {:<10}{}\n", command.name, command.purpose);
+  for (const Command& command : commands) fmt::print("  {:<11}{}\n", command.name, command.purpose);
   fmt::print(R"(
 'blau COMMAND --help' lists a command's options, and 'blau --version' gives the version.
 
