@@ -1,6 +1,6 @@
 blau_layer(host USES device LIBRARIES nlohmann_json::nlohmann_json Eigen3::Eigen)
 set_source_files_properties(event/mdf_checksum.cpp event/mdf_record.cpp event/bank_index.cpp event/packet.cpp
-  event/fragment_packer.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  event/packet_events.cpp event/fragment_packer.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # The field is filled at every start, and the simulation and the derived tables step through it.
 set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp conditions/transport.cpp

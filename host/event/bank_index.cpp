@@ -83,7 +83,7 @@ void list_banks(const BankRun& run, std::vector<RawBank>& list) {
 void add_run(const std::byte* start, BankSums sums, bool is_in_order, RawEvent& event, BankIndex& index) {
   const BankRun run{{start, sums.stored_bytes}, sums.banks};
   count_banks(sums, index);
-  if (sums.type == BankType::odin || sums.type == BankType::simulation) list_banks(run, event.banks);
+  if (identifies_event(sums.type)) list_banks(run, event.banks);
 
   const size_t table = table_of(sums.type);
   if (table == no_table) return;

@@ -12,9 +12,9 @@ RecordLabel label_of(const RawEvent& event) {
   return {.run = odin.run, .orbit = odin.orbit, .bunch = odin.bunch};
 }
 
-void append_record_without_checksum(std::vector<std::byte>& records, std::span<const RawBank> banks,
+void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> banks,
                                     const RecordLabel& label) {
-  uint32_t size = sizeof(MdfHeader);
+  uint32_t size = sizeof(MdfHeader) + stored.size();
   for (const RawBank& bank : banks) {
     if (bank.payload.size() > max_bank_payload) {
       throw Error("A bank of type {} has {} bytes, and MDF allows {}. Cut it into several banks.",
@@ -23,24 +23,19 @@ void append_record_without_checksum(std::vector<std::byte>& records, std::span<c
     size += stored_bank_bytes(bank.payload.size());
   }
 
-  records.resize(records.size() + size);
-  const std::span<std::byte> record = std::span(records).last(size);
-  std::byte* next = record.data() + sizeof(MdfHeader);
-  for (size_t index = 0; index < banks.size(); ++index) {
-    // In a packet each bank lies far from the last, so without this every one would wait for memory in turn.
-    const Bytes ahead = banks[std::min(index + 16, banks.size() - 1)].payload;
-    __builtin_prefetch(ahead.data());
-    __builtin_prefetch(ahead.data() + ahead.size());
-    const RawBank& bank = banks[index];
+  const size_t end = records.size() + size;
+  append_values(records, MdfHeader{.sizes = {size, size, size}, .label = label});
+  records.insert(records.end(), stored.begin(), stored.end());
+  const size_t written = records.size();
+  records.resize(end);
+  std::byte* next = records.data() + written;
+  for (const RawBank& bank : banks) {
     const auto length = static_cast<uint16_t>(sizeof(BankHeader) + bank.payload.size());
     const BankHeader header{BankHeader::bank_magic, length, bank.type, bank.version, bank.source};
     std::memcpy(next, &header, sizeof header);
     std::copy(bank.payload.begin(), bank.payload.end(), next + sizeof header);
     next += round_up(length, 4);
   }
-
-  const MdfHeader header{.sizes = {size, size, size}, .label = label};
-  std::memcpy(record.data(), &header, sizeof header);
 }
 
 void add_checksums(std::span<std::byte> records) {
@@ -59,7 +54,7 @@ void add_checksums(std::span<std::byte> records) {
 
 void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label) {
   const size_t start = records.size();
-  append_record_without_checksum(records, banks, label);
+  append_record_without_checksum(records, {}, banks, label);
   add_checksums(std::span(records).subspan(start));
 }
 

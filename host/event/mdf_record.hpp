@@ -58,7 +58,8 @@ void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank>
 
 // The same in two steps, which is much faster for many records.
 
-void append_record_without_checksum(std::vector<std::byte>& records, std::span<const RawBank> banks,
+/// `stored` are further banks, as a record stores them, which come first.
+void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> banks,
                                     const RecordLabel& label);
 void add_checksums(std::span<std::byte> records);
 

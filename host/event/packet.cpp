@@ -120,27 +120,6 @@ RawEvent Packet::first_event() const {
   return event;
 }
 
-std::vector<RawEvent> Packet::events_at(std::span<const uint32_t> places) const {
-  std::vector<RawEvent> events(places.size());
-  if (places.empty()) return events;
-  for (RawEvent& event : events) event.banks.reserve(sources_.size());
-  std::vector<uint32_t> offsets(places.back() + 1);
-  // Each source is copied, so that the loops keep it in registers.
-  for (const PacketSource source : sources_) {
-    // One long loop costs less than a short one of its own length for each place.
-    for (size_t event = 0, offset = 0; event < offsets.size(); offset += source.padded(source.size_of(event++))) {
-      offsets[event] = offset;
-    }
-    for (size_t index = 0; index < places.size(); ++index) {
-      const uint32_t place = places[index], size = source.size_of(place);
-      const BankType type = source.type_of(place);
-      if (is_filler(type, size)) continue;
-      events[index].banks.emplace_back(type, source.version, source.id, slice(source.fragments, offsets[place], size));
-    }
-  }
-  return events;
-}
-
 void Packet::skip(size_t events) {
   for (PacketSource& source : sources_) {
     source.fragments = source.fragments.subspan(slice(source.fragments, 0, padded_bytes(source, events)).size());

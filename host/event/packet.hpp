@@ -53,8 +53,6 @@ public:
 
   /// There must be one.
   RawEvent first_event() const;
-  /// Those at these places, which rise. It is much faster than skipping from one to the next.
-  std::vector<RawEvent> events_at(std::span<const uint32_t> places) const;
   /// Drops the first events.
   void skip(size_t events);
   /// The first events alone.

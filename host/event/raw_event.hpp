@@ -21,6 +21,8 @@ struct RawBank {
 
 inline bool is_truth(BankType type) { return type == BankType::true_particles || type == BankType::true_vertices; }
 
+inline bool identifies_event(BankType type) { return type == BankType::odin || type == BankType::simulation; }
+
 /// Blau's own, which no kernel sees: host/output/provenance.hpp.
 inline constexpr BankType provenance_bank{251};
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/event/bank_index.hpp"
 #include "host/event/mdf_record.hpp"
 #include "host/output/report_layout.hpp"
 
@@ -16,6 +17,12 @@ auto copy_rows(const Results& results, uint32_t event) {
   std::vector<typename TableType::Row> copy(rows.size());
   for (uint32_t row = 0; row < rows.size(); ++row) copy[row] = rows[row];
   return copy;
+}
+
+bool can_be_copied_whole(const RawEvent& event) {
+  bool has_earlier_reports = false;
+  for_each_bank(event.abridged_from, [&](const RawBank& bank) { has_earlier_reports |= is_from_trigger(bank.type); });
+  return !has_earlier_reports;
 }
 
 }  // namespace
@@ -43,9 +50,9 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
   const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
   const std::vector<uint32_t> selections = encode_selection_reports(report);
 
-  std::vector<RawBank> banks;
-  banks.reserve(raw.banks.size() + 4);
-  std::ranges::remove_copy_if(raw.banks, std::back_inserter(banks), is_from_trigger, &RawBank::type);
+  const Bytes stored = can_be_copied_whole(raw) ? raw.abridged_from : Bytes();
+  std::vector<RawBank> banks = stored.empty() ? unabridged(raw).banks : std::vector<RawBank>();
+  std::erase_if(banks, [](const RawBank& bank) { return is_from_trigger(bank.type); });
   banks.push_back(
       {BankType::decision_reports, decision_reports_version, trigger_source, std::as_bytes(std::span(decisions))});
   banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
@@ -59,7 +66,7 @@ void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, co
 
   RecordLabel label = label_of(raw);
   std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
-  append_record_without_checksum(records, banks, label);
+  append_record_without_checksum(records, stored, banks, label);
 }
 
 uint32_t fixed_record_bytes(const CompiledMenu& menu) {

@@ -1,6 +1,6 @@
 #include "host/output/output_streams.hpp"
 
-#include "host/event/bank_tables.hpp"
+#include "host/event/bank_index.hpp"
 #include "host/output/kept_record.hpp"
 
 namespace blau {
@@ -11,8 +11,7 @@ void append_with_banks_of(const OutputStream& stream, std::vector<std::byte>& re
                           const CompiledMenu& menu, const EventReport& report) {
   std::vector<BankType> left_out;
   std::erase_if(event.banks, [&](const RawBank& bank) {
-    const bool is_identity = bank.type == BankType::odin || bank.type == BankType::simulation;
-    if (is_identity || stream.bank_types[static_cast<uint8_t>(bank.type)]) return false;
+    if (identifies_event(bank.type) || stream.bank_types[static_cast<uint8_t>(bank.type)]) return false;
     if (is_from_detector(bank.type) && std::ranges::find(left_out, bank.type) == left_out.end()) {
       left_out.push_back(bank.type);
     }
@@ -36,7 +35,7 @@ void route_event(const RawEvent& event, const EventReport& report, const Compile
     if (stream.bank_types.all()) {
       append_kept_record(records[index].bytes, event, menu, report);
     } else {
-      append_with_banks_of(stream, records[index].bytes, event, menu, report);
+      append_with_banks_of(stream, records[index].bytes, unabridged(event), menu, report);
     }
   }
 }

@@ -33,7 +33,9 @@ void RunCounts::add(const Results& results, const CompiledMenu* menu, std::span<
     (total.is_fault ? errors : counters)[std::string(total.name)] += total.count;
   }
   for (const auto& [port, cells] : results.histograms()) {
-    add_cells(histograms.try_emplace(std::string(port->name), empty_histogram(*port)).first->second, cells);
+    HistogramCounts& histogram = histograms[std::string(port->name)];
+    if (histogram.cells.empty()) histogram = empty_histogram(*port);
+    add_cells(histogram, cells);
   }
   if (menu == nullptr || !results.has<Decisions>()) return;
   const uint64_t added_bytes = fixed_record_bytes(*menu);

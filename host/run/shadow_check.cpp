@@ -1,6 +1,6 @@
 #include "host/run/shadow_check.hpp"
 
-#include "host/event/mdf_record.hpp"
+#include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
 #include "host/output/kept_record.hpp"
 
@@ -53,8 +53,7 @@ std::set<uint32_t> ShadowCheck::choose(const Results& results) {
 }
 
 void ShadowCheck::check(const RawEvent& raw, const Results& results, uint32_t event) {
-  Sample sample{.outcome = outcome_of(results, event)};
-  append_record_without_checksum(sample.record, raw.banks, {});
+  Sample sample{.event = raw, .outcome = outcome_of(results, event)};
   const std::lock_guard lock(mutex_);
   if (waiting_.size() >= max_waiting) {
     ++counts_.skipped;
@@ -85,7 +84,7 @@ void ShadowCheck::work(const std::stop_token& stop) {
   while (has_changed_.wait(lock, stop, [this] { return !waiting_.empty(); }) && !stop.stop_requested()) {
     const Sample& sample = waiting_.front();
     lock.unlock();
-    const RawEvent event{parse_banks(Bytes(sample.record).subspan(sizeof(MdfHeader)))};
+    const RawEvent event = unabridged(sample.event);
     const bool is_same = agrees(event, sample.outcome);
     lock.lock();
     ++counts_.checked;

@@ -27,7 +27,7 @@ public:
 
   /// Most events fire nothing, and so have little to compare. Every second choice moves on to one that is kept.
   std::set<uint32_t> choose(const Results& results);
-  /// It copies what it needs.
+  /// The event must own its bytes.
   void check(const RawEvent& raw, const Results& results, uint32_t event);
 
   /// These two first finish the events that are waiting.
@@ -38,7 +38,7 @@ public:
 
 private:
   struct Sample {
-    std::vector<std::byte> record;
+    RawEvent event;
     std::vector<uint32_t> outcome;
   };
 

@@ -1,6 +1,7 @@
 #include "host/run/slice_job.hpp"
 
 #include "host/event/mdf_record.hpp"
+#include "host/event/packet_events.hpp"
 #include "host/output/kept_record.hpp"
 #include "host/run/shadow_check.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 void make_records(const Packet& slice, uint32_t first, const SliceWork& work, DecidedSlice& decided) {
   std::vector<uint32_t> places;
   for (const ReportedEvent& event : decided.kept) places.push_back(event.index - first);
-  const std::vector<RawEvent> events = slice.events_at(places);
+  const std::vector<RawEvent> events = copy_events(slice, places);
   decided.outputs.resize(work.outputs.size());
   // Reports are a small part of a record. Memory that is reserved and never touched costs nothing.
   const size_t likely_bytes = decided.counts.selected.words * 5;
@@ -36,7 +37,7 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
       }
       if (work.shadow == nullptr) return;
       for (const uint32_t event : work.shadow->choose(results)) {
-        work.shadow->check(rest.events_at({&event, 1}).front(), results, event);
+        work.shadow->check(copy_events(rest, {&event, 1}).front(), results, event);
       }
     });
     done += tools.batch.size();

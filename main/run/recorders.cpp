@@ -39,7 +39,7 @@ Recorder kept_event_recorder(CompiledMenu menu, const Provenance& provenance, st
     records.reserve(likely_kept_bytes(results, batch));
     for (uint32_t event = results.begin(); event < results.end(); ++event) {
       if (fired_lines(results, event).empty()) continue;
-      append_kept_record(records, unabridged(batch.raw_events[event]), menu, results, event);
+      append_kept_record(records, batch.raw_events[event], menu, results, event);
     }
     add_checksums(records);
     return [&file, records = std::move(records)] { file->write(records); };

@@ -4,6 +4,7 @@
 
 #include "fuzz/target.hpp"
 #include "host/event/fragment_packer.hpp"
+#include "host/event/packet_events.hpp"
 #include "host/transport/ring.hpp"
 #include "input/packet_builder.hpp"
 #include "packets/copying.hpp"
@@ -99,7 +100,8 @@ public:
     }
     std::vector<uint32_t> places(packet.events());
     std::iota(places.begin(), places.end(), 0);
-    for (const RawEvent& event : packet.events_at(places)) {
+    for (const RawEvent& copy : copy_events(packet, places)) {
+      const RawEvent event = unabridged(copy);
       batch_.clear();
       bank_packer_.add(event, batch_);
       process(packed, std::array{index_banks(event).detector_bytes});

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "host/event/fragment_packer.hpp"
+#include "host/event/mdf_record.hpp"
+#include "host/event/packet_events.hpp"
 #include "packets/copying.hpp"
 #include "stream/engine.hpp"
 #include "support/pipeline.hpp"
@@ -168,12 +170,13 @@ TEST(Packets, GiveTheSameEventsByPlaceAsInTurn) {
   std::mt19937 random(4);
   const std::vector<std::byte> bytes = random_packet({{1, BankType::muon}, {2, BankType::ut, 9, 0}}, 90, random);
   const std::vector<uint32_t> places{0, 1, 40, 43, 89};
-  const std::vector<RawEvent> events = Packet::from_run3(bytes).events_at(places);
-  const auto start = [](const RawBank& bank) { return std::pair(bank.payload.data(), bank.payload.size()); };
+  const std::vector<RawEvent> events = copy_events(Packet::from_run3(bytes), places);
   for (size_t index = 0; index < places.size(); ++index) {
     Packet rest = Packet::from_run3(bytes);
     rest.skip(places[index]);
-    EXPECT_TRUE(std::ranges::equal(events[index].banks, rest.first_event().banks, {}, start, start));
+    std::vector<std::byte> record;
+    append_mdf_record(record, rest.first_event().banks, {});
+    EXPECT_TRUE(std::ranges::equal(events[index].abridged_from, Bytes(record).subspan(sizeof(MdfHeader))));
   }
 }
 
