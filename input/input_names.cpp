@@ -89,8 +89,9 @@ std::vector<fs::path> read_list(InputFile& list) {
 
   std::vector<fs::path> paths;
   std::istringstream lines{std::string(without_prefix(text, "\xEF\xBB\xBF"))};
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  for (std::string line; std::getline(lines, line, line_end);) {
     ++number;
     const std::string_view name = without_prefix(trim(line), "mdf:");
     if (name.empty() || name.starts_with('#')) continue;

@@ -107,7 +107,7 @@ private:
       }
     }
     if (state_ == NodeState::running) node_->stop(true);
-    fmt::print("{}", node_tables(*node_));
+    fmt::print(place_for_results({options_.summary}), "{}", node_tables(*node_));
     write_whole_file(options_.summary, node_summary(*node_, options_.trigger.hardware));
     report(NodeState::not_ready);
     return node_->status().refused_packets == 0 ? ExitStatus::done : ExitStatus::incomplete;

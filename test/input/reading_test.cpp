@@ -378,6 +378,7 @@ TEST_F(Input, ReadsListsAsPeopleSaveThem) {
   const std::string list =
       write_file(folder / "list.mdf", "\xEF\xBB\xBFmdf:" + first + " \r\n\r\n# more\r\nthe rest.mdf");
   expect_clean(read_all({"mdf:" + list}), events);
+  expect_clean(read_all({write_file(folder / "old Mac list", "# all\rfirst.mep\rthe rest.mdf\r")}), events);
 }
 
 TEST_F(Input, RefusesWhatIsNotEventsBeforeReadingAny) {
