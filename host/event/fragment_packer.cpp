@@ -12,8 +12,8 @@ constexpr uint32_t first_unread_input = bank_tables + 1;
 
 /// Calls `visit` once for each type among a source's first events.
 void for_each_type(const PacketSource& source, uint32_t events, auto&& visit) {
-  if (std::memcmp(source.types.data(), source.types.data() + 1, events - 1) == 0) {
-    visit(source.type_of(0));
+  if (source.only_type) {
+    visit(*source.only_type);
     return;
   }
   std::bitset<256> seen;
@@ -99,6 +99,7 @@ bool FragmentPacker::gather(uint32_t events, Batch& batch) {
 
   for (size_t index = 0; index < columns_.size(); ++index) {
     const auto [input, type, source] = columns_[index];
+    if (index + 1 < columns_.size()) columns_[index + 1].source->prefetch_lists(events);
     const auto bytes = list_sizes(*source, type, events, &sizes[index * events], words_of(input).data());
     if (!bytes) return false;
     batch.sources()[index] = {

@@ -12,30 +12,41 @@ RecordLabel label_of(const RawEvent& event) {
   return {.run = odin.run, .orbit = odin.orbit, .bunch = odin.bunch};
 }
 
-void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> banks,
-                                    const RecordLabel& label) {
-  uint32_t size = sizeof(MdfHeader) + stored.size();
-  for (const RawBank& bank : banks) {
+size_t record_bytes(size_t stored_bytes, std::span<const RawBank> last_banks) {
+  size_t size = sizeof(MdfHeader) + stored_bytes;
+  for (const RawBank& bank : last_banks) {
     if (bank.payload.size() > max_bank_payload) {
       throw Error("A bank of type {} has {} bytes, and MDF allows {}. Cut it into several banks.",
                   static_cast<int>(bank.type), bank.payload.size(), max_bank_payload);
     }
     size += stored_bank_bytes(bank.payload.size());
   }
+  return size;
+}
 
-  const size_t end = records.size() + size;
-  append_values(records, MdfHeader{.sizes = {size, size, size}, .label = label});
-  records.insert(records.end(), stored.begin(), stored.end());
-  const size_t written = records.size();
-  records.resize(end);
-  std::byte* next = records.data() + written;
-  for (const RawBank& bank : banks) {
+void complete_record(std::span<std::byte> record, size_t stored_bytes, std::span<const RawBank> last_banks,
+                     const RecordLabel& label) {
+  const auto size = static_cast<uint32_t>(record.size());
+  const MdfHeader record_header{.sizes = {size, size, size}, .label = label};
+  std::memcpy(record.data(), &record_header, sizeof record_header);
+  std::span<std::byte> rest = record.subspan(sizeof record_header + stored_bytes);
+  std::ranges::fill(rest, std::byte{0});
+  for (const RawBank& bank : last_banks) {
     const auto length = static_cast<uint16_t>(sizeof(BankHeader) + bank.payload.size());
     const BankHeader header{BankHeader::bank_magic, length, bank.type, bank.version, bank.source};
-    std::memcpy(next, &header, sizeof header);
-    std::copy(bank.payload.begin(), bank.payload.end(), next + sizeof header);
-    next += round_up(length, 4);
+    std::memcpy(rest.data(), &header, sizeof header);
+    std::copy(bank.payload.begin(), bank.payload.end(), rest.data() + sizeof header);
+    rest = rest.subspan(round_up(length, 4));
   }
+}
+
+void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> last_banks,
+                                    const RecordLabel& label) {
+  const size_t start = records.size(), size = record_bytes(stored.size(), last_banks);
+  records.resize(start + sizeof(MdfHeader));
+  records.insert(records.end(), stored.begin(), stored.end());
+  records.resize(start + size);
+  complete_record(std::span(records).subspan(start), stored.size(), last_banks, label);
 }
 
 void add_checksums(std::span<std::byte> records) {

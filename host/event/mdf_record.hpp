@@ -56,10 +56,15 @@ RecordLabel label_of(const RawEvent& event);
 /// Appends one uncompressed record with a checksum. Throws Error, and appends nothing, if a payload is too long.
 void append_mdf_record(std::vector<std::byte>& records, std::span<const RawBank> banks, const RecordLabel& label);
 
-// The same in two steps, which is much faster for many records.
+// The same in steps, which is much faster for many records.
 
-/// `stored` are further banks, as a record stores them, which come first.
-void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> banks,
+/// The size of a record that starts with `stored_bytes` of banks, and ends with these. Throws Error as above.
+size_t record_bytes(size_t stored_bytes, std::span<const RawBank> last_banks);
+/// Writes all of that record but its first banks and its checksum.
+void complete_record(std::span<std::byte> record, size_t stored_bytes, std::span<const RawBank> last_banks,
+                     const RecordLabel& label);
+/// `stored` are the first banks, as a record stores them.
+void append_record_without_checksum(std::vector<std::byte>& records, Bytes stored, std::span<const RawBank> last_banks,
                                     const RecordLabel& label);
 void add_checksums(std::span<std::byte> records);
 

@@ -18,17 +18,16 @@ struct SourceHeader {
   uint8_t alignment_bits, version;
 } __attribute__((packed));
 
-/// There are at most 65,535 events, each of at most 65,536, so the sum fits.
-uint32_t padded_bytes(const PacketSource& source, size_t events) {
-  uint32_t bytes = 0;
-  for (size_t event = 0; event < events; ++event) bytes += source.padded(source.size_of(event));
-  return bytes;
-}
-
 uint16_t longest_fragment(const PacketSource& source, size_t events) {
   uint16_t longest = 0;
   for (size_t event = 0; event < events; ++event) longest = std::max<uint16_t>(longest, source.size_of(event));
   return longest;
+}
+
+/// Its header, and its lists of types and sizes.
+void prefetch_source(Bytes packet, size_t offset, size_t events) {
+  const size_t bytes = sizeof(SourceHeader) + 3 * events;
+  if (offset + bytes <= packet.size()) prefetch(packet.subspan(offset, bytes));
 }
 
 size_t source_count(Bytes packet, size_t offset) {
@@ -45,11 +44,12 @@ Packet Packet::from_run3(Bytes packet) {
   const size_t sources = source_count(packet, 2), size = size_t{4} * load<uint32_t>(packet, 4);
   if (size != packet.size()) throw Error("it has {} bytes, but its header says {}", packet.size(), size);
   const size_t offsets = 8 + round_up(2 * sources, 4);
+  const auto offset_of = [&](size_t index) { return size_t{4} * load<uint32_t>(packet, offsets + 4 * index); };
   Packet result;
   uint64_t first_event = 0;
   size_t claimed = 0;
   for (size_t index = 0; index < sources; ++index) {
-    const size_t offset = size_t{4} * load<uint32_t>(packet, offsets + 4 * index);
+    const size_t offset = offset_of(index);
     const auto header = load<SourceHeader>(packet, offset);
     if (header.magic != source_magic || header.size < sizeof header || header.alignment_bits > 16) {
       throw Error("the data of its source number {} do not start at its byte {}", index, offset);
@@ -57,6 +57,7 @@ Packet Packet::from_run3(Bytes packet) {
     if (index > 0 && header.first_event != first_event) throw Error("its sources start at different events");
     first_event = header.first_event;
     if (first_event == end_of_run) continue;
+    if (index + 1 < sources) prefetch_source(packet, offset_of(index + 1), header.events);
     // Or a small packet could stand for thousands of times its size.
     claimed += header.size;
     if (claimed > size) throw Error("its sources overlap");
@@ -93,9 +94,12 @@ void Packet::add_source(PacketSource source, size_t events, Bytes arrays_and_fra
   source.types = slice(arrays_and_fragments, 0, round_up(events, 4));
   source.sizes = slice(arrays_and_fragments, source.types.size(), round_up(2 * events, 4));
   source.fragments = arrays_and_fragments.subspan(source.types.size() + source.sizes.size());
+  if (events > 0 && std::memcmp(source.types.data(), source.types.data() + 1, events - 1) == 0) {
+    source.only_type = source.type_of(0);
+  }
 
   // Spare bytes could lie before the first fragment as well as after the last, so they are not guessed at.
-  if (const size_t bytes = padded_bytes(source, events); bytes != source.fragments.size()) {
+  if (const size_t bytes = source.padded_bytes(0, events); bytes != source.fragments.size()) {
     throw Error("the fragments of its source {:#x} add up to {} bytes, not {}", source.id, bytes,
                 source.fragments.size());
   }
@@ -122,7 +126,7 @@ RawEvent Packet::first_event() const {
 
 void Packet::skip(size_t events) {
   for (PacketSource& source : sources_) {
-    source.fragments = source.fragments.subspan(slice(source.fragments, 0, padded_bytes(source, events)).size());
+    source.fragments = source.fragments.subspan(slice(source.fragments, 0, source.padded_bytes(0, events)).size());
     source.types = source.types.subspan(events);
     source.sizes = source.sizes.subspan(2 * events);
   }

@@ -20,8 +20,10 @@ struct PacketSource {
   /// A BankType and a 16-bit size for each event.
   Bytes types, sizes;
   Bytes fragments;
+  /// Nearly always all have the same, and then their list need not be fetched again.
+  std::optional<BankType> only_type;
 
-  BankType type_of(size_t event) const { return static_cast<BankType>(types[event]); }
+  BankType type_of(size_t event) const { return only_type ? *only_type : static_cast<BankType>(types[event]); }
 
   uint32_t size_of(size_t event) const {
     uint16_t size = 0;
@@ -30,6 +32,19 @@ struct PacketSource {
   }
 
   uint32_t padded(uint32_t size) const { return (size + alignment - 1) & -alignment; }
+
+  /// What the fragments of these events take. There are at most 65,535, each of at most 65,536, so the sum fits.
+  uint32_t padded_bytes(size_t begin, size_t end) const {
+    uint32_t bytes = 0;
+    for (size_t event = begin; event < end; ++event) bytes += padded(size_of(event));
+    return bytes;
+  }
+
+  /// The lists are too short for the processor to learn to fetch them ahead.
+  void prefetch_lists(size_t events) const {
+    if (!only_type) prefetch(types.first(events));
+    prefetch(sizes.first(2 * events));
+  }
 };
 
 /// An empty fragment of type 0 fills the place of a bank that an event lacks.

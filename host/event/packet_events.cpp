@@ -1,74 +1,98 @@
 #include "host/event/packet_events.hpp"
 
+#include <algorithm>
+
 #include "host/event/mdf_record.hpp"
 
 // An event has a fragment on each of a thousand pages, and to fetch it alone would wait for memory at every one. So all
-// the events are copied together, one source after another.
+// the events are handled together, one source after another, while the next source's bytes are on their way.
 
 namespace blau {
 namespace {
 
-/// Its length is 0 if the event has no such bank.
-struct Fragment {
-  const std::byte* payload;
-  BankHeader header;
-};
+constexpr size_t step = PacketEvents::overrun;
 
-/// Those of one source after another. Each event's size grows by what its banks take in a record.
-void find_fragments(const Packet& packet, std::span<const uint32_t> places, Fragment* found, std::span<size_t> sizes) {
-  std::vector<uint32_t> offsets(places.back() + 1);
-  // Each source is copied, so that the loops keep it in registers.
-  for (const PacketSource source : packet.sources()) {
-    // One long loop costs less than a short one of its own length for each place.
-    for (size_t event = 0, offset = 0; event < offsets.size(); offset += source.padded(source.size_of(event++))) {
-      offsets[event] = offset;
-    }
-    for (size_t index = 0; index < places.size(); ++index, ++found) {
-      const uint32_t place = places[index], size = std::min<uint32_t>(source.size_of(place), max_bank_payload);
-      const BankType type = source.type_of(place);
-      const uint16_t length = is_filler(type, size) ? 0 : sizeof(BankHeader) + size;
-      *found = {slice(source.fragments, offsets[place], size).data(),
-                {BankHeader::bank_magic, length, type, source.version, source.id}};
-      sizes[index] += round_up(length, 4);
-    }
+/// It also writes the padding.
+void copy_payload(Bytes from_here_on, size_t size, std::byte* to) {
+  if (size + step <= from_here_on.size()) {
+    for (size_t done = 0; done < size; done += step) std::memcpy(to + done, from_here_on.data() + done, step);
+  } else {
+    std::copy_n(from_here_on.data(), size, to);
   }
+  std::memset(to + size, 0, 4);
 }
 
 }  // namespace
 
-std::vector<RawEvent> copy_events(const Packet& packet, std::span<const uint32_t> places) {
-  constexpr size_t fragments_ahead = 24;
-  if (places.empty()) return {};
-  std::vector<Fragment> fragments(packet.sources().size() * places.size() + fragments_ahead);
-  std::vector<size_t> sizes(places.size());
-  find_fragments(packet, places, fragments.data(), sizes);
-
-  std::vector<RawEvent> events;
-  std::vector<std::byte*> ends;
-  for (const size_t size : sizes) {
-    const auto storage = std::make_shared_for_overwrite<std::byte[]>(size);
-    events.push_back({.storage = storage, .abridged_from = {storage.get(), size}});
-    ends.push_back(storage.get());
+PacketEvents::PacketEvents(const Packet& packet, std::span<const uint32_t> places, const std::bitset<256>& wanted)
+    : sources_(packet.sources()), wanted_(wanted), events_(places.size()), fragments_(sources_.size() * places.size()) {
+  for (size_t index = 0; index < sources_.size() && !places.empty(); ++index) {
+    if (index + 1 < sources_.size()) sources_[index + 1].prefetch_lists(places.back() + 1);
+    Fragment* const found = &fragments_[index * places.size()];
+    find_offsets(sources_[index], places, found);
+    describe(sources_[index], places, found);
   }
-  for (size_t first = 0; first + fragments_ahead < fragments.size(); first += events.size()) {
-    for (size_t index = 0; index < events.size(); ++index) {
-      const Fragment& ahead = fragments[first + index + fragments_ahead];
-      __builtin_prefetch(ahead.payload, 0, 2);
-      __builtin_prefetch(ahead.payload + ahead.header.length, 0, 2);
-      const auto [payload, header] = fragments[first + index];
-      if (header.length == 0) continue;
-      std::byte* const start = ends[index];
-      ends[index] += round_up(header.length, 4);
-      __builtin_prefetch(ends[index] + 64, 1);
-      std::memset(ends[index] - 4, 0, 4);
-      std::memcpy(start, &header, sizeof header);
-      std::memcpy(start + sizeof header, payload, header.length - sizeof header);
-      if (!identifies_event(header.type)) continue;
-      events[index].banks.push_back(
-          {header.type, header.version, header.source, {start + sizeof header, start + header.length}});
+}
+
+void PacketEvents::find_offsets(const PacketSource source, std::span<const uint32_t> places, Fragment* found) {
+  uint32_t offset = 0, reached = 0;
+  for (const uint32_t place : places) {
+    offset += source.padded_bytes(std::exchange(reached, place), place);
+    found++->offset = offset;
+  }
+}
+
+void PacketEvents::describe(const PacketSource source, std::span<const uint32_t> places, Fragment* found) {
+  for (size_t index = 0; index < places.size(); ++index) {
+    const uint16_t size = std::min<uint32_t>(source.size_of(places[index]), max_bank_payload);
+    const BankType type = source.type_of(places[index]);
+    const bool is_there = !is_filler(type, size), is_wanted = is_there && wanted_[static_cast<uint8_t>(type)];
+    // That refuses a packet whose bytes have changed since it was checked.
+    slice(source.fragments, found[index].offset, size);
+    found[index] = {found[index].offset, size, type, is_wanted};
+    if (is_wanted) events_[index].stored_bytes += stored_bank_bytes(size);
+    if (is_there != is_wanted || identifies_event(type)) note_rare(source, found[index], events_[index]);
+  }
+}
+
+void PacketEvents::note_rare(const PacketSource& source, const Fragment& fragment, Event& event) {
+  if (identifies_event(fragment.type)) {
+    event.identity.banks.push_back(
+        {fragment.type, source.version, source.id, source.fragments.subspan(fragment.offset, fragment.size)});
+  }
+  if (!fragment.is_wanted &&
+      std::find(event.left_out.rbegin(), event.left_out.rend(), fragment.type) == event.left_out.rend()) {
+    event.left_out.push_back(fragment.type);
+  }
+}
+
+void PacketEvents::copy_to(std::vector<std::byte*> starts) const {
+  const size_t count = starts.size();
+  for (size_t number = 0; number < sources_.size(); ++number) {
+    const size_t next = std::min(number + 1, sources_.size() - 1);
+    const PacketSource source = sources_[number];
+    const std::byte* const next_bytes = sources_[next].fragments.data();
+    for (size_t index = 0; index < count; ++index) {
+      if (const Fragment ahead = fragments_[next * count + index]; ahead.is_wanted) {
+        prefetch({next_bytes + ahead.offset, ahead.size});
+      }
+      const auto [offset, size, type, is_wanted] = fragments_[number * count + index];
+      if (!is_wanted) continue;
+      const auto length = static_cast<uint16_t>(sizeof(BankHeader) + size);
+      const BankHeader header{BankHeader::bank_magic, length, type, source.version, source.id};
+      std::memcpy(starts[index], &header, sizeof header);
+      copy_payload(source.fragments.subspan(offset), size, starts[index] + sizeof header);
+      starts[index] += stored_bank_bytes(size);
+      __builtin_prefetch(starts[index] + 2 * cache_line, 1);
     }
   }
-  return events;
+}
+
+RawEvent copy_event(const Packet& packet, uint32_t place) {
+  const PacketEvents events(packet, {&place, 1}, std::bitset<256>().set());
+  const auto storage = std::make_shared<std::byte[]>(events[0].stored_bytes + PacketEvents::overrun);
+  events.copy_to({storage.get()});
+  return {parse_banks({storage.get(), events[0].stored_bytes}), storage};
 }
 
 }  // namespace blau

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/event/bank_index.hpp"
-#include "host/event/mdf_record.hpp"
 #include "host/output/report_layout.hpp"
 
 namespace blau {
@@ -43,30 +42,37 @@ uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report) {
   return bits;
 }
 
-void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
-                        const EventReport& report, std::span<const BankType> left_out) {
-  std::vector<uint32_t> routing(routing_words);
-  routing[0] = routing_bits_of(menu, report);
-  const std::vector<uint32_t> decisions = encode_decision_reports(menu, report);
-  const std::vector<uint32_t> selections = encode_selection_reports(report);
+TriggerBanks::TriggerBanks(const CompiledMenu& menu, const EventReport& report, std::span<const BankType> left_out)
+    : routing_(routing_words),
+      decisions_(encode_decision_reports(menu, report)),
+      selections_(encode_selection_reports(report)) {
+  routing_[0] = routing_bits_of(menu, report);
+  if (menu.provenance) provenance_ = encode_provenance(*menu.provenance, left_out);
+}
 
+std::vector<RawBank> TriggerBanks::banks() const {
+  std::vector<RawBank> banks{
+      {BankType::decision_reports, decision_reports_version, trigger_source, std::as_bytes(std::span(decisions_))},
+      {BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing_))},
+      {BankType::selection_reports, selection_reports_version, trigger_source, std::as_bytes(std::span(selections_))}};
+  if (!provenance_.empty()) banks.push_back({provenance_bank, provenance_version, trigger_source, provenance_});
+  return banks;
+}
+
+RecordLabel TriggerBanks::label_for(const RawEvent& event) const {
+  RecordLabel label = label_of(event);
+  std::ranges::copy(routing_, label.trigger_mask.begin());
+  return label;
+}
+
+void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
+                        const EventReport& report) {
+  const TriggerBanks added(menu, report);
   const Bytes stored = can_be_copied_whole(raw) ? raw.abridged_from : Bytes();
   std::vector<RawBank> banks = stored.empty() ? unabridged(raw).banks : std::vector<RawBank>();
   std::erase_if(banks, [](const RawBank& bank) { return is_from_trigger(bank.type); });
-  banks.push_back(
-      {BankType::decision_reports, decision_reports_version, trigger_source, std::as_bytes(std::span(decisions))});
-  banks.push_back({BankType::routing_bits, 0, trigger_source, std::as_bytes(std::span(routing))});
-  banks.push_back(
-      {BankType::selection_reports, selection_reports_version, trigger_source, std::as_bytes(std::span(selections))});
-  std::vector<std::byte> provenance;
-  if (menu.provenance) {
-    provenance = encode_provenance(*menu.provenance, left_out);
-    banks.push_back({provenance_bank, provenance_version, trigger_source, provenance});
-  }
-
-  RecordLabel label = label_of(raw);
-  std::copy(routing.begin(), routing.end(), label.trigger_mask.begin());
-  append_record_without_checksum(records, stored, banks, label);
+  std::ranges::copy(added.banks(), std::back_inserter(banks));
+  append_record_without_checksum(records, stored, banks, added.label_for(raw));
 }
 
 uint32_t fixed_record_bytes(const CompiledMenu& menu) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/event/raw_event.hpp"
+#include "host/event/mdf_record.hpp"
 #include "host/output/report_banks.hpp"
 
 namespace blau {
@@ -12,10 +12,25 @@ EventReport report_of(const Results& results, uint32_t event);
 
 uint32_t routing_bits_of(const CompiledMenu& menu, const EventReport& report);
 
-/// Appends the MDF record of an event that fired a line: its banks, less those of an earlier trigger, the reports,
-/// and the menu's provenance with the types that were `left_out` of the event. Its checksum is left for add_checksums.
+/// What the trigger adds to an event that fired a line: the reports, and the menu's provenance with the types that were
+/// `left_out` of the event.
+class TriggerBanks {
+public:
+  TriggerBanks(const CompiledMenu& menu, const EventReport& report, std::span<const BankType> left_out = {});
+
+  /// They point into this.
+  std::vector<RawBank> banks() const;
+  RecordLabel label_for(const RawEvent& event) const;
+
+private:
+  std::vector<uint32_t> routing_, decisions_, selections_;
+  std::vector<std::byte> provenance_;
+};
+
+/// Appends the MDF record of such an event: its banks, less those of an earlier trigger, and then this trigger's. Its
+/// checksum is left for add_checksums.
 void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
-                        const EventReport& report, std::span<const BankType> left_out = {});
+                        const EventReport& report);
 
 inline void append_kept_record(std::vector<std::byte>& records, const RawEvent& raw, const CompiledMenu& menu,
                                const Results& results, uint32_t event) {

@@ -4,7 +4,7 @@
 
 #include <bitset>
 
-#include "host/event/raw_event.hpp"
+#include "host/event/packet.hpp"
 #include "host/output/report_banks.hpp"
 
 namespace blau {
@@ -20,13 +20,21 @@ struct OutputStream {
 
 /// Whole MDF records, back to back.
 struct Records {
-  std::vector<std::byte> bytes;
+  std::span<std::byte> bytes;
   uint64_t events = 0;
+  /// Owns the bytes. A vector would clear them first, which takes as long as to write them.
+  std::unique_ptr<std::byte[]> storage;
 };
 
-/// Appends an event's record, without its checksum, for each stream that takes it. So that no kept event is lost, the
-/// last stream gets those that no other takes.
-void route_event(const RawEvent& event, const EventReport& report, const CompiledMenu& menu,
-                 std::span<const OutputStream> streams, std::span<Records> records);
+struct ReportedEvent {
+  /// Its place in the packet.
+  uint32_t index;
+  EventReport report;
+};
+
+/// Each stream's records of these events, in their order. The slice starts at the place `first` of their packet. So
+/// that no kept event is lost, the last stream gets those that no other takes.
+std::vector<Records> make_records(const Packet& slice, uint32_t first, std::span<const ReportedEvent> kept,
+                                  const CompiledMenu& menu, std::span<const OutputStream> streams);
 
 }  // namespace blau

@@ -8,7 +8,7 @@ namespace blau {
 namespace {
 
 /// While these describe a slice or make its records, the others keep all of a device's streams busy.
-constexpr uint32_t spare_workers = 2;
+constexpr uint32_t spare_workers = 4;
 
 bool is_ready(const std::future<DecidedSlice>& slice) {
   return slice.wait_for(Seconds(0)) == std::future_status::ready;

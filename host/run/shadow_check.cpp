@@ -1,6 +1,5 @@
 #include "host/run/shadow_check.hpp"
 
-#include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
 #include "host/output/kept_record.hpp"
 
@@ -84,7 +83,7 @@ void ShadowCheck::work(const std::stop_token& stop) {
   while (has_changed_.wait(lock, stop, [this] { return !waiting_.empty(); }) && !stop.stop_requested()) {
     const Sample& sample = waiting_.front();
     lock.unlock();
-    const RawEvent event = unabridged(sample.event);
+    const RawEvent& event = sample.event;
     const bool is_same = agrees(event, sample.outcome);
     lock.lock();
     ++counts_.checked;

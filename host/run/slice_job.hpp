@@ -25,12 +25,6 @@ struct SliceTools {
   FragmentPacker packer;
 };
 
-struct ReportedEvent {
-  /// Its place in the packet.
-  uint32_t index;
-  EventReport report;
-};
-
 struct DecidedSlice {
   RunCounts counts;
   /// Those that fired a line, in order.

@@ -29,14 +29,29 @@ void keep_private(const Descriptor& file, const std::filesystem::path& path) {
   throw Error("the ring {} belongs to another user. Name a new file.", path.string());
 }
 
+/// A packet's sources are read side by side, which in small pages is far more than the processor can keep track of.
+/// Without a file the memory is private. Null if there is no room.
+std::shared_ptr<std::byte> map_in_huge_pages(const Descriptor& file, size_t size) {
+  constexpr size_t huge_page = 2 << 20;
+  // This is MADV_COLLAPSE, which older headers lack. Before Linux 6.1 it is refused, and the pages stay small.
+  constexpr int collapse = 25;
+  const size_t reserved = size + huge_page;
+  void* room = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) return nullptr;
+  const std::shared_ptr<void> owner(room, [reserved](void* unused) { munmap(unused, reserved); });
+  size_t left = reserved;
+  void* const start = std::align(huge_page, size, room, left);
+  const int kind = file ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE | MAP_ANONYMOUS;
+  if (mmap(start, size, PROT_READ | PROT_WRITE, kind | MAP_FIXED, *file, 0) == MAP_FAILED) return nullptr;
+  madvise(start, size, file ? collapse : MADV_HUGEPAGE);
+  return {owner, static_cast<std::byte*>(start)};
+}
+
 }  // namespace
 
 Ring::Ring(Descriptor file, uint64_t capacity, const std::string& name) : file_(std::move(file)), capacity_(capacity) {
-  const size_t size = header_bytes + capacity;
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                     file_ ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE | MAP_ANONYMOUS, *file_, 0);
-  if (start == MAP_FAILED) throw Error("cannot map {}: {}. Use a smaller --buffer.", name, cause_of());
-  mapping_ = {static_cast<std::byte*>(start), [size](std::byte* unused) { munmap(unused, size); }};
+  mapping_ = map_in_huge_pages(file_, header_bytes + capacity);
+  if (!mapping_) throw Error("cannot map {}: {}. Use a smaller --buffer.", name, cause_of());
   taken_ = released();
   // No ring gets this far in years, and one whose positions overflowed would jam.
   constexpr uint64_t impossible_position = uint64_t{1} << 63;

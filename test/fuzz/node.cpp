@@ -1,7 +1,5 @@
 // What comes into a node: its ring, the frames in it, and packets up to the words that the kernels get.
 
-#include <numeric>
-
 #include "fuzz/target.hpp"
 #include "host/event/fragment_packer.hpp"
 #include "host/event/packet_events.hpp"
@@ -98,10 +96,8 @@ public:
       fragment_packer_.fill(rest, batch_);
       process(gathered, fragment_packer_.detector_bytes());
     }
-    std::vector<uint32_t> places(packet.events());
-    std::iota(places.begin(), places.end(), 0);
-    for (const RawEvent& copy : copy_events(packet, places)) {
-      const RawEvent event = unabridged(copy);
+    for (uint32_t place = 0; place < packet.events(); ++place) {
+      const RawEvent event = copy_event(packet, place);
       batch_.clear();
       bank_packer_.add(event, batch_);
       process(packed, std::array{index_banks(event).detector_bytes});

@@ -170,13 +170,21 @@ TEST(Packets, GiveTheSameEventsByPlaceAsInTurn) {
   std::mt19937 random(4);
   const std::vector<std::byte> bytes = random_packet({{1, BankType::muon}, {2, BankType::ut, 9, 0}}, 90, random);
   const std::vector<uint32_t> places{0, 1, 40, 43, 89};
-  const std::vector<RawEvent> events = copy_events(Packet::from_run3(bytes), places);
+  const Packet packet = Packet::from_run3(bytes);
+  const PacketEvents events(packet, places, std::bitset<256>().set());
+  std::vector<std::vector<std::byte>> copies;
+  std::vector<std::byte*> starts;
   for (size_t index = 0; index < places.size(); ++index) {
-    Packet rest = Packet::from_run3(bytes);
+    starts.push_back(copies.emplace_back(events[index].stored_bytes + PacketEvents::overrun, std::byte{0xFF}).data());
+  }
+  events.copy_to(starts);
+  for (size_t index = 0; index < places.size(); ++index) {
+    Packet rest = packet;
     rest.skip(places[index]);
     std::vector<std::byte> record;
     append_mdf_record(record, rest.first_event().banks, {});
-    EXPECT_TRUE(std::ranges::equal(events[index].abridged_from, Bytes(record).subspan(sizeof(MdfHeader))));
+    copies[index].resize(events[index].stored_bytes);
+    EXPECT_TRUE(std::ranges::equal(copies[index], Bytes(record).subspan(sizeof(MdfHeader))));
   }
 }
 
