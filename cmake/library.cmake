@@ -20,10 +20,11 @@ install(EXPORT Blau NAMESPACE Blau:: FILE BlauOnline.cmake DESTINATION ${package
 
 # A plugin for LHCb's trigger needs only the headers of device/.
 set_target_properties(blau_stream PROPERTIES EXPORT_NAME engine)
-install(TARGETS blau_stream EXPORT BlauEngine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau)
+set_target_properties(blau_program PROPERTIES EXPORT_NAME program)
+install(TARGETS blau_stream blau_program EXPORT BlauEngine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau)
 install(EXPORT BlauEngine NAMESPACE Blau:: DESTINATION ${package_folder})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/stream ${PROJECT_SOURCE_DIR}/device DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau
-  FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/stream ${PROJECT_SOURCE_DIR}/program ${PROJECT_SOURCE_DIR}/device
+  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/blau FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/BlauConfig.cmake.in BlauConfig.cmake @ONLY)
 write_basic_package_version_file(BlauConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

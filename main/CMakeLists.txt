@@ -1,11 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS run/*.cpp online/*.cpp replay/*.cpp calibrate/*.cpp command/*.cpp)
 add_library(blau_main STATIC ${sources})
 target_include_directories(blau_main PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(blau_main PUBLIC blau_input blau_checker blau_configuration Boost::program_options
-  ${CMAKE_DL_LIBS})
+target_link_libraries(blau_main PUBLIC blau_input blau_checker blau_configuration blau_program ${CMAKE_DL_LIBS})
 set_source_files_properties(command/program.cpp python/module.cpp run/archive.cpp
   PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(command/command_line.cpp python/declarations.cpp python/module.cpp python/work.cpp
+set_source_files_properties(python/declarations.cpp python/module.cpp python/work.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(blau main.cpp)

@@ -1,6 +1,8 @@
 #include "stream/batch.hpp"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <stdexcept>
 #include <utility>
 
 namespace blau {
@@ -12,6 +14,18 @@ bool Batch::add_event(std::span<const size_t> words) {
   if (end > plan_->input_words) return false;
   uploaded_words_ = end;
   ++events_;
+  return true;
+}
+
+bool Batch::copy_event(const EventWords& event) {
+  if (event.size() != inputs().size()) throw std::logic_error("an event does not have the sequence's raw tables");
+  boost::container::small_vector<size_t, 8> sizes(event.size());
+  std::ranges::transform(event, sizes.begin(), std::ranges::size);
+  if (!add_event({sizes.data(), sizes.size()})) return false;
+  for (size_t input = 0; input < event.size(); ++input) {
+    const std::span<uint32_t> room = words(events_ - 1, input);
+    std::copy_n(event[input].begin(), room.size(), room.begin());
+  }
   return true;
 }
 

@@ -8,6 +8,9 @@
 
 namespace blau {
 
+/// An event's words in each of the raw tables that a sequence reads.
+using EventWords = std::vector<std::vector<uint32_t>>;
+
 /// The raw input of some events, in memory from which the device can fetch it in one copy. Engine::make_batch makes
 /// one; clear it and use it again, since that memory is slow to get.
 class Batch {
@@ -22,6 +25,9 @@ public:
   /// Makes room for an event with so many words in each of the inputs. False if the batch is full, which an empty one
   /// never is. An input beyond its table's limit gets no room, and makes the event too large.
   bool add_event(std::span<const size_t> words);
+
+  /// The same, and fills that room.
+  bool copy_event(const EventWords& event);
 
   /// The room that add_event or finish_gathering made, to be filled.
   std::span<uint32_t> words(uint32_t event, size_t input);

@@ -5,7 +5,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(blau_test_support STATIC ${support})
 set_source_files_properties(support/long_tracks.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_include_directories(blau_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(blau_test_support PUBLIC blau_input blau_checker blau_configuration GTest::gmock ZLIB::ZLIB)
+target_link_libraries(blau_test_support PUBLIC blau_input blau_checker blau_configuration blau_program GTest::gmock)
 
 # Each folder of *_test.cpp files is one program, test_<folder>. Its headers may define algorithms of its own.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)

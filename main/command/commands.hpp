@@ -1,6 +1,6 @@
 #pragma once
 
-#include "main/command/command_line.hpp"
+#include "program/command_line.hpp"
 
 namespace blau {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/run/hardware.hpp"
-#include "main/command/command_line.hpp"
+#include "program/command_line.hpp"
 
 namespace blau {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "main/command/command_line.hpp"
 #include "main/node/node.hpp"
+#include "program/command_line.hpp"
 
 namespace blau {
 

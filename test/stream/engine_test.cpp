@@ -50,13 +50,10 @@ Outcome run(const Sequence& sequence, const std::vector<Event>& events, uint32_t
     }
   };
   for (const Event& event : events) {
-    while (!batch.add_event(std::array{event.size()})) {
+    while (!batch.copy_event(EventWords(batch.inputs().size(), event))) {
       stream.process(batch, consume);
       batch.clear();
     }
-    if (batch.inputs().empty()) continue;
-    const auto room = batch.words(batch.size() - 1, 0);
-    std::copy_n(event.begin(), room.size(), room.begin());
   }
   stream.process(batch, consume);
   outcome.retries = stream.retries();

@@ -1,4 +1,4 @@
-#include "main/command/command_line.hpp"
+#include "program/command_line.hpp"
 
 #include <algorithm>
 #include <boost/program_options/cmdline.hpp>

@@ -1,0 +1,7 @@
+# The other experiments' programs are projects of their own, which use an installed Blau. Here they get the same names
+# for the libraries of this build.
+
+add_library(Blau::engine ALIAS blau_stream)
+add_library(Blau::program ALIAS blau_program)
+add_library(Blau::online ALIAS blau_online)
+
