@@ -29,6 +29,7 @@ nav:
       - Measure throughput: throughput.md
       - Make pictures: pictures.md
       - Measure efficiency without truth: tistos.md
+      - Align the trackers: alignment.md
       - Calibrate the ECAL: calibration.md
       - Write an algorithm: algorithms.md
       - Bring your own algorithm: plugins.md

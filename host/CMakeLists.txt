@@ -10,4 +10,8 @@ set_source_files_properties(conditions/dipole_model.cpp conditions/field_map.cpp
 set_source_files_properties(event/bank_packer.cpp run/batch_filler.cpp run/run_counts.cpp output/dump.cpp output/kept_record.cpp
   event/truth_banks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
+# The alignment spends its time in these, for every track.
+set_source_files_properties(alignment/track_equations.cpp alignment/track_path.cpp alignment/event_terms.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)
+
 blau_embed(blau_host shipped_weights network/weights)

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS run/*.cpp online/*.cpp replay/*.cpp calibrate/*.cpp command/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS run/*.cpp online/*.cpp replay/*.cpp align/*.cpp calibrate/*.cpp command/*.cpp)
 add_library(blau_main STATIC ${sources})
 target_include_directories(blau_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(blau_main PUBLIC blau_input blau_checker blau_configuration blau_program ${CMAKE_DL_LIBS})

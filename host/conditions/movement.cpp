@@ -67,6 +67,9 @@ std::optional<uint32_t> part_of_mat(uint32_t mat) {
   return scifi_modules.first + narrow_before * in_narrow_quarter + (quarter - narrow_before) * in_wide_quarter + module;
 }
 
+uint32_t scifi_station_of(uint32_t part) { return place_of(part).quarter / quarters_per_station; }
+uint32_t scifi_half_of(uint32_t part) { return place_of(part).quarter % quarters_per_layer / 2; }
+
 Triple pivot_of(const Geometry& geometry, uint32_t part) {
   if (velo_halves.contains(part)) return {};
   if (velo_modules.contains(part)) return {0, 0, geometry.velo.module_z[part - velo_modules.first]};

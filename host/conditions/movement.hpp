@@ -59,6 +59,10 @@ std::string part_name(uint32_t part);
 /// Nothing where LHCb has no module. Mats count as in SciFiGeometry.
 std::optional<uint32_t> part_of_mat(uint32_t mat);
 
+/// Of a SciFi module: its station, from 0, and its half, which is 0 below y = 0 and 1 above.
+uint32_t scifi_station_of(uint32_t part);
+uint32_t scifi_half_of(uint32_t part);
+
 /// What a part turns about: the origin for a VELO half, the point of the z axis in a VELO module or UT layer, and the
 /// middle of a SciFi module at y = 0.
 Triple pivot_of(const Geometry& geometry, uint32_t part);

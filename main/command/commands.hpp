@@ -18,6 +18,7 @@ ExitStatus run_command(const Arguments& arguments);
 ExitStatus check_command(const Arguments& arguments);
 ExitStatus replay_command(const Arguments& arguments);
 ExitStatus simulate_command(const Arguments& arguments);
+ExitStatus align_command(const Arguments& arguments);
 ExitStatus calibrate_command(const Arguments& arguments);
 ExitStatus inspect_command(const Arguments& arguments);
 ExitStatus list_command(const Arguments& arguments);

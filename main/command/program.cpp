@@ -35,6 +35,7 @@ constexpr Command commands[] = {
     {"check", "Run it, and compare with Monte Carlo truth", check_command},
     {"replay", "Run kept events again, and list the decisions gained and lost", replay_command},
     {"simulate", "Write simulated events, with truth", simulate_command},
+    {"align", "Fit the trackers' positions to tracks, and write a new geometry", align_command},
     {"calibrate", "Set the ECAL's gains from the pi0 peak, and write a new geometry", calibrate_command},
     {"inspect", "Say what a file holds, and what is wrong with it", inspect_command},
     {"list", "Show sequences, algorithms, parameters, lines, cut variables and samples", list_command},
