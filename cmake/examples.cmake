@@ -5,3 +5,4 @@ add_library(Blau::engine ALIAS blau_stream)
 add_library(Blau::program ALIAS blau_program)
 add_library(Blau::online ALIAS blau_online)
 
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/atlas)

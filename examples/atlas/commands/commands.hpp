@@ -1,0 +1,10 @@
+#pragma once
+
+namespace blau::inline atlas {
+
+// Each is the `main` of the command of that name.
+
+int pixel_clusters_command(int count, char** words);
+int strip_clusters_command(int count, char** words);
+
+}  // namespace blau::inline atlas

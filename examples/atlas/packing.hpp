@@ -1,0 +1,14 @@
+#pragma once
+
+// Makes the words of the raw tables.
+
+#include <vector>
+
+#include "algorithms/hit_stream.hpp"
+
+namespace blau::inline atlas {
+
+/// They may come in any order, and more than once.
+std::vector<uint32_t> pack_hit_stream(std::vector<Channel> channels);
+
+}  // namespace blau::inline atlas

@@ -1,0 +1,151 @@
+"""examples/atlas, against its samples, against truth, and against plain Python."""
+
+import csv
+import gzip
+import io
+import random
+
+import pytest
+from conftest import output_of
+
+HIT_STREAM, MODULE = 0x48530001, 1 << 31
+
+
+def rows_of(text):
+    return [{name: float(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
+
+
+def text_of(path):
+    return gzip.decompress(path.read_bytes()).decode()
+
+
+def table_of(columns, rows):
+    return "\n".join([columns, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def flood_fill(items, neighbours):
+    left = set(items)
+    while left:
+        cluster = [left.pop()]
+        for item in cluster:
+            reached = left.intersection(neighbours(item))
+            left -= reached
+            cluster += reached
+        yield cluster
+
+
+def touching(pixel):
+    return [(*pixel[:-2], pixel[-2] + column, pixel[-1] + row) for column in (-1, 0, 1) for row in (-1, 0, 1)]
+
+
+def random_hits(dice, events, columns):
+    """From sparse to nearly full, at the edges where one column or module follows another."""
+    rows = [*range(25), *range(1004, 1024)]
+    hits = []
+    for event in range(events):
+        share = dice.uniform(0.02, 0.9)
+        places = [(event, sensor, column, row) for sensor in (0, 1, 4095) for column in columns for row in rows]
+        hits += [place for place in places if dice.random() < share]
+    dice.shuffle(hits)
+    return hits
+
+
+def test_pixel_clusters_are_exactly_those_of_the_sample(programs, samples):
+    found = output_of(programs / "blau-pixel-clusters", samples / "pixel-clusters/pixels.csv.gz")
+    assert found.splitlines() == text_of(samples / "pixel-clusters/clusters.csv.gz").splitlines()
+
+
+def test_pixel_clusters_are_those_of_a_flood_fill(programs):
+    pixels = random_hits(random.Random(1), 20, [*range(8), *range(1019, 1024)])
+    # A snake, which a label has to follow for 5,000 pixels.
+    pixels += [(20, 7, column, row) for column in range(0, 100, 2) for row in range(100)]
+    pixels += [(20, 7, column, 100 if column % 4 == 1 else 0) for column in range(1, 99, 2)]
+    clusters = flood_fill(pixels, touching)
+    expected = sorted(
+        tuple(sum(values) // len(cluster) for values in zip(*cluster, strict=True)) for cluster in clusters
+    )
+    table = table_of("event,sensor,column,row", pixels + pixels[:50])
+    found = output_of(programs / "blau-pixel-clusters", "-", input=table)
+    assert found.splitlines() == table_of("event,sensor,column,row", expected).splitlines()
+    assert "all as the plain code" in output_of(programs / "blau-pixel-clusters", "benchmark", "-", "-t1", input=table)
+
+
+def test_strip_clusters_are_those_of_a_flood_fill(programs):
+    strips = random_hits(random.Random(2), 30, [0, 1])
+    clusters = flood_fill(strips, lambda strip: [(*strip[:3], strip[3] + step) for step in (-1, 1)])
+    expected = sorted((*each[0][:3], sum(strip[3] for strip in each) / len(each), len(each)) for each in clusters)
+    found = output_of(programs / "blau-strip-clusters", "-", input=table_of("event,sensor,side,strip", strips))
+    assert [tuple(row.values()) for row in rows_of(found)] == expected
+
+
+def decoded(words):
+    """The format as README.md gives it. None if it is broken."""
+    if words[0] != HIT_STREAM:
+        return None
+    module, pixels = -1, []
+    for word in words[1:]:
+        length, column, row = (word >> 20) + 1, word >> 10 & 1023, word & 1023
+        if word >= MODULE:
+            if not module < word - MODULE < 4096:
+                return None
+            module = word - MODULE
+        elif module < 0 or length > 16 or row + length > 1024 or (pixels and (module, column, row) <= pixels[-1]):
+            return None
+        else:
+            pixels += [(module, column, row + step) for step in range(length)]
+    return pixels
+
+
+def probe(programs, job, streams, folder):
+    words = [(event, word) for event, stream in enumerate(streams) for word in stream]
+    (folder / "words.csv").write_text(table_of("event,word", words))
+    lines = output_of(programs / "blau-atlas-probe", job, folder / "words.csv").splitlines()
+    return [line.split()[1:] for line in lines]
+
+
+@pytest.mark.parametrize("build", ["programs", "checked_programs"])
+def test_a_changed_stream_is_decoded_as_documented_or_called_damaged(request, build, tmp_path):
+    dice = random.Random(3)
+    sound = [HIT_STREAM, MODULE, 5, 2 << 20 | 6, 1 << 10 | 9, MODULE | 3, MODULE | 4095, 15 << 20 | 1008, 1 << 10]
+    streams = [sound[:length] for length in range(1, len(sound) + 1)]
+    for place in range(len(sound)):
+        streams += [[*sound[:place], sound[place] ^ 1 << bit, *sound[place + 1 :]] for bit in range(32)]
+    streams += [[HIT_STREAM, *dice.choices(sound, k=4)] for _ in range(300)]
+    expected = []
+    for pixels in map(decoded, streams):
+        clusters = sorted(flood_fill(pixels or [], touching), key=min)
+        means = [[64 * sum(values) // len(each) for values in zip(*each, strict=True)] for each in clusters]
+        names = [f"{each[0][0]}:{len(each)}:{mean[1]}:{mean[2]}" for each, mean in zip(clusters, means, strict=True)]
+        expected.append(["hit_stream_damaged"] if pixels is None else names)
+    assert 100 < expected.count(["hit_stream_damaged"]) < len(streams) - 100
+    assert probe(request.getfixturevalue(build), "pixel-clusters", streams, tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "cause"),
+    [
+        ("pixel-clusters", "sensor,column\n1,2\n", "row"),
+        ("pixel-clusters", "sensor,column,row\n1,2,1024\n", "1023"),
+        ("strip-clusters", "sensor,side,strip\n1,2,3\n", "side"),
+    ],
+)
+def test_a_bad_table_is_named_with_the_cause(programs, tmp_path, command, table, cause):
+    (tmp_path / "bad.csv").write_text(table)
+    message = output_of(programs / f"blau-{command}", tmp_path / "bad.csv", status=2)
+    assert "bad.csv" in message and cause in message.replace(str(tmp_path), "")
+
+
+def test_an_event_past_the_limit_is_refused(programs):
+    table = table_of("event,sensor,column,row", [(7, 0, *divmod(pixel, 256)) for pixel in range(65536)])
+    assert "event 7 gave event_too_large" in output_of(programs / "blau-pixel-clusters", "-", input=table, status=2)
+    assert output_of(programs / "blau-pixel-clusters", "-", input=table[: table.rindex("7,0,")]).endswith(
+        "7,0,127,127\n"
+    )
+
+
+@pytest.mark.parametrize(("command", "events"), [("pixel-clusters", 4), ("strip-clusters", 4)])
+def test_checked_programs_give_the_same_bytes(programs, checked_programs, command, events):
+    table = output_of(programs / f"blau-{command}", "simulate", "--events", events, "--seed", 5)
+    found = output_of(programs / f"blau-{command}", "-", input=table)
+    assert len(found.splitlines()) > events
+    assert output_of(checked_programs / f"blau-{command}", "-", "--events-per-slice", 3, input=table) == found
