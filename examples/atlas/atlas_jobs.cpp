@@ -1,6 +1,8 @@
 #include "atlas_jobs.hpp"
 
 #include "algorithms/silicon_clusters.hpp"
+#include "algorithms/topo_clusters.hpp"
+#include "calorimeter_layout.hpp"
 #include "stream/error.hpp"
 #include "stream/static_sequence.hpp"
 
@@ -9,14 +11,27 @@ namespace {
 
 constexpr auto pixel_steps = steps(step<DecodePixelStream>(), step<ClusterPixels>());
 constexpr auto strip_steps = steps(step<DecodeStripStream>(), step<ClusterStrips>());
+constexpr auto topo_steps = steps(step<GrowFromSeedCells>(), step<MakeTopoClusters>());
+
+template <class... Constants>
+Conditions conditions_of(std::shared_ptr<Constants>... constants) {
+  Conditions conditions;
+  (conditions.add(std::move(constants)), ...);
+  return conditions;
+}
 
 }  // namespace
 
-std::vector<std::string> atlas_job_names() { return {"pixel-clusters", "strip-clusters"}; }
+AtlasJob topo_clusters_job(std::shared_ptr<CalorimeterCells> calorimeter) {
+  return {checked_sequence<topo_steps>("topo-clusters"), conditions_of(std::move(calorimeter)), {"topo_clusters"}, 128};
+}
+
+std::vector<std::string> atlas_job_names() { return {"pixel-clusters", "strip-clusters", "topo-clusters"}; }
 
 AtlasJob atlas_job(std::string_view name) {
   if (name == "pixel-clusters") return {checked_sequence<pixel_steps>(name), {}, {"pixel_clusters"}, 1000};
   if (name == "strip-clusters") return {checked_sequence<strip_steps>(name), {}, {"strip_clusters"}, 1000};
+  if (name == "topo-clusters") return topo_clusters_job(make_calorimeter(barrel_cells()));
   throw Error("there is no job '{}'. {}", name, suggest(name, atlas_job_names()));
 }
 

@@ -7,6 +7,8 @@
 
 namespace blau::inline atlas {
 
+struct CalorimeterCells;
+
 struct AtlasJob {
   Sequence sequence;
   Conditions conditions;
@@ -20,5 +22,8 @@ std::vector<std::string> atlas_job_names();
 
 /// Throws an Error for any other name. README.md lists each job's raw tables, in the order of an event's EventWords.
 AtlasJob atlas_job(std::string_view name);
+
+/// The job "topo-clusters" for another calorimeter than the barrel of calorimeter_layout.hpp.
+AtlasJob topo_clusters_job(std::shared_ptr<CalorimeterCells> calorimeter);
 
 }  // namespace blau::inline atlas

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "algorithms/calorimeter.hpp"
+
 namespace blau::inline atlas {
 
 std::vector<uint32_t> pack_hit_stream(std::vector<Channel> channels) {
@@ -19,6 +21,12 @@ std::vector<uint32_t> pack_hit_stream(std::vector<Channel> channels) {
       words.push_back(channel_at(0, column_of(channel), row_of(channel)));
     }
   }
+  return words;
+}
+
+std::vector<uint32_t> pack_cells(const std::vector<float>& energies) {
+  std::vector<uint32_t> words{RawCells::header};
+  for (const float energy : energies) words.push_back(bit_cast<uint32_t>(energy));
   return words;
 }
 

@@ -11,4 +11,7 @@ namespace blau::inline atlas {
 /// They may come in any order, and more than once.
 std::vector<uint32_t> pack_hit_stream(std::vector<Channel> channels);
 
+/// In MeV, for every cell of the calorimeter.
+std::vector<uint32_t> pack_cells(const std::vector<float>& energies);
+
 }  // namespace blau::inline atlas

@@ -3,12 +3,15 @@
 import csv
 import gzip
 import io
+import math
 import random
+import struct
 
 import pytest
 from conftest import output_of
 
 HIT_STREAM, MODULE = 0x48530001, 1 << 31
+CELL_COLUMNS = "event,layer,eta,phi,deta,dphi,energy"
 
 
 def rows_of(text):
@@ -121,12 +124,79 @@ def test_a_changed_stream_is_decoded_as_documented_or_called_damaged(request, bu
     assert probe(request.getfixturevalue(build), "pixel-clusters", streams, tmp_path) == expected
 
 
+def topo_clusters(energies, neighbours):
+    """Each cluster's cells, for a noise of 1."""
+    growing = [cell for cell, energy in energies.items() if abs(energy) > 2]
+    clusters = [each for each in flood_fill(growing, neighbours) if any(abs(energies[cell]) > 4 for cell in each)]
+    owners = {cell: cluster for cluster in clusters for cell in cluster}
+    for cell, energy in energies.items():
+        beside = [other for other in neighbours(cell) if other in owners]
+        if 0 < abs(energy) <= 2 and beside:
+            owners[max(sorted(beside), key=lambda other: abs(energies[other]))].append(cell)
+    return sorted(clusters, key=lambda cluster: min(cell for cell in cluster if abs(energies[cell]) > 2))
+
+
+def test_topo_clusters_are_those_of_plain_python(programs):
+    """Two layers all round in phi, with cells twice as wide in the second. Whole energies make ties."""
+    dice = random.Random(4)
+    around, step = 64, 2 * math.pi / 64
+
+    def neighbours(cell):
+        layer, phi, eta = cell
+        beside = [(layer, phi % around, eta) for _, phi, eta in touching(cell)]
+        return beside + ([(5, phi, eta // 2)] if layer == 0 else [(0, phi, 2 * eta), (0, phi, 2 * eta + 1)])
+
+    def place(layer, phi, eta):
+        size = 0.02 if layer == 0 else 0.04
+        return (eta + 0.5) * size, (phi + 0.5) * step - math.pi, size, step
+
+    rows, expected = [], []
+    for event, (share, length) in enumerate([(0.07, 100), (0.2, 10), (0.5, 6), (0, 2)]):
+        cells = [(layer, phi, eta) for layer in (0, 5) for phi in range(around) for eta in range(length >> (layer > 0))]
+        energies = {cell: dice.choice([-5, 3, 4, 5, 9] if dice.random() < share else [-1, 0, 1, 2]) for cell in cells}
+        rows += [(event, cell[0], *place(*cell), energy, 1) for cell, energy in energies.items()]
+        expected += [(event, {cell: energies[cell] for cell in each}) for each in topo_clusters(energies, neighbours)]
+    dice.shuffle(rows)
+    table = table_of(f"{CELL_COLUMNS},noise", rows)
+    found = rows_of(output_of(programs / "blau-topo-clusters", "-", input=table))
+    assert sum(row["event"] == 0 for row in found) > 256
+    for row, (event, cells) in zip(found, expected, strict=True):
+        assert (row["event"], row["energy"], row["cells"]) == (event, sum(cells.values()), len(cells))
+        weights = {place(*cell): abs(energy) / sum(map(abs, cells.values())) for cell, energy in cells.items()}
+        assert row["eta"] == pytest.approx(sum(at[0] * weight for at, weight in weights.items()), abs=1e-4)
+        turn = sum(math.remainder(at[1] - row["phi"], 2 * math.pi) * weight for at, weight in weights.items())
+        assert abs(turn) < 1e-4 or len(cells) > 200
+    assert "all as the plain code" in output_of(programs / "blau-topo-clusters", "benchmark", "-", "-t1", input=table)
+
+
+def test_the_leading_topo_cluster_has_the_electrons_energy(programs, samples):
+    path = samples / "calorimeter-electrons/cells.csv.gz"
+    cells, clusters = rows_of(text_of(path)), rows_of(output_of(programs / "blau-topo-clusters", path))
+    ratios = [
+        max(row["energy"] for row in clusters if row["event"] == event)
+        / sum(row["true_energy"] for row in cells if row["event"] == event)
+        for event in range(10)
+    ]
+    print(ratios)
+    assert all(0.9 < ratio < 1.1 for ratio in ratios) and sum(ratios) / 10 == pytest.approx(1, abs=0.05)
+
+
+def test_damaged_cells_are_reported(programs, tmp_path):
+    header, cells = 0x43450001, 112000
+    (not_a_number,) = struct.unpack("I", struct.pack("f", math.nan))
+    streams = [[header] + [0] * cells, [header, not_a_number] + [0] * (cells - 1), [header, 0]]
+    assert probe(programs, "topo-clusters", streams, tmp_path) == [[], ["cells_damaged"], ["cells_damaged"]]
+
+
 @pytest.mark.parametrize(
     ("command", "table", "cause"),
     [
         ("pixel-clusters", "sensor,column\n1,2\n", "row"),
         ("pixel-clusters", "sensor,column,row\n1,2,1024\n", "1023"),
         ("strip-clusters", "sensor,side,strip\n1,2,3\n", "side"),
+        ("topo-clusters", f"{CELL_COLUMNS}\n0,0,0,0,0.1,0.1,5\n", "noise"),
+        ("topo-clusters", f"{CELL_COLUMNS},noise\n" + "0,0,0,0,0.1,0.1,5,1\n" * 2, "twice"),
+        ("topo-clusters", f"{CELL_COLUMNS},noise\n0,0,0,90,0.1,0.1,5,1\n", "phi is 90"),
     ],
 )
 def test_a_bad_table_is_named_with_the_cause(programs, tmp_path, command, table, cause):
@@ -143,7 +213,7 @@ def test_an_event_past_the_limit_is_refused(programs):
     )
 
 
-@pytest.mark.parametrize(("command", "events"), [("pixel-clusters", 4), ("strip-clusters", 4)])
+@pytest.mark.parametrize(("command", "events"), [("pixel-clusters", 4), ("strip-clusters", 4), ("topo-clusters", 1)])
 def test_checked_programs_give_the_same_bytes(programs, checked_programs, command, events):
     table = output_of(programs / f"blau-{command}", "simulate", "--events", events, "--seed", 5)
     found = output_of(programs / f"blau-{command}", "-", input=table)

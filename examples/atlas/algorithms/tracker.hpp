@@ -11,6 +11,9 @@ inline constexpr float mm = 1, MeV = 1, GeV = 1000;
 /// A particle of unit charge with this pT for each tesla bends with a radius of 1 mm.
 inline constexpr float momentum_per_tesla_mm = 0.299792458F * MeV;
 
+/// Where showers are taken to start.
+inline constexpr float calorimeter_radius = 1500 * mm;
+
 /// Brings an angle from -3 pi to 3 pi within -pi to pi.
 BLAU_DEVICE float wrapped(float angle) { return angle > pi ? angle - 2 * pi : angle < -pi ? angle + 2 * pi : angle; }
 

@@ -102,7 +102,7 @@ void for_each_layer(const auto& visit) {
 std::vector<TrueParticle> simulate_pile_up(Dice& dice) {
   std::vector<TrueParticle> particles;
   for (int collision = 0; collision < 30; ++collision) {
-    const double z = dice.gaussian(45 * mm);
+    const double z = dice.gaussian(luminous_length);
     for (uint32_t left = dice.below(25); left > 0; --left) {
       particles.push_back({dice.below(2) == 0 ? 1.0 : -1.0, 250 * MeV + dice.exponential(500 * MeV),
                            dice.between(-1.4, 1.4), dice.between(-pi, pi), z});

@@ -24,9 +24,13 @@ private:
   std::normal_distribution<double> gaussian_;
 };
 
+/// The spread of collisions in z.
+inline constexpr double luminous_length = 45 * mm;
+
 /// It starts on the beam line.
 struct TrueParticle {
   double charge, pt, eta, phi, z;
+  bool is_hadron = true;
 
   /// In 1/mm, and positive if phi rises.
   double curvature() const { return -charge * 2 * momentum_per_tesla_mm / pt; }

@@ -6,5 +6,6 @@ namespace blau::inline atlas {
 
 int pixel_clusters_command(int count, char** words);
 int strip_clusters_command(int count, char** words);
+int topo_clusters_command(int count, char** words);
 
 }  // namespace blau::inline atlas

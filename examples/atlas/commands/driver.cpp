@@ -70,12 +70,26 @@ int TableCommand::run(int count, char** words) const {
   return run_main(count, words, [this](const Arguments& arguments) { follow_arguments(*this, arguments); });
 }
 
-std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table) {
+std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table, size_t fixed_words) {
+  constexpr size_t max_words = 256 << 20;
   const auto events =
       table.has("event") ? table.whole_numbers("event", 0, int64_t{1} << 53) : std::vector<int64_t>(table.rows());
   std::map<int64_t, std::vector<size_t>> rows;
-  for (size_t row = 0; row < events.size(); ++row) rows[events[row]].push_back(row);
+  for (size_t row = 0; row < events.size(); ++row) {
+    rows[events[row]].push_back(row);
+    if (rows.size() * fixed_words > max_words) table.refuse(row, "the events so far take 1 GiB. Split the table.");
+  }
   return rows;
+}
+
+std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest) {
+  std::vector<double> numbers = table.numbers(column);
+  for (size_t row = 0; row < numbers.size(); ++row) {
+    if (numbers[row] >= lowest && numbers[row] <= highest) continue;
+    table.refuse(row,
+                 fmt::format("its {} is {}. Give a number from {:g} to {:g}.", column, numbers[row], lowest, highest));
+  }
+  return numbers;
 }
 
 Engine make_engine(const AtlasJob& job, const HardwareChoice& hardware) {

@@ -40,8 +40,11 @@ struct TableCommand {
   int run(int count, char** words) const;
 };
 
-/// The rows of each event, by its number. A table without the column `event` is event 0.
-std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table);
+/// The rows of each event, by its number. A table without the column `event` is event 0. It refuses so many events that
+/// `fixed_words` for each would fill the memory.
+std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table, size_t fixed_words = 0);
+
+std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest);
 
 Engine make_engine(const AtlasJob& job, const HardwareChoice& hardware);
 
