@@ -6,3 +6,4 @@ add_library(Blau::program ALIAS blau_program)
 add_library(Blau::online ALIAS blau_online)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/atlas)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cms)
