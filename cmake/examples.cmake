@@ -7,3 +7,4 @@ add_library(Blau::online ALIAS blau_online)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/atlas)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cms)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/offload)
