@@ -14,9 +14,11 @@ Batcher::Batcher(const Engine& engine, uint32_t streams, Clock::duration longest
   }
 }
 
-bool Batcher::try_add(uint64_t tag, const EventWords& event) {
+size_t Batcher::try_add(uint64_t first_tag, std::span<const EventWords> events) {
   const std::lock_guard lock(mutex_);
-  return add_if_room(tag, event);
+  size_t added = 0;
+  while (added < events.size() && add_if_room(first_tag + added, events[added])) ++added;
+  return added;
 }
 
 void Batcher::add(uint64_t tag, const EventWords& event) {

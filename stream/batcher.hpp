@@ -27,8 +27,8 @@ public:
 
   // These three throw what a stream or the consumer has thrown. No batch is launched after that.
 
-  /// False, at once, if all the batches are full or running.
-  bool try_add(uint64_t tag, const EventWords& event);
+  /// Adds the events, with consecutive tags, until all the batches are full or running. Gives how many it added.
+  size_t try_add(uint64_t first_tag, std::span<const EventWords> events);
   /// Waits for room.
   void add(uint64_t tag, const EventWords& event);
   /// Launches what has been added, and waits until it is consumed. The destructor drops it instead.

@@ -70,7 +70,9 @@ TEST_F(Batching, RefusesAnEventWhileThereIsNoRoom) {
     released.wait();
     record(results, tags);
   });
-  for (uint64_t tag = 0; tag < 9; ++tag) EXPECT_EQ(batcher.try_add(tag, event_for(tag)), tag < 8);
+  std::vector<EventWords> events;
+  for (uint64_t tag = 0; tag < 9; ++tag) events.push_back(event_for(tag));
+  EXPECT_EQ(batcher.try_add(0, events), 8);
   release.set_value();
   batcher.add(9, event_for(9));
   batcher.finish();
