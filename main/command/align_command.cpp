@@ -1,44 +1,33 @@
 #include "host/conditions/changed_geometry.hpp"
 #include "main/align/alignment_report.hpp"
-#include "main/command/hardware_options.hpp"
 #include "main/command/mpi_job.hpp"
+#include "main/command/refit_options.hpp"
 
 namespace blau {
 namespace {
 
 using Value = const std::string&;
 
-struct AlignOptions : RunRequest {
-  std::string folder;
+struct AlignOptions : RefitOptions {
   uint32_t max_passes = 15;
   bool uses_mpi = is_started_by_mpirun();
 };
 
 CommandLine describe_options(AlignOptions& chosen) {
-  CommandLine command{
+  return refit_command_line(
+      chosen,
       "Usage: blau align -o DIR [OPTIONS] FILE...\n\n"
       "Fits the positions of the VELO's modules, the UT's layers and the SciFi's modules to the events' tracks.",
       "  blau align -g geometry/ kept/alignment_*.mdf -o runs/1235/geometry\n"
       "  blau simulate --misalign wrong.json -n 5000 -o wrong.mdf && blau align wrong.mdf -o aligned/",
       {
-          {"output", "o", "DIR", "A new folder, for the whole geometry and the report",
-           [&](Value name) { chosen.folder = name; }},
-          {"geometry", "g", "DIR", "The geometry to start from; simulated nominal events need none",
-           [&](Value name) { chosen.geometry = name; }},
-          {"any-geometry", "", "", "Accept events that were simulated on another geometry",
-           [&](Value) { chosen.any_geometry = true; }},
-          {"number-of-events", "n", "N", "Events to read (0, the default: all)",
-           [&](Value text) { chosen.events = parse_count(text); }},
           {"max-passes", "", "N",
            fmt::format("Refuse if the constants have not settled by then ({})", chosen.max_passes),
            [&](Value text) { chosen.max_passes = parse_count(text, 1, 100); }},
           {"mpi", "", "", "Share the events among the ranks that srun has started; mpirun needs no telling",
            [&](Value) { chosen.uses_mpi = true; }},
           {"no-mpi", "", "", "Run alone, even under mpirun", [&](Value) { chosen.uses_mpi = false; }},
-      },
-      [&](Value name) { chosen.inputs.push_back(name); }};
-  for (const Option& option : hardware_options(chosen.hardware)) command.options.push_back(option);
-  return command;
+      });
 }
 
 ExitStatus align_share(AlignOptions& options) {
@@ -64,8 +53,7 @@ ExitStatus align_share(AlignOptions& options) {
 ExitStatus align_command(const Arguments& arguments) {
   AlignOptions options;
   if (!describe_options(options).parse(arguments)) return ExitStatus::done;
-  if (options.inputs.empty()) throw Error("align has no events. Name their files.");
-  if (options.folder.empty()) throw Error("align has nowhere to write. Name a new folder with -o.");
+  options.check("align");
   if (options.uses_mpi) options.ranks = std::make_shared<Ranks>(start_mpi());
   return complete_together(*options.ranks, [&] { return align_share(options); });
 }

@@ -1,7 +1,7 @@
 #include "host/conditions/changed_geometry.hpp"
 #include "main/calibrate/calibration.hpp"
 #include "main/command/commands.hpp"
-#include "main/command/hardware_options.hpp"
+#include "main/command/refit_options.hpp"
 #include "main/command/terminal.hpp"
 #include "stream/error.hpp"
 
@@ -17,8 +17,7 @@ Sets the ECAL's gains from the pi0 peak, and writes a new geometry folder.)";
 constexpr const char* examples = R"(  blau calibrate -g geometry/ pi0.mdf -o calibrated/
   blau calibrate -g geometry/ pi0.mdf -o calibrated/ --max-cell-error 4)";
 
-struct CalibrateOptions : RunRequest {
-  std::string folder;
+struct CalibrateOptions : RefitOptions {
   double max_cell_error = 0.02;
 };
 
@@ -28,49 +27,34 @@ double parse_cell_error(Value text) {
   throw Error("'{}' is out of range. Give a percentage from 1 to {:g}.", text, 100 * GainFit::largest_cell_error);
 }
 
-/// Nothing if the user only asked for the help.
-std::optional<CalibrateOptions> parse_options(const Arguments& arguments) {
-  CalibrateOptions chosen;
-  CommandLine command{usage,
-                      examples,
-                      {{"output", "o", "DIR", "A new folder, for the whole geometry and the report",
-                        [&](Value name) { chosen.folder = name; }},
-                       {"geometry", "g", "DIR", "The geometry to start from; simulated nominal events need none",
-                        [&](Value name) { chosen.geometry = name; }},
-                       {"any-geometry", "", "", "Accept events that were simulated on another geometry",
-                        [&](Value) { chosen.any_geometry = true; }},
-                       {"number-of-events", "n", "N", "Events to read (0, the default: all)",
-                        [&](Value text) { chosen.events = parse_count(text); }},
-                       {"max-cell-error", "", "PERCENT", "A cell that is known less well goes with its region (2)",
-                        [&](Value text) { chosen.max_cell_error = parse_cell_error(text); }}},
-                      [&](Value name) { chosen.inputs.push_back(name); }};
-  std::ranges::move(hardware_options(chosen.hardware), std::back_inserter(command.options));
-  if (!command.parse(arguments)) return std::nullopt;
-  if (chosen.inputs.empty()) throw Error("calibrate has no events. Name their files.");
-  if (chosen.folder.empty()) throw Error("calibrate has nowhere to write. Name a new folder with -o.");
-  return chosen;
+CommandLine describe_options(CalibrateOptions& chosen) {
+  return refit_command_line(
+      chosen, usage, examples,
+      {{"max-cell-error", "", "PERCENT", "A cell that is known less well goes with its region (2)",
+        [&](Value text) { chosen.max_cell_error = parse_cell_error(text); }}});
 }
 
 }  // namespace
 
 ExitStatus calibrate_command(const Arguments& arguments) {
-  const std::optional<CalibrateOptions> options = parse_options(arguments);
-  if (!options) return ExitStatus::done;
-  const NewGeometryFolder folder(options->folder);
+  CalibrateOptions options;
+  if (!describe_options(options).parse(arguments)) return ExitStatus::done;
+  options.check("calibrate");
+  const NewGeometryFolder folder(options.folder);
   Terminal terminal;
   const Sequence sequence = calibration_sequence();
-  RunInput input(*options, sequence, terminal);
+  RunInput input(options, sequence, terminal);
   const EcalGeometry& ecal = input.geometry()->ecal;
-  if (!ecal.exists()) throw Error("{} has no ECAL to calibrate. Add ecal_geometry.bin to it.", options->geometry);
+  if (!ecal.exists()) throw Error("{} has no ECAL to calibrate. Add ecal_geometry.bin to it.", options.geometry);
 
   catch_interruptions();
-  const PionSample sample = find_pions(*options, sequence, input, terminal);
+  const PionSample sample = find_pions(options, sequence, input, terminal);
   for (const std::string& message : input.damage()) print_error(message);
-  const Calibration calibration(ecal, sample, options->max_cell_error, terminal);
+  const Calibration calibration(ecal, sample, options.max_cell_error, terminal);
   const std::string text = calibration.text();
   folder.write(changed_geometry(input.geometry_files(), {.gain_factors = calibration.factors()}),
-               {{"calibration.txt", text}, {"calibration.json", calibration.json()}}, options->geometry);
-  fmt::print("{}\nWrote the geometry to {}\n", text, options->folder);
+               {{"calibration.txt", text}, {"calibration.json", calibration.json()}}, options.geometry);
+  fmt::print("{}\nWrote the geometry to {}\n", text, options.folder);
   return input.damage().empty() ? ExitStatus::done : ExitStatus::incomplete;
 }
 

@@ -11,6 +11,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("BLAU_BUILD", ROOT / "build"))
 BLAU = BUILD / "bin/blau"
@@ -18,11 +20,27 @@ BACKEND = os.environ.get("BLAU_TEST_BACKEND", "cpu")
 EVENTS = 12
 ODIN = 16
 
+needs_samples = pytest.mark.skipif(
+    "BLAU_TEST_DATA" not in os.environ, reason="Set BLAU_TEST_DATA to the folder of LHCb's samples"
+)
+
 
 def blau(*arguments, status=0):
     done = subprocess.run([BLAU, *map(str, arguments)], capture_output=True, text=True, timeout=120)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def contents(folder, pattern="*"):
+    return {path.name: path.read_bytes() for path in folder.glob(pattern)}
+
+
+def keys_in(tree):
+    """Every path of keys in some JSON. A list's first entry stands for all."""
+    if isinstance(tree, list) and tree:
+        return keys_in(tree[0])
+    branches = tree.items() if isinstance(tree, dict) else []
+    return {(key, *rest) for key, branch in branches for rest in {(), *keys_in(branch)}}
 
 
 def wait_until(condition):

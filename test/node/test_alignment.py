@@ -7,7 +7,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from harness import BACKEND, EVENTS, ROOT, Producer, blau, write_menu
+from harness import BACKEND, EVENTS, ROOT, Producer, blau, contents, keys_in, needs_samples, write_menu
 from test_ranks import mpirun, ranks
 
 LOST_MODULE = "T2L1Q2M0"
@@ -28,17 +28,9 @@ CURVED = {
 }
 MISALIGNMENT["scifi_modules"] = CURVED | MISALIGNMENT["scifi_modules"]
 
-needs_samples = pytest.mark.skipif(
-    "BLAU_TEST_DATA" not in os.environ, reason="Set BLAU_TEST_DATA to the folder of LHCb's samples"
-)
-
 
 def align(*arguments, status=0):
     return blau("align", "--backend", BACKEND, *arguments, status=status)
-
-
-def contents(folder, pattern="*"):
-    return {path.name: path.read_bytes() for path in folder.glob(pattern)}
 
 
 def root_mean_square(values):
@@ -131,10 +123,6 @@ def test_lhcbs_events_mend_a_wrong_velo(tmp_path):
 
 
 def test_a_report_has_the_keys_of_version_1(work):
-    def keys_in(tree):
-        branches = tree.items() if isinstance(tree, dict) else []
-        return {(key, *rest) for key, branch in branches for rest in {(), *keys_in(branch)}}
-
     stored = json.loads((ROOT / "test/stored/alignment-v1.json").read_text())
     assert keys_in(stored) <= keys_in(report_in(work / "aligned"))
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BACKEND, BLAU, EVENTS, ROOT, Producer, blau, write_menu
+from harness import BACKEND, BLAU, EVENTS, ROOT, Producer, blau, contents, keys_in, needs_samples, write_menu
 
 SCALE = 1.15
 PION_MASS = 134.977
@@ -15,10 +15,6 @@ PION_MASS = 134.977
 
 def calibrate(*arguments, status=0):
     return blau("calibrate", "--backend", BACKEND, *arguments, status=status)
-
-
-def contents(folder, pattern="*"):
-    return {path.name: path.read_bytes() for path in folder.glob(pattern)}
 
 
 @pytest.fixture(scope="module")
@@ -45,12 +41,6 @@ def test_the_folder_is_whole_and_reports_the_peak(work):
 
 
 def test_a_report_has_the_keys_of_version_1(work):
-    def keys_in(tree):
-        if isinstance(tree, list):
-            return keys_in(tree[0])
-        branches = tree.items() if isinstance(tree, dict) else []
-        return {(key, *rest) for key, branch in branches for rest in {(), *keys_in(branch)}}
-
     stored = json.loads((ROOT / "test/stored/calibration-v1.json").read_text())
     assert keys_in(stored) <= keys_in(json.loads((work / "calibrated/calibration.json").read_text()))
 
@@ -68,7 +58,7 @@ def test_a_correct_geometry_and_a_calibrated_one_are_left_alone(work, tmp_path):
     assert contents(tmp_path / "same", "*.bin") == contents(work / "calibrated", "*.bin")
 
 
-@pytest.mark.skipif("BLAU_TEST_DATA" not in os.environ, reason="Set BLAU_TEST_DATA to the folder of LHCb's samples")
+@needs_samples
 def test_lhcbs_ten_events_change_none_of_its_gains(tmp_path):
     lhcb = Path(os.environ["BLAU_TEST_DATA"], "lhcb")
     done = calibrate(lhcb / "events/minbias-2018.mdf", "-g", lhcb / "geometry", "-o", tmp_path / "new", status=2)
