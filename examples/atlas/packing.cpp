@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/calorimeter.hpp"
+#include "algorithms/space_points.hpp"
 
 namespace blau::inline atlas {
 
@@ -27,6 +28,14 @@ std::vector<uint32_t> pack_hit_stream(std::vector<Channel> channels) {
 std::vector<uint32_t> pack_cells(const std::vector<float>& energies) {
   std::vector<uint32_t> words{RawCells::header};
   for (const float energy : energies) words.push_back(bit_cast<uint32_t>(energy));
+  return words;
+}
+
+std::vector<uint32_t> pack_space_points(const std::vector<Position>& points) {
+  std::vector<uint32_t> words{RawSpacePoints::header};
+  for (const Position& point : points) {
+    for (const float value : {point.x, point.y, point.z}) words.push_back(bit_cast<uint32_t>(value));
+  }
   return words;
 }
 

@@ -5,7 +5,8 @@ import gzip
 import io
 import math
 import random
-import struct
+import subprocess
+from collections import Counter, defaultdict
 
 import pytest
 from conftest import output_of
@@ -14,8 +15,12 @@ HIT_STREAM, MODULE = 0x48530001, 1 << 31
 CELL_COLUMNS = "event,layer,eta,phi,deta,dphi,energy"
 
 
+def texts_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
 def rows_of(text):
-    return [{name: float(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
+    return [{name: float(cell) for name, cell in row.items()} for row in texts_of(text)]
 
 
 def text_of(path):
@@ -24,6 +29,14 @@ def text_of(path):
 
 def table_of(columns, rows):
     return "\n".join([columns, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def compare_with_plain_code(program, table):
+    """Returns the warnings."""
+    command = [program, "benchmark", "-", "--threads=1", "--events-per-slice=2"]
+    done = subprocess.run(command, input=table, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0 and "all as the plain code" in done.stdout, done.stderr
+    return done.stderr
 
 
 def flood_fill(items, neighbours):
@@ -70,7 +83,7 @@ def test_pixel_clusters_are_those_of_a_flood_fill(programs):
     table = table_of("event,sensor,column,row", pixels + pixels[:50])
     found = output_of(programs / "blau-pixel-clusters", "-", input=table)
     assert found.splitlines() == table_of("event,sensor,column,row", expected).splitlines()
-    assert "all as the plain code" in output_of(programs / "blau-pixel-clusters", "benchmark", "-", "-t1", input=table)
+    compare_with_plain_code(programs / "blau-pixel-clusters", table)
 
 
 def test_strip_clusters_are_those_of_a_flood_fill(programs):
@@ -166,7 +179,7 @@ def test_topo_clusters_are_those_of_plain_python(programs):
         assert row["eta"] == pytest.approx(sum(at[0] * weight for at, weight in weights.items()), abs=1e-4)
         turn = sum(math.remainder(at[1] - row["phi"], 2 * math.pi) * weight for at, weight in weights.items())
         assert abs(turn) < 1e-4 or len(cells) > 200
-    assert "all as the plain code" in output_of(programs / "blau-topo-clusters", "benchmark", "-", "-t1", input=table)
+    compare_with_plain_code(programs / "blau-topo-clusters", table)
 
 
 def test_the_leading_topo_cluster_has_the_electrons_energy(programs, samples):
@@ -182,10 +195,84 @@ def test_the_leading_topo_cluster_has_the_electrons_energy(programs, samples):
 
 
 def test_damaged_cells_are_reported(programs, tmp_path):
-    header, cells = 0x43450001, 112000
-    (not_a_number,) = struct.unpack("I", struct.pack("f", math.nan))
+    header, cells, not_a_number = 0x43450001, 112000, 0x7FC00000
     streams = [[header] + [0] * cells, [header, not_a_number] + [0] * (cells - 1), [header, 0]]
     assert probe(programs, "topo-clusters", streams, tmp_path) == [[], ["cells_damaged"], ["cells_damaged"]]
+
+
+def seeds_in(programs, path):
+    seeds = rows_of(output_of(programs / "blau-seeds", path))
+    return [{int(seed[place]) for place in ("inner", "middle", "outer")} for seed in seeds]
+
+
+def test_muons_with_three_pixel_layers_have_a_seed_of_their_own_pixels(programs, samples):
+    path = samples / "silicon-muons/hits.csv.gz"
+    pixels = {row: hit for row, hit in enumerate(rows_of(text_of(path))) if hit["volume"] <= 9}
+    layers = Counter(
+        particle for particle, *_ in {(hit["particle"], hit["volume"], hit["layer"]) for hit in pixels.values()}
+    )
+    wanted = {particle for particle, count in layers.items() if count >= 3}
+    owners = [{pixels[row]["particle"] for row in seed} for seed in seeds_in(programs, path) if seed <= pixels.keys()]
+    found = wanted & {each.pop() for each in owners if len(each) == 1}
+    print(len(found), "of", len(wanted), "with", len(owners), "pixel seeds")
+    assert len(wanted) == 988 and len(found) >= 0.99 * len(wanted)
+
+
+def test_tracks_of_the_recorded_collision_have_a_seed_of_their_own_pixels(programs, samples):
+    path = samples / "atlas-collision/spacepoints.csv.gz"
+    pixels = {
+        point["cluster_a"]: row for row, point in enumerate(texts_of(text_of(path))) if point["cluster_b"] == "-1"
+    }
+    tracks = texts_of(text_of(samples / "atlas-collision/tracks.csv.gz"))
+    stiff = [track["clusters"].split() for track in tracks if abs(float(track["signed_pt"])) > 1]
+    wanted = [rows for clusters in stiff if len(rows := {pixels[each] for each in clusters if each in pixels}) >= 3]
+    seeds = seeds_in(programs, path)
+    found = sum(any(seed <= rows for seed in seeds) for rows in wanted)
+    print(found, "of", len(wanted), "with", len(seeds), "seeds")
+    assert len(wanted) == 73 and found >= 0.9 * len(wanted)
+
+
+def test_simulated_particles_are_found_once_and_measured(programs):
+    table = output_of(programs / "blau-tracks", "simulate", "--events", 5, "--seed", 2)
+    points = defaultdict(list)
+    for point in rows_of(table):
+        points[str(int(point["event"]))].append(point)
+    stiff = [(event, point["particle"]) for event in points for point in points[event] if abs(point["true_pt"]) > 500]
+    wanted = {particle for particle, count in Counter(stiff).items() if count >= 5}
+    tracks = texts_of(output_of(programs / "blau-tracks", "-", input=table))
+    found, well_measured = Counter(), 0
+    for track in tracks:
+        own = [points[track["event"]][int(row)] for row in track["points"].split()]
+        particle, count = Counter(point["particle"] for point in own).most_common(1)[0]
+        if particle < 0 or count < 0.7 * len(own):
+            continue
+        found[track["event"], particle] += 1
+        truth = next(point for point in own if point["particle"] == particle)
+        well_measured += (
+            float(track["pt"]) == pytest.approx(truth["true_pt"], rel=0.1)
+            and abs(math.remainder(float(track["phi"]) - truth["true_phi"], 2 * math.pi)) < 0.02
+            and abs(float(track["cot_theta"]) - truth["true_cot_theta"]) < 0.03
+            and math.hypot(float(track["d0"]), float(track["z0"]) - truth["true_z0"]) < 1.5
+        )
+    fakes, clones = len(tracks) - found.total(), found.total() - len(found)
+    print(len(wanted & found.keys()), "of", len(wanted), "with", fakes, "fakes and", clones, "clones in", len(tracks))
+    assert len(wanted & found.keys()) > 0.96 * len(wanted) > 800
+    assert fakes + clones < 0.01 * len(tracks) and well_measured > 0.95 * len(tracks)
+
+
+@pytest.mark.parametrize("command", ["seeds", "tracks"])
+def test_tracking_agrees_with_the_plain_code_in_a_jet_past_the_search_limit(programs, command):
+    dice = random.Random(6)
+    rays = [(dice.gauss(math.pi, 0.02), dice.gauss(0, 0.05)) for _ in range(140)]
+    points = [(r * math.cos(phi), r * math.sin(phi), r * slope) for phi, slope in rays for r in (30, 60, 90, 120, 150)]
+    table = table_of("x,y,z", points + points[:3] + [(0, 0, 0)])
+    assert "too_many_pairs" in compare_with_plain_code(programs / f"blau-{command}", table)
+
+
+def test_damaged_space_points_are_reported(programs, tmp_path):
+    header, infinity = 0x53500001, 0x7F800000
+    streams = [[header], [header, 0, 0, 0], [header + 1, 0, 0, 0], [header, 0], [header, 0, infinity, 0]]
+    assert probe(programs, "tracks", streams, tmp_path) == [[]] * 2 + [["space_points_damaged"]] * 3
 
 
 @pytest.mark.parametrize(
@@ -197,6 +284,7 @@ def test_damaged_cells_are_reported(programs, tmp_path):
         ("topo-clusters", f"{CELL_COLUMNS}\n0,0,0,0,0.1,0.1,5\n", "noise"),
         ("topo-clusters", f"{CELL_COLUMNS},noise\n" + "0,0,0,0,0.1,0.1,5,1\n" * 2, "twice"),
         ("topo-clusters", f"{CELL_COLUMNS},noise\n0,0,0,90,0.1,0.1,5,1\n", "phi is 90"),
+        ("tracks", "x,y,z\n1,2,1e30\n", "z is 1e+30"),
     ],
 )
 def test_a_bad_table_is_named_with_the_cause(programs, tmp_path, command, table, cause):
@@ -213,7 +301,10 @@ def test_an_event_past_the_limit_is_refused(programs):
     )
 
 
-@pytest.mark.parametrize(("command", "events"), [("pixel-clusters", 4), ("strip-clusters", 4), ("topo-clusters", 1)])
+@pytest.mark.parametrize(
+    ("command", "events"),
+    [("pixel-clusters", 4), ("strip-clusters", 4), ("topo-clusters", 1), ("seeds", 1), ("tracks", 4)],
+)
 def test_checked_programs_give_the_same_bytes(programs, checked_programs, command, events):
     table = output_of(programs / f"blau-{command}", "simulate", "--events", events, "--seed", 5)
     found = output_of(programs / f"blau-{command}", "-", input=table)

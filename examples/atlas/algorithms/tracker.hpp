@@ -17,6 +17,10 @@ inline constexpr float calorimeter_radius = 1500 * mm;
 /// Brings an angle from -3 pi to 3 pi within -pi to pi.
 BLAU_DEVICE float wrapped(float angle) { return angle > pi ? angle - 2 * pi : angle < -pi ? angle + 2 * pi : angle; }
 
+struct Position {
+  float x, y, z;
+};
+
 /// A cylinder of modules, in staves along z. They are numbered stave by stave, from phi = -pi and the lowest z.
 /// Rows count along phi, and columns of pixels along z.
 struct BarrelLayer {

@@ -87,8 +87,9 @@ void record(const BarrelLayer& layer, bool has_strips, const Flight& flight, int
   if (has_strips) fire_strips(layer, crossing, particle, response.strips);
   if (!has_strips) fire_pixels(layer, crossing, particle, response.pixels);
   const double measured_phi = phi + dice.gaussian((has_strips ? 0.02 : 0.012) * mm) / layer.radius;
-  response.points.push_back({layer.radius * std::cos(measured_phi), layer.radius * std::sin(measured_phi),
-                             flight.z + dice.gaussian((has_strips ? 0.7 : 0.1) * mm), particle});
+  response.points.push_back({position_at(layer.radius * std::cos(measured_phi), layer.radius * std::sin(measured_phi),
+                                         flight.z + dice.gaussian((has_strips ? 0.7 : 0.1) * mm)),
+                             particle});
 }
 
 /// Calls visit(layer, whether it has strips), from the inside out.

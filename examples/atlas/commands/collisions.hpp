@@ -43,9 +43,13 @@ struct TrueHit {
 };
 
 struct TruePoint {
-  double x, y, z;
+  Position at;
   int particle;
 };
+
+inline Position position_at(double x, double y, double z) {
+  return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
+}
 
 struct TrackerResponse {
   std::vector<TrueHit> pixels, strips;

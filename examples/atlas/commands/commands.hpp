@@ -7,5 +7,7 @@ namespace blau::inline atlas {
 int pixel_clusters_command(int count, char** words);
 int strip_clusters_command(int count, char** words);
 int topo_clusters_command(int count, char** words);
+int seeds_command(int count, char** words);
+int tracks_command(int count, char** words);
 
 }  // namespace blau::inline atlas
