@@ -1,5 +1,7 @@
 #include "atlas_jobs.hpp"
 
+#include "algorithms/cluster_points.hpp"
+#include "algorithms/regions.hpp"
 #include "algorithms/silicon_clusters.hpp"
 #include "algorithms/topo_clusters.hpp"
 #include "algorithms/tracks.hpp"
@@ -15,6 +17,9 @@ constexpr auto strip_steps = steps(step<DecodeStripStream>(), step<ClusterStrips
 constexpr auto topo_steps = steps(step<GrowFromSeedCells>(), step<MakeTopoClusters>());
 constexpr auto seed_steps = steps(step<ReadSpacePoints>(), step<FindTripletSeeds>());
 constexpr auto track_steps = steps(seed_steps, step<JoinSeeds>());
+constexpr auto chain_steps =
+    steps(topo_steps, step<FindInterestRegions>(), pixel_steps, strip_steps, step<MakeSpacePoints>(),
+          step<FindTripletSeeds>(), step<JoinSeeds>(), step<MatchTracksToRegions>());
 
 template <class... Constants>
 Conditions conditions_of(std::shared_ptr<Constants>... constants) {
@@ -30,7 +35,7 @@ AtlasJob topo_clusters_job(std::shared_ptr<CalorimeterCells> calorimeter) {
 }
 
 std::vector<std::string> atlas_job_names() {
-  return {"pixel-clusters", "strip-clusters", "topo-clusters", "seeds", "tracks"};
+  return {"pixel-clusters", "strip-clusters", "topo-clusters", "seeds", "tracks", "electron-chain"};
 }
 
 AtlasJob atlas_job(std::string_view name) {
@@ -39,6 +44,12 @@ AtlasJob atlas_job(std::string_view name) {
   if (name == "topo-clusters") return topo_clusters_job(make_calorimeter(barrel_cells()));
   if (name == "seeds") return {checked_sequence<seed_steps>(name), {}, {"triplet_seeds", "point_sources"}, 500};
   if (name == "tracks") return {checked_sequence<track_steps>(name), {}, {"helix_tracks"}, 500};
+  if (name == "electron-chain") {
+    return {checked_sequence<chain_steps>(name),
+            conditions_of(make_calorimeter(barrel_cells()), std::make_shared<BarrelTracker>()),
+            {"interest_regions", "helix_tracks", "region_matches"},
+            128};
+  }
   throw Error("there is no job '{}'. {}", name, suggest(name, atlas_job_names()));
 }
 

@@ -275,6 +275,18 @@ def test_damaged_space_points_are_reported(programs, tmp_path):
     assert probe(programs, "tracks", streams, tmp_path) == [[]] * 2 + [["space_points_damaged"]] * 3
 
 
+def test_the_chain_accepts_electrons_and_tracks_only_in_their_regions(programs):
+    table = output_of(programs / "blau-electron-chain", "simulate", "--events", 42, "--seed", 3)
+    decisions = rows_of(output_of(programs / "blau-electron-chain", "-", input=table))
+    truths = {int(line[: line.index(",")]): line[line.rindex(",") + 1 :] for line in table.splitlines()[1:]}
+    assert Counter(truths.values()) == {"electron": 5, "photon": 5, "nothing": 32}
+    for decision, truth in zip(decisions, truths.values(), strict=True):
+        assert decision["accepted"] == decision["matches"] == (truth == "electron")
+        assert decision["regions"] == (truth != "nothing")
+        # The whole tracker has over 200 tracks.
+        assert decision["tracks"] <= (0 if truth == "nothing" else 25)
+
+
 @pytest.mark.parametrize(
     ("command", "table", "cause"),
     [
@@ -285,6 +297,7 @@ def test_damaged_space_points_are_reported(programs, tmp_path):
         ("topo-clusters", f"{CELL_COLUMNS},noise\n" + "0,0,0,0,0.1,0.1,5,1\n" * 2, "twice"),
         ("topo-clusters", f"{CELL_COLUMNS},noise\n0,0,0,90,0.1,0.1,5,1\n", "phi is 90"),
         ("tracks", "x,y,z\n1,2,1e30\n", "z is 1e+30"),
+        ("electron-chain", "detector,channel,energy\ncell,112000,5\n", "no 'cell' 112000"),
     ],
 )
 def test_a_bad_table_is_named_with_the_cause(programs, tmp_path, command, table, cause):
@@ -303,7 +316,14 @@ def test_an_event_past_the_limit_is_refused(programs):
 
 @pytest.mark.parametrize(
     ("command", "events"),
-    [("pixel-clusters", 4), ("strip-clusters", 4), ("topo-clusters", 1), ("seeds", 1), ("tracks", 4)],
+    [
+        ("pixel-clusters", 4),
+        ("strip-clusters", 4),
+        ("topo-clusters", 1),
+        ("seeds", 1),
+        ("tracks", 4),
+        ("electron-chain", 4),
+    ],
 )
 def test_checked_programs_give_the_same_bytes(programs, checked_programs, command, events):
     table = output_of(programs / f"blau-{command}", "simulate", "--events", events, "--seed", 5)

@@ -9,5 +9,6 @@ int strip_clusters_command(int count, char** words);
 int topo_clusters_command(int count, char** words);
 int seeds_command(int count, char** words);
 int tracks_command(int count, char** words);
+int electron_chain_command(int count, char** words);
 
 }  // namespace blau::inline atlas
