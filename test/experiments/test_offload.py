@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import itertools
 import mmap
 import multiprocessing
 import os
@@ -261,11 +262,36 @@ def test_each_reply_equals_a_direct_run(server, case):
     run_together(*[lambda seed=seed: check_requests(server.path, case, seed, 8) for seed in range(16)])
 
 
-@pytest.mark.parametrize("kind", ["pulses", "packets", "records"])
+@pytest.mark.parametrize("kind", ["pulses", "seeds", "packets", "records"])
 def test_sixteen_cpp_clients_get_the_replies_of_a_direct_run(programs, trigger, kind):
-    command = ["blau-offload-pulses"] if kind == "pulses" else ["blau-offload", getattr(trigger, kind)]
+    command = {
+        "pulses": ["blau-offload-pulses"],
+        "seeds": ["blau-offload-atlas", "--job", "seeds"],
+        "packets": ["blau-offload", trigger.packets],
+        "records": ["blau-offload", trigger.records],
+    }[kind]
     printed = output_of(programs / command[0], "benchmark", *command[1:], *HARDWARE, "--seconds", 0.05)
     assert re.search(r"16 clients: [1-9]\d* events a second", printed)
+
+
+def test_served_pixel_clusters_are_those_of_the_command(programs, tmp_path):
+    command, table = programs / "blau-pixel-clusters", tmp_path / "pixels.csv"
+    table.write_text(output_of(command, "simulate", "--events", 3))
+
+    def rows_of(text):
+        return sorted({tuple(map(int, line.split(",")[:4])) for line in text.splitlines()[1:]})
+
+    streams = [[0x48530001] for _ in range(3)]
+    for (event, module), pixels in itertools.groupby(rows_of(table.read_text()), lambda row: row[:2]):
+        streams[event] += [0x80000000 + module, *(column << 10 | row for _, _, column, row in pixels)]
+    with serving(programs / "blau-offload-atlas") as process, Client(process.path) as client:
+        results = list(decode_results(client, ask(client, encode_events([[words] for words in streams]))))
+    served = {
+        (event, module, column // 64, row // 64)
+        for event, result in enumerate(results)
+        for module, _, column, row in struct.iter_unpack("<4H", result.tables["pixel_clusters"])
+    }
+    assert len(served) > 1000 and sorted(served) == rows_of(output_of(command, table, *HARDWARE))
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
