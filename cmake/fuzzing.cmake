@@ -11,7 +11,7 @@ endfunction()
 # From the operands of comparisons, libFuzzer learns magic numbers and sizes.
 blau_trace(blau_input ,trace-cmp input/*.cpp input/simulation/collision_file.cpp input/simulation/simulation_bank.cpp)
 blau_trace(blau_host ,trace-cmp host/conditions/*file*.cpp host/conditions/geometry.cpp host/event/bank_*.cpp
-  host/event/fragment_packer.cpp host/event/*_record.cpp host/event/odin_bank.cpp host/event/packet.cpp
+  host/event/fragment_packer.cpp host/event/*_record.cpp host/event/odin_bank.cpp host/event/packet*.cpp
   host/event/truth_banks.cpp host/output/report_decoder.cpp host/selection/*.cpp host/transport/ring.cpp)
 blau_trace(blau_device "" ${PROJECT_BINARY_DIR}/generated/Decode*.cpp
   ${PROJECT_BINARY_DIR}/generated/ClusterVeloPixels.cpp)

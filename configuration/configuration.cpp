@@ -39,6 +39,11 @@ void Configuration::add_reports() {
   if (!sequence.uses(ReportedLines::info.name)) append_reader(*this, compiled_algorithm("report_candidates"));
 }
 
+void Configuration::add_dead_layer_count() {
+  const AlgorithmInfo& algorithm = compiled_algorithm("count_dead_layers");
+  if (std::ranges::count(sequence.steps, &algorithm, &Step::algorithm) == 0) append_reader(*this, algorithm);
+}
+
 void Configuration::add_monitoring() {
   for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
     const bool is_there = std::ranges::count(sequence.steps, algorithm, &Step::algorithm) > 0;

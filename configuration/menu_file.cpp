@@ -94,7 +94,9 @@ void read_menu(Menu& menu, const JsonNode& root, const std::filesystem::path& fo
   for (const auto& [name, entry] : members_up_to(max_lines, root, "candidates"))
     read_list(entry_named(menu.lists, name), entry);
   for (const auto& [name, file] : members_up_to(max_menu_networks, root, "networks")) {
-    entry_named(menu.networks, name).file = std::make_shared<NetworkFile>(read_network(file, folder));
+    MenuNetwork& network = entry_named(menu.networks, name);
+    network.file = std::make_shared<NetworkFile>(read_network(file, folder));
+    network.path = !file.is_object() && is_path(file.text()) ? folder / file.text() : "";
   }
   read_lines(menu, root.elements_of("lines"));
   const std::vector<JsonNode> patterns = root.elements_of("routing_bits");

@@ -63,7 +63,7 @@ CsvTable::CsvTable(const std::string& path) : path_(path) {
 void CsvTable::add_line(const std::string& line, size_t number) {
   // A spreadsheet saves an empty row as its separators.
   const size_t first = line.find_first_not_of(" \t,;");
-  if (first == std::string::npos || line[first] == '#') return;
+  if (first == std::string::npos || (names_.empty() && line[first] == '#')) return;
   if (names_.empty()) return name_columns(line);
   lines_.push_back(number);
   std::vector<std::string> cells = cells_of(line, separator_);

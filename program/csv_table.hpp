@@ -13,8 +13,8 @@ class CsvTable {
 public:
   static constexpr size_t max_bytes = 256 << 20;
 
-  /// "-" is standard input. Commas, semicolons or tabs separate the cells. Blank lines and those that start with # are
-  /// passed over.
+  /// "-" is standard input. Commas, semicolons or tabs separate the cells. Blank lines are passed over, and so are
+  /// comments after a # above the names. Further down, that is how a spreadsheet starts a cell that is in error.
   explicit CsvTable(const std::string& path);
 
   size_t rows() const { return lines_.size(); }

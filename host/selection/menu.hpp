@@ -39,6 +39,8 @@ struct CandidateList {
 struct MenuNetwork {
   std::string name;
   std::shared_ptr<const NetworkFile> file;
+  /// If it was read from a file of its own.
+  std::string path;
 };
 
 /// Sets a bit, from 0 to 31, when a line fires whose whole name matches a POSIX extended regular expression.

@@ -50,6 +50,10 @@ ExitStatus calibrate_command(const Arguments& arguments) {
   catch_interruptions();
   const PionSample sample = find_pions(options, sequence, input, terminal);
   for (const std::string& message : input.damage()) print_error(message);
+  if (sample.candidates.empty()) {
+    throw Error("too few events with photons: all {} have no pair, so nothing was written. Give some with ECAL banks.",
+                sample.events);
+  }
   const Calibration calibration(ecal, sample, options.max_cell_error, terminal);
   const std::string text = calibration.text();
   folder.write(changed_geometry(input.geometry_files(), {.gain_factors = calibration.factors()}),

@@ -1,5 +1,6 @@
 #include "main/command/program.hpp"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -102,11 +103,20 @@ ExitStatus run_and_flush(ExitStatus (*work)(const Arguments&), const Arguments& 
   return ExitStatus::incomplete;
 }
 
+/// An output file would otherwise take the number of one that is closed, and get the messages. Standard output is
+/// opened for reading, so that to write the results still fails.
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 }  // namespace
 
 int run_program(const Arguments& arguments) { return run_as_program(dispatch, arguments); }
 
 int run_as_program(ExitStatus (*work)(const Arguments&), const Arguments& arguments) {
+  reserve_standard_streams();
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

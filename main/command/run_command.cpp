@@ -16,6 +16,9 @@ bool is_demonstration(const RunOptions& options) { return options.inputs.empty()
 
 Configuration configure(const RunOptions& options) {
   Configuration configuration = load_sequence_or_script(options.sequence);
+  for (const MenuNetwork& network : configuration.menu.networks) {
+    check_output_paths({options.output_file, options.dump, options.summary, options.new_reference}, {network.path});
+  }
   for (const std::string& assignment : options.assignments) configuration.sequence.set(assignment);
   return configuration;
 }

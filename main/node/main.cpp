@@ -45,6 +45,9 @@ public:
       check_output_paths({options_.summary}, {options_.setups.sequence, options_.setups.geometry});
       refuse_to_replace_events(options_.summary);
       node_.emplace(options_, make_inlets());
+      for (const MenuNetwork& network : node_->trigger().setup()->given.menu.networks) {
+        check_output_paths({options_.summary}, {network.path});
+      }
       if (options_.monitor) {
         monitor_.emplace(*options_.monitor, *node_);
         print_note(fmt::format("Monitoring at http://{}/", monitor_->address().text()));

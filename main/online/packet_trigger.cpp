@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/conditions/make_conditions.hpp"
+#include "host/event/packet_events.hpp"
 #include "host/output/kept_record.hpp"
 #include "input/simulation/nominal_geometry.hpp"
 #include "main/run/archive.hpp"
@@ -77,10 +78,14 @@ bool PacketTrigger::is_registered(Bytes bytes) const {
 }
 
 void PacketTrigger::check(const Packet& packet) const {
-  if (packet.events() == 0) return;
-  check_first_event(packet.first_event(), *setup_->geometry,
-                    {.is_nominal = setup_->is_nominal, .accepts_any = settings_.any_geometry}, engine().sequence(),
-                    "it");
+  const auto next = [&packet, place = size_t{0}]() mutable -> std::optional<RawEvent> {
+    if (place == packet.events()) return std::nullopt;
+    return place++ == 0 ? packet.first_event() : copy_event(packet, place - 1);
+  };
+  check_first_events(next, [this](const RawEvent& event) {
+    check_event(event, *setup_->geometry, {.is_nominal = setup_->is_nominal, .accepts_any = settings_.any_geometry},
+                engine().sequence(), "it");
+  });
 }
 
 void PacketTrigger::submit(Packet packet) {

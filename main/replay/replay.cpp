@@ -66,11 +66,13 @@ struct Restored {
     conditions.add(trigger.menu.program);
     if (!replacement) return;
     // It may read a detector that the first trigger did not.
-    const RawEvent first = open_events(setup.files)->next().value_or(RawEvent{});
-    const std::optional<ProvenanceBank> bank = decode_provenance(first);
-    if (bank && bank->provenance == setup.provenance) {
-      check_bank_versions(first, *geometry, sequence(), setup.files.front());
-    }
+    const std::unique_ptr<FileEvents> events = open_events(setup.files);
+    const auto check = [&](const RawEvent& event) {
+      const std::optional<ProvenanceBank> bank = decode_provenance(event);
+      if (!bank || bank->provenance != setup.provenance) return;
+      check_bank_versions(event, *geometry, sequence(), setup.files.front());
+    };
+    check_first_events([&] { return events->next(); }, check);
   }
 
   const Sequence& sequence() const { return trigger.configuration.sequence; }

@@ -10,6 +10,8 @@
 namespace blau {
 namespace {
 
+constexpr size_t events_judged = 4;
+
 struct Versions {
   uint32_t first, last;
 
@@ -68,11 +70,14 @@ void check_ecal(const RawEvent& event, const EcalGeometry& ecal, const std::stri
 
 GeometryFiles nominal_geometry_for(const std::vector<std::string>& inputs) {
   GeometryFiles usual = nominal_geometry_files();
-  const std::optional<RawEvent> event = look_at_events(inputs)->next();
-  const std::optional<uint64_t> hash = event ? simulated_geometry_hash(*event) : std::nullopt;
-  if (!hash || fits(usual, *hash)) return usual;
-  GeometryFiles of_run_3 = nominal_geometry_files(-1, run_3_geometry);
-  return fits(of_run_3, *hash) ? of_run_3 : usual;
+  const std::unique_ptr<FileEvents> events = look_at_events(inputs);
+  for (size_t tried = 0; tried < events_judged; ++tried) {
+    const std::optional<uint64_t> hash = simulated_geometry_hash(events->next().value_or(RawEvent{}));
+    if (!hash) continue;
+    if (fits(usual, *hash)) break;
+    if (GeometryFiles of_run_3 = nominal_geometry_files(-1, run_3_geometry); fits(of_run_3, *hash)) return of_run_3;
+  }
+  return usual;
 }
 
 void check_is_nominal(const RawEvent& event, const Geometry& nominal, const std::string& file) {
@@ -110,8 +115,22 @@ void check_bank_versions(const RawEvent& event, const Geometry& geometry, const 
   }
 }
 
-void check_first_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
-                       const std::string& file) {
+void check_first_events(const NextEvent& next, const std::function<void(const RawEvent&)>& check) {
+  std::exception_ptr first_cause;
+  for (size_t tried = 0; tried < events_judged; ++tried) {
+    const std::optional<RawEvent> event = next();
+    if (!event) break;
+    try {
+      return check(*event);
+    } catch (const Error&) {
+      if (!first_cause) first_cause = std::current_exception();
+    }
+  }
+  if (first_cause) std::rethrow_exception(first_cause);
+}
+
+void check_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
+                 const std::string& file) {
   if (!choice.accepts_any) {
     if (choice.is_nominal) check_is_nominal(event, geometry, file);
     check_geometry_hash(event, geometry, file);

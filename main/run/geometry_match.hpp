@@ -2,13 +2,15 @@
 
 // Whether events and a geometry belong together.
 
+#include <functional>
+
 #include "host/conditions/geometry.hpp"
 #include "host/event/raw_event.hpp"
 #include "host/run/run_counts.hpp"
 
 namespace blau {
 
-/// In the format that the first event was simulated in, or else in the usual one.
+/// In the format that the first events were simulated in, or else in the usual one.
 GeometryFiles nominal_geometry_for(const std::vector<std::string>& inputs);
 
 /// For a file that came without -g. Throws Error unless its event was simulated on the nominal geometry.
@@ -25,9 +27,15 @@ struct GeometryChoice {
   bool is_nominal, accepts_any;
 };
 
-/// All of those that apply, on the first event of a file or packet.
-void check_first_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
-                       const std::string& file);
+using NextEvent = std::function<std::optional<RawEvent>()>;
+
+/// One event may be damaged in any way. So this throws what `check` threw for the first only if it also throws for the
+/// next few, or for all that there are.
+void check_first_events(const NextEvent& next, const std::function<void(const RawEvent&)>& check);
+
+/// All of those that apply.
+void check_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
+                 const std::string& file);
 
 /// One warning for each kind of channel or board that the events named often, and that the geometry lacks.
 std::vector<std::string> unknown_channel_warnings(const RunCounts& counts);

@@ -76,12 +76,15 @@ void RunInput::open_files(const Sequence& sequence) {
       throw Error("{} is a pipe, which ranks cannot share. Save its events to a file first.", path.string());
     }
     const std::unique_ptr<FileEvents> file = look_at_events({path});
-    const std::optional<RawEvent> event = file->next();
-    if (!event && file->damaged_parts() == 0) empty_files_.push_back(path);
-    if (!event) continue;
-    check_first_event(*event, *geometry_,
-                      {.is_nominal = request_.geometry.empty(), .accepts_any = request_.any_geometry}, sequence, path);
-    has_truth = has_truth || census_of(*event).has(BankType::true_particles);
+    bool has_events = false;
+    const auto check = [&](const RawEvent& event) {
+      has_events = true;
+      has_truth = has_truth || census_of(event).has(BankType::true_particles);
+      check_event(event, *geometry_, {.is_nominal = request_.geometry.empty(), .accepts_any = request_.any_geometry},
+                  sequence, path);
+    };
+    check_first_events([&] { return file->next(); }, check);
+    if (!has_events && file->damaged_parts() == 0) empty_files_.push_back(path);
   }
   if (request_.checks && !has_truth && look_at_events(request_.inputs)->next()) {
     throw Error("the input has no Monte Carlo truth to check against. Use 'blau run', or events from 'blau simulate'.");

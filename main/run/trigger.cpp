@@ -19,6 +19,7 @@ CompiledMenu compile(const Configuration& configuration) {
 Trigger::Trigger(Configuration given, Reports reports)
     : configuration(std::move(given)), json(explicit_configuration_json(configuration)), hash(hash_of_text(json)) {
   const ReportKeys keys = report_keys(configuration.menu, hash);
+  if (configuration.makes_decisions()) configuration.add_dead_layer_count();
   if (reports == Reports::wanted && configuration.makes_decisions()) configuration.add_reports();
   configuration.sequence.validate();
   menu = compile(configuration);

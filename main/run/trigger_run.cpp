@@ -47,7 +47,9 @@ void check_paths(const RunRequest& request, std::vector<std::filesystem::path> o
   other_inputs.emplace_back(request.geometry);
   for (const std::string& name : request.inputs) {
     other_inputs.emplace_back(name);
-    for (const std::filesystem::path& listed : resolve_input(name)) other_inputs.push_back(listed);
+    for (const std::filesystem::path& listed : resolve_input(name)) {
+      other_inputs.insert(other_inputs.end(), {listed, line_names_path(listed)});
+    }
   }
   other_outputs.insert(other_outputs.begin(), request.dump);
   std::vector<std::filesystem::path> outputs{request.output_file, line_names_path(request.output_file)};
@@ -154,6 +156,14 @@ void TriggerRun::report_input(const RunOutcome& outcome) const {
   for (const std::string& warning : input_.warnings()) observer_.warn(warning);
   if (const auto note = input_.reuse().note(); note && !trigger_.menu.line_names.empty()) observer_.note(*note);
   for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) observer_.warn(warning);
+  for (const auto& [counter, events] : outcome.distinct.counters) {
+    // Chance now and then leaves the last muon station empty.
+    if (!counter.ends_with("_dead") || events * 20 < outcome.distinct.events) continue;
+    observer_.warn(
+        fmt::format("a whole layer had no hits in {} of {} events ({}), which costs efficiency. Check the detector and "
+                    "its read-out.",
+                    events, outcome.distinct.events, counter));
+  }
   for (const char* counter : {"daughters_left_out", "combinations_left_out"}) {
     if (!outcome.distinct.counters.contains(counter)) continue;
     observer_.warn(

@@ -121,6 +121,34 @@ TEST_F(Command, NeverOverwritesAnInput) {
   EXPECT_EQ(inputs(), before);
 }
 
+TEST_F(Command, NeverOverwritesWhatGoesWithAnInput) {
+  succeeds("simulate -n 1 --pileup 1 -o events.mdf");
+  write("events.mdf.lines.json", "{}");
+  is_refused("events.mdf --summary events.mdf.lines.json", {"would destroy"});
+  write("net.json",
+        R"({"version": 1, "inputs": ["5"], "means": [0], "scales": [1], "activation": "relu", "output": "sigmoid",
+    "layers": [{"weights": [[1]], "biases": [0]}]})");
+  write("menu.json", R"({"version": 1, "base": "hlt1_pp_forward", "networks": {"mine": "net.json"}})");
+  is_refused("events.mdf --sequence menu.json --summary net.json", {"would destroy the input"});
+}
+
+TEST_F(Command, KeepsItsMessagesOutOfItsFilesIfStandardErrorIsClosed) {
+  succeeds("simulate -n 1 --pileup 1 -o events.mdf");
+  succeeds("events.mdf --sequence velo --dump usual.jsonl");
+  EXPECT_EQ(shell("blau events.mdf --sequence velo --dump closed.jsonl 2>&- <&-").status, 0);
+  EXPECT_EQ(read("closed.jsonl"), read("usual.jsonl"));
+  EXPECT_EQ(shell("blau events.mdf --sequence velo >&-").status, 3);
+}
+
+TEST_F(Command, WarnsOfADeadLayer) {
+  succeeds("simulate -n 2 --pileup 12 --no-truth -o whole.mdf");
+  succeeds("simulate -n 2 --pileup 12 --no-truth --dead scifi-layer:5,ut-layer:0,muon-station:3 -o dead.mdf");
+  EXPECT_THAT(succeeds("whole.mdf --sequence hlt1_pp_forward").errors, testing::Not(HasSubstr("_dead")));
+  EXPECT_THAT(succeeds("dead.mdf --sequence hlt1_pp_forward").errors,
+              testing::AllOf(HasSubstr("2 of 2 events (scifi_layer_dead)"), HasSubstr("(ut_layer_dead)"),
+                             HasSubstr("(muon_station_dead)")));
+}
+
 TEST_F(Command, ReplacesOnlyEventsThatItKeptItself) {
   succeeds("simulate -n 1 --pileup 1 -o run1.mdf");
   write("all.json", keep_all);

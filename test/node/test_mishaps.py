@@ -194,3 +194,27 @@ def test_a_wrong_geometry_leaves_the_rings_packets_for_the_next_node(start_node,
         node.end(status=3)
         assert struct.unpack_from("<2Q", memory, 128) == (written, 1)
     assert node.kept() == kept_of([1, 3])
+
+
+def test_a_damaged_first_event_does_not_condemn_the_rest(start_node, template, tmp_path):
+    def with_stray_banks(events):
+        """Those events' only ECAL bank is then one of the SciFi's, whose version no ECAL has."""
+        ecal, scifi, unknown = 21, 64, 200
+        packet = bytearray(numbered(template, 1))
+        for event in events:
+            types = [place + 20 + event for place in source_places(packet)]
+            for place in types:
+                packet[place] = unknown if packet[place] == ecal else packet[place]
+            packet[next(place for place in types if packet[place] == scifi)] = ecal
+        (tmp_path / "stray.mep").write_bytes(packet)
+        return bytes(packet)
+
+    with_stray_banks(range(4))
+    assert "ECAL banks of version" in blau(tmp_path / "stray.mep", status=2).stderr
+    node = start_node()
+    producer = Producer(node, template)
+    producer.send_bytes(1, with_stray_banks(range(3)))
+    assert producer.receipt() == (1, False)
+    node.end()
+    assert node.kept() == kept_of([1])
+    blau(tmp_path / "stray.mep")

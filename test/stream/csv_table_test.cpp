@@ -46,6 +46,7 @@ TEST_F(Csv, NamesTheLineAndTheCause) {
                                                        {"tube,tube\n", "two columns called 'tube'"},
                                                        {"tube,x\r\n\r\n1\r\n", "line 3: it has 1 cells"},
                                                        {"tube;x\n1,5;2\n", "line 2: its tube is '1,5'"},
+                                                       {"tube\n#DIV/0!\n", "its tube is '#DIV/0!'"},
                                                        {"tube\nnan\n", "its tube is 'nan'"},
                                                        {"tube\n1.5\n", "whole number from 0 to 7"},
                                                        {"tube\n8\n", "whole number from 0 to 7"},
