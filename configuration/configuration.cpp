@@ -17,6 +17,11 @@ void append_reader(Configuration& configuration, const AlgorithmInfo& algorithm)
       {.algorithm = &algorithm, .name = std::string(algorithm.name), .inputs = configuration.selection_step().inputs});
 }
 
+bool writes(const Step& step, std::string_view table) {
+  return std::ranges::any_of(step.algorithm->ports,
+                             [&](const Port& port) { return port.writes() && step.table_for(port) == table; });
+}
+
 /// It fills histograms, needs no table, and makes none.
 bool is_monitor(const AlgorithmInfo& algorithm) {
   const auto ports_of = [&](Port::Kind kind) { return std::ranges::count(algorithm.ports, kind, &Port::kind); };
@@ -41,7 +46,19 @@ void Configuration::add_reports() {
 
 void Configuration::add_dead_layer_count() {
   const AlgorithmInfo& algorithm = compiled_algorithm("count_dead_layers");
-  if (std::ranges::count(sequence.steps, &algorithm, &Step::algorithm) == 0) append_reader(*this, algorithm);
+  if (std::ranges::count(sequence.steps, &algorithm, &Step::algorithm) > 0) return;
+  // One step at the end would keep all the indexes alive, and the larger pool would cost a GPU one of its streams.
+  for (const Port& index : algorithm.ports) {
+    if (!index.reads()) continue;
+    const auto decoder =
+        std::ranges::find_if(sequence.steps, [&](const Step& step) { return writes(step, index.name); });
+    if (decoder == sequence.steps.end()) continue;
+    Step step{.algorithm = &algorithm, .name = fmt::format("watch_{}", index.name)};
+    for (const Port& other : algorithm.ports) {
+      if (other.reads() && &other != &index) step.inputs.emplace(other.name, "nothing");
+    }
+    sequence.steps.insert(decoder + 1, std::move(step));
+  }
 }
 
 void Configuration::add_monitoring() {

@@ -23,7 +23,7 @@ struct Configuration {
 
   /// Appends the step that fills the reports of kept events, which only a run that writes them should pay for.
   void add_reports();
-  /// Appends the step that counts dead layers, which changes no result.
+  /// Puts a step that counts dead layers after each decoder. They change no result.
   void add_dead_layer_count();
   /// Appends each algorithm that only fills histograms from optional inputs, unless it is there already.
   void add_monitoring();

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace blau {
 namespace {
@@ -14,10 +15,13 @@ constexpr std::array ring_magic{'B', 'L', 'A', 'U', 'R', 'I', 'N', 'G'};
 /// The byte of the file that each side locks.
 enum Side : uint8_t { reader, writer };
 
-/// The system lets go of the lock when its holder dies.
+/// The system lets go of the lock when its holder dies, but that can be a moment after it is seen to be dead.
 void lock_side(const Descriptor& file, Side side, const std::filesystem::path& path) {
   const flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = side, .l_len = 1};
-  if (fcntl(*file, F_OFD_SETLK, &lock) == 0) return;
+  for (int tries = 0; tries < 100; ++tries) {
+    if (fcntl(*file, F_OFD_SETLK, &lock) == 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   throw Error("the ring {} already has a {}. Stop that one, or use another ring.", path.string(),
               side == reader ? "node" : "producer");
 }
