@@ -39,6 +39,9 @@ MenuReader::MenuReader(const Menu& menu) : menu_(menu) {
   for (const CandidateList& given : menu.lists) {
     const bool is_new = lists_.emplace(given.name, &given).second;
     check_name("list of candidates", given.name, !is_new || shape_of_type(given.name).has_value());
+    if (given.on.empty() || given.on.size() > 2) {
+      throw Error("the list {} is made of {} others. Make it of one, or combine two.", given.name, given.on.size());
+    }
   }
   for (const Line& given : menu.lines) lines_.emplace(given.name, &given);
 }

@@ -18,6 +18,9 @@ std::regex compile_pattern(const RoutingBit& routing) {
                 max_pattern_characters);
   }
   try {
+    // The library's count of repeats overflows without a word.
+    static const std::regex huge_count(R"(\{([0-9]*,)?[0-9]{6})");
+    if (std::regex_search(routing.pattern, huge_count)) throw std::regex_error(std::regex_constants::error_space);
     // Without the last flag, as with the C library's regcomp, a pattern of a few dozen characters can take hours.
     return std::regex(routing.pattern, std::regex::extended | std::regex::nosubs | std::regex_constants::__polynomial);
   } catch (const std::regex_error& error) {

@@ -185,6 +185,13 @@ TEST(RoutingPatterns, WithRepeatsOfRepeatsOrDeepNestingAreMatched) {
   EXPECT_TRUE(matches(std::string(1999, '(') + "a*" + std::string(1999, ')')));
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, std::string(4000, '(')}}}), says("a bracket", "'.*Lumi'"));
   EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, "((){255}){255}"}}}), says("repeats written out", "Use *"));
+  for (const char* pattern : {"a{18446744073709551617}", "a{1,4294967297}"}) {
+    EXPECT_THAT(refusal_of(Menu{.routing_bits = {{1, pattern}}}), says("repeats written out", "Use *"));
+  }
+}
+
+TEST(Mistakes, AListIsMadeOfOneOrTwoOthers) {
+  EXPECT_THAT(refusal_of(Menu{.lines = {{"Line", "mine"}}, .lists = {{"mine", {}}}}), says("mine", "made of 0 others"));
 }
 
 std::string refusal_of_lists(const std::vector<CandidateList>& lists, const std::string& on,
