@@ -33,6 +33,7 @@ nav:
       - Calibrate the ECAL: calibration.md
       - Write an algorithm: algorithms.md
       - Bring your own algorithm: plugins.md
+      - Serve another experiment: experiments.md
   - Using Blau: [python.md, command.md, lines.md, sequences.md, menus.md, networks.md, checker.md]
   - Events: [input.md, formats.md, output.md, geometry.md, simulation.md, collisions.md, simulation-fidelity.md]
   - Online: [node.md, monitoring.md, embedding.md, replay.md, farm.md]
