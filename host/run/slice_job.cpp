@@ -25,7 +25,7 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
     done += tools.batch.size();
     if (done == slice.events()) break;
   }
-  decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs);
+  if (work.menu) decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs);
   return decided;
 }
 
