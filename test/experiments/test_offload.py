@@ -379,20 +379,25 @@ def test_a_busy_slot_cannot_be_submitted_again(programs, pulses):
 
 
 def test_a_request_that_the_trigger_refuses_takes_no_other_with_it(programs, trigger, tmp_path):
-    other_geometry = simulate(tmp_path / "up.mdf", "--no-truth", "-n", 3, "--polarity", "up")
+    other_geometry = simulate(tmp_path / "up.mdf", "--no-truth", "-n", 8, "--pileup", 0.5, "--polarity", "up")
     # The last bank names the geometry. Cut short, it has the same layout, but the trigger cannot read it.
     good = trigger.requests[0]
     start = len(good) - 8 - len(banks_of(good)[250])
     cut = struct.pack("<3I", *[start + 20] * 3) + good[12 : start + 2] + struct.pack("<H", 20) + good[start + 4 :][:16]
-    with serving(programs / trigger.program, "--events-per-slice", 3, "--wait", AN_HOUR) as process:
+    with serving(programs / trigger.program, "--events-per-slice", 8, "--wait", AN_HOUR) as process:
         client = Client(process.path)
-        for request in [cut, good, *other_geometry, good]:
+        # The trigger refuses a packet whose first four events it cannot read.
+        for request in [*[cut] * 4, *[good] * 4]:
             client.submit(request)
-        for cause in ["cannot read", None, *["not simulated on the nominal geometry"] * 3, None]:
-            if cause is None:
-                trigger.check(client, 0, client.collect())
-                continue
-            with pytest.raises(Refused, match=cause):
+        for _ in range(4):
+            with pytest.raises(Refused, match="cannot read"):
+                client.collect()
+        for _ in range(4):
+            trigger.check(client, 0, client.collect())
+        for request in other_geometry:
+            client.submit(request)
+        for _ in other_geometry:
+            with pytest.raises(Refused, match="not simulated on the nominal geometry"):
                 client.collect()
         client.close()
 
