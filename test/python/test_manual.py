@@ -38,8 +38,7 @@ def test_the_manual_builds_with_every_example_and_the_reference(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert set(re.findall(r'--8<-- "examples/([^":/]+)', pages)) == {
-        path.name for path in (ROOT / "examples").iterdir()
-    }
+    shown = re.findall(r'--8<-- "examples/([^":/]+)', pages) + re.findall(r"^\| `examples/(\w+)` \|", pages, re.M)
+    assert set(shown) == {path.name for path in (ROOT / "examples").iterdir()}
     for page, word in {"algorithms": "max_miss", "variables": "ip_chi2", "python": "step_size"}.items():
         assert word in (tmp_path / "reference" / f"{page}.html").read_text()
