@@ -5,6 +5,7 @@
 #include <chrono>
 #include <future>
 
+#include "program/process.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -87,16 +88,10 @@ double measure_events_per_second(const Engine& engine, std::span<const EventWord
 }
 
 int run_main(int count, char** words, const std::function<void(const Arguments&)>& work) {
-  int status = 0;
-  try {
+  return run_to_exit_status("error: ", [&] {
     work({words + 1, words + count});
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "error: {}\n", error.what());
-    status = 2;
-  }
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-  fmt::print(stderr, "error: standard output could not be written in full. Free some space.\n");
-  return 3;
+    return ExitStatus::done;
+  });
 }
 
 }  // namespace blau

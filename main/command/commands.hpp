@@ -1,17 +1,9 @@
 #pragma once
 
 #include "program/command_line.hpp"
+#include "program/process.hpp"
 
 namespace blau {
-
-enum class ExitStatus {
-  done = 0,
-  check_failed = 1,
-  /// A bad option, configuration or file.
-  nothing_ran = 2,
-  /// Some input could not be read, or some output could not be written.
-  incomplete = 3,
-};
 
 // Each takes the arguments after its name. An exception means that nothing ran.
 ExitStatus run_command(const Arguments& arguments);

@@ -1,6 +1,5 @@
 #include "main/command/program.hpp"
 
-#include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -91,32 +90,11 @@ ExitStatus dispatch(const Arguments& arguments) {
   return run_command(arguments);
 }
 
-ExitStatus run_and_flush(ExitStatus (*work)(const Arguments&), const Arguments& arguments) {
-  ExitStatus status = ExitStatus::nothing_ran;
-  try {
-    status = work(arguments);
-  } catch (const std::exception& error) {
-    print_error(error.what());
-  }
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-  print_error("standard output could not be written in full. Free some space, or let its reader read to the end.");
-  return ExitStatus::incomplete;
-}
-
-/// An output file would otherwise take the number of one that is closed, and get the messages. Standard output is
-/// opened for reading, so that to write the results still fails.
-void reserve_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
-  }
-}
-
 }  // namespace
 
 int run_program(const Arguments& arguments) { return run_as_program(dispatch, arguments); }
 
 int run_as_program(ExitStatus (*work)(const Arguments&), const Arguments& arguments) {
-  reserve_standard_streams();
   // A closed pipe or a limit on file size is then an error of that write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -125,7 +103,7 @@ int run_as_program(ExitStatus (*work)(const Arguments&), const Arguments& argume
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   mallopt(M_TOP_PAD, 64 << 20);
-  return static_cast<int>(run_and_flush(work, arguments));
+  return run_to_exit_status(error_start, [&] { return work(arguments); });
 }
 
 }  // namespace blau

@@ -9,6 +9,7 @@
 
 #include "input/mapped_file.hpp"
 #include "main/run/output_paths.hpp"
+#include "program/process.hpp"
 
 namespace blau {
 namespace {
@@ -17,22 +18,6 @@ constexpr const char* wipe_line = "\r\033[K";
 
 std::atomic<bool> interrupted = false;
 
-/// After what standard output has so far, in case both go to one place. A failure here has nowhere to be reported.
-void tell(const std::string& text) {
-  std::fflush(stdout);
-  std::fputs(text.c_str(), stderr);
-}
-
-/// Messages quote the user's files, whose control characters must not act on the terminal.
-void tell_line(std::string_view start, std::string_view text) {
-  std::string line(start);
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    line += code < ' ' && letter != '\n' ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-  }
-  tell(line + '\n');
-}
-
 /// Does only what the handler of a signal may.
 [[noreturn]] void end_for_vanished_input(std::string_view file, int exit_status) {
   // Several workers may get here at once, and the first ends them all.
@@ -40,7 +25,7 @@ void tell_line(std::string_view start, std::string_view text) {
   while (is_told.test_and_set()) pause();
   const std::string_view cause =
       " became shorter while it was read, or its disk failed. Run again on a file that nothing is writing to.\n";
-  for (const std::string_view part : {std::string_view("blau: "), file, cause}) {
+  for (const std::string_view part : {error_start, file, cause}) {
     if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
   }
   _exit(exit_status);
@@ -50,7 +35,7 @@ void tell_line(std::string_view start, std::string_view text) {
 
 void print_note(std::string_view text) { tell_line("", text); }
 void print_warning(std::string_view text) { tell_line("blau: warning: ", text); }
-void print_error(std::string_view text) { tell_line("blau: ", text); }
+void print_error(std::string_view text) { tell_line(error_start, text); }
 
 std::FILE* place_for_results(const std::vector<std::string>& outputs) {
   const auto is_standard_output = [](const std::string& output) { return would_mix(output, "/dev/stdout"); };

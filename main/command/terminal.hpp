@@ -11,6 +11,8 @@
 
 namespace blau {
 
+inline constexpr std::string_view error_start = "blau: ";
+
 void print_note(std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
