@@ -5,6 +5,7 @@
 #include <chrono>
 #include <future>
 
+#include "program/hardware_options.hpp"
 #include "program/process.hpp"
 #include "stream/error.hpp"
 
@@ -12,19 +13,10 @@ namespace blau {
 
 std::vector<Option> HardwareChoice::options() {
   using Value = const std::string&;
-  const auto choose_backend = [this](Value name) {
-    if (name != "auto" && name != "cuda" && name != "cpu") {
-      throw Error("there is no back end '{}'. {}", name, suggest(name, {"auto", "cuda", "cpu"}));
-    }
-    backend = name;
-  };
-  return {{"backend", "", "auto|cuda|cpu", "Where to run (a GPU if there is one)", choose_backend},
-          {"device", "", "N", "Which GPU (0)",
-           [this](Value text) { device = static_cast<int>(parse_count(text, 0, 1023)); }},
-          {"threads", "t", "N", "Streams on a GPU, or threads on the CPU",
-           [this](Value text) { streams = parse_count(text, 1, 1024); }},
-          {"events-per-slice", "", "N", "Events in a batch",
-           [this](Value text) { events_per_batch = parse_count(text, 1, UINT32_MAX); }}};
+  return {backend_option([this](Value name) { backend = name; }),
+          {"device", "", "N", "Which GPU (0)", [this](Value text) { device = parse_device(text); }},
+          threads_option(streams),
+          batch_size_option(events_per_batch)};
 }
 
 bool HardwareChoice::uses_gpu() const {

@@ -5,6 +5,9 @@
 
 namespace blau {
 
+/// The name is "auto", "cuda" or "cpu".
+BackendChoice backend_named(const std::string& name);
+
 /// Those that say where the trigger runs.
 std::vector<Option> hardware_options(HardwareRequest& hardware);
 

@@ -6,6 +6,7 @@
 #include "configuration/sequence_file.hpp"
 #include "main/arrays/array_recorder.hpp"
 #include "main/arrays/output_reader.hpp"
+#include "main/command/hardware_options.hpp"
 #include "main/run/simulated_file.hpp"
 
 namespace blau {
@@ -14,14 +15,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 RunRequest run_request_of(const Json& json) {
-  const std::map<std::string, BackendChoice> backends{
-      {"auto", BackendChoice::automatic}, {"cuda", BackendChoice::cuda}, {"cpu", BackendChoice::cpu}};
   RunRequest request{.checks = json.at("check"),
                      .inputs = json.at("files"),
                      .geometry = json.at("geometry"),
                      .any_geometry = json.at("any_geometry"),
                      .events = json.at("events"),
-                     .hardware = {.backend = backends.at(json.at("backend")),
+                     .hardware = {.backend = backend_named(json.at("backend")),
                                   .devices = json.at("devices"),
                                   .streams = json.at("threads")},
                      .repetitions = json.at("repetitions").get<uint64_t>(),
