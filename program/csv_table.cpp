@@ -48,6 +48,20 @@ std::vector<std::string> cells_of(const std::string& line, char separator) {
   return cells;
 }
 
+std::vector<double> numbers_in(const CsvTable& table, const std::string& column, std::string_view remedy) {
+  std::vector<double> numbers;
+  for (const std::string& text : table.texts(column)) {
+    double number = 0;
+    const char* const end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(number)) {
+      table.refuse(numbers.size(), fmt::format("its {} is '{:.40}'. {}", column, text, remedy));
+    }
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 CsvTable::CsvTable(const std::string& path) : path_(path) {
@@ -68,6 +82,11 @@ void CsvTable::add_line(const std::string& line, size_t number) {
   lines_.push_back(number);
   std::vector<std::string> cells = cells_of(line, separator_);
   while (cells.size() > names_.size() && cells.back().empty()) cells.pop_back();
+  if (rows() == 1 && cells.size() > names_.size()) {
+    refuse(0, fmt::format("it has {} cells, but the first line, '{:.40}', names {}. Name every column there, and "
+                          "remove any title above the names.",
+                          cells.size(), fmt::format("{}", fmt::join(names_, ",")), names_.size()));
+  }
   if (cells.size() != names_.size()) {
     refuse(rows() - 1,
            fmt::format("it has {} cells, and there are {} columns. Mend or remove it.", cells.size(), names_.size()));
@@ -95,29 +114,27 @@ const std::vector<std::string>& CsvTable::texts(const std::string& column) const
 }
 
 std::vector<double> CsvTable::numbers(const std::string& column) const {
-  std::vector<double> numbers;
-  for (const std::string& text : texts(column)) {
-    double number = 0;
-    const char* const end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(number)) {
-      refuse(numbers.size(),
-             fmt::format("its {} is '{:.40}'. Give a number with a decimal point, such as -2.5.", column, text));
-    }
-    numbers.push_back(number);
+  return numbers_in(*this, column, "Give a number with a decimal point, such as -2.5.");
+}
+
+std::vector<double> CsvTable::numbers(const std::string& column, double lowest, double highest) const {
+  std::vector<double> values = numbers(column);
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values[row] >= lowest && values[row] <= highest) continue;
+    refuse(row, fmt::format("its {} is {}. Give a number from {:g} to {:g}.", column, values[row], lowest, highest));
   }
-  return numbers;
+  return values;
 }
 
 std::vector<int64_t> CsvTable::whole_numbers(const std::string& column, int64_t lowest, int64_t highest) const {
   // Beyond this a double could have rounded it.
   constexpr double largest_exact = 0x1p53 - 1;
+  const std::string remedy = fmt::format("Give a whole number from {} to {}.", lowest, highest);
   std::vector<int64_t> wholes;
-  for (const double number : numbers(column)) {
+  for (const double number : numbers_in(*this, column, remedy)) {
     const auto whole = static_cast<int64_t>(std::clamp(number, -largest_exact, largest_exact));
     if (static_cast<double>(whole) != number || whole < lowest || whole > highest) {
-      refuse(wholes.size(),
-             fmt::format("its {} is {}. Give a whole number from {} to {}.", column, number, lowest, highest));
+      refuse(wholes.size(), fmt::format("its {} is {}. {}", column, number, remedy));
     }
     wholes.push_back(whole);
   }

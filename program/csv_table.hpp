@@ -24,6 +24,7 @@ public:
   const std::vector<std::string>& texts(const std::string& column) const;
   /// They are finite.
   std::vector<double> numbers(const std::string& column) const;
+  std::vector<double> numbers(const std::string& column, double lowest, double highest) const;
   std::vector<int64_t> whole_numbers(const std::string& column, int64_t lowest, int64_t highest) const;
 
   /// For a row that the caller finds wrong. The cause ends with its remedy.

@@ -23,7 +23,7 @@ float slope_per_ns(const Curve& curve, float time_ns) { return curve(time_ns + 0
 Curve read_curve(const std::string& path) {
   const CsvTable table(path);
   const std::vector<double> times = table.numbers("time");
-  const std::vector<double> values = numbers_within(table, "value", -max_shape_value, max_shape_value);
+  const std::vector<double> values = table.numbers("value", -max_shape_value, max_shape_value);
   for (size_t row = 1; row < times.size(); ++row) {
     if (times[row] <= times[row - 1]) table.refuse(row, "its time is not after the last. Sort the rows by time.");
   }
@@ -138,7 +138,7 @@ Square read_covariance(const std::string& path) {
     throw Error("{} has {} rows. Give one for each of the {} points.", path, table.rows(), shape_points);
   Square covariance{};
   for (int point = 0; point < shape_points; ++point) {
-    std::ranges::copy(numbers_within(table, fmt::format("p{}", point), -max_covariance, max_covariance),
+    std::ranges::copy(table.numbers(fmt::format("p{}", point), -max_covariance, max_covariance),
                       covariance[point].begin());
     for (int row = 0; row < point; ++row) {
       if (static_cast<float>(covariance[point][row]) == static_cast<float>(covariance[row][point])) continue;
@@ -157,7 +157,7 @@ void read_correlations(const std::string& path, EcalConstants& constants) {
   const std::vector<double> gains = table.numbers("gain");
   std::vector<Vector<sample_count>> correlations(table.rows());
   for (int lag = 0; lag < sample_count; ++lag) {
-    const std::vector<double> values = numbers_within(table, fmt::format("lag{}", lag), lag == 0 ? 1 : -1, 1);
+    const std::vector<double> values = table.numbers(fmt::format("lag{}", lag), lag == 0 ? 1 : -1, 1);
     for (size_t row = 0; row < table.rows(); ++row) correlations[row][lag] = values[row];
   }
   constexpr std::array<double, gain_count> known_gains{12, 6, 1};
@@ -196,7 +196,7 @@ void read_crystals(const std::string& path, std::span<const CrystalName> names, 
                         const std::function<float&(Crystal&)>& field) {
     if (!table.has(column)) return;
     has_any = true;
-    const std::vector<double> values = numbers_within(table, column, lowest, highest);
+    const std::vector<double> values = table.numbers(column, lowest, highest);
     for (size_t index = 0; index < rows.size(); ++index) field(crystals[index]) = values[rows[index]];
   };
   take("gev_per_count", 0, 1000, &Crystal::gev_per_count);

@@ -14,7 +14,7 @@ constexpr double max_signal = 1e6;
 
 std::vector<uint32_t> signals_in(const CsvTable& table, int sample) {
   std::vector<uint32_t> bits;
-  for (const double signal : numbers_within(table, fmt::format("s{}", sample), -max_signal, max_signal)) {
+  for (const double signal : table.numbers(fmt::format("s{}", sample), -max_signal, max_signal)) {
     bits.push_back(bit_cast<uint32_t>(static_cast<float>(signal)));
   }
   return bits;
@@ -98,15 +98,6 @@ std::vector<Part> parts_in(const CsvTable& table) {
 
 std::vector<int64_t> detector_ids_in(const CsvTable& table) {
   return table.whole_numbers("detector_id", 0, UINT32_MAX);
-}
-
-std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest) {
-  std::vector<double> numbers = table.numbers(column);
-  for (size_t row = 0; row < numbers.size(); ++row) {
-    if (numbers[row] >= lowest && numbers[row] <= highest) continue;
-    table.refuse(row, fmt::format("its {} is {}. Give a number from {} to {}.", column, numbers[row], lowest, highest));
-  }
-  return numbers;
 }
 
 }  // namespace blau::cms

@@ -39,6 +39,5 @@ PulseTable read_pulses(const std::string& path);
 /// These refuse the first row that will not do.
 std::vector<Part> parts_in(const CsvTable& table);
 std::vector<int64_t> detector_ids_in(const CsvTable& table);
-std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest);
 
 }  // namespace blau::cms

@@ -41,21 +41,31 @@ TEST_F(Csv, ReadsTablesAsPeopleSaveThem) {
 }
 
 TEST_F(Csv, NamesTheLineAndTheCause) {
-  const std::pair<std::string, std::string> cases[] = {{"", "is empty"},
-                                                       {"1,2\n", "no column 'tube'"},
-                                                       {"tube,tube\n", "two columns called 'tube'"},
-                                                       {"tube,x\r\n\r\n1\r\n", "line 3: it has 1 cells"},
-                                                       {"tube;x\n1,5;2\n", "line 2: its tube is '1,5'"},
-                                                       {"tube\n#DIV/0!\n", "its tube is '#DIV/0!'"},
-                                                       {"tube\nnan\n", "its tube is 'nan'"},
-                                                       {"tube\n1.5\n", "whole number from 0 to 7"},
-                                                       {"tube\n8\n", "whole number from 0 to 7"},
-                                                       {"tube\n1e300\n", "whole number from 0 to 7"},
-                                                       {"\xFF\xFEt\0u\0"s, "UTF-16"}};
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "is empty"},
+      {"1,2\n", "no column 'tube'"},
+      {"tube,tube\n", "two columns called 'tube'"},
+      {"tube,x\r\n\r\n1\r\n", "line 3: it has 1 cells"},
+      {"Run 5\ntube,x\n1,2\n", "'run 5', names 1. Name every column there, and remove any title"},
+      {"tube,x\n1,2\n1,2,3\n", "line 3: it has 3 cells, and there are 2"},
+      {"tube;x\n1,5;2\n", "line 2: its tube is '1,5'"},
+      {"tube\n#DIV/0!\n", "its tube is '#DIV/0!'"},
+      {"tube\nnan\n", "its tube is 'nan'. Give a whole number"},
+      {"tube\n1.5\n", "whole number from 0 to 7"},
+      {"tube\n8\n", "whole number from 0 to 7"},
+      {"tube\n1e300\n", "whole number from 0 to 7"},
+      {"\xFF\xFEt\0u\0"s, "UTF-16"}};
   for (const auto& each : cases) {
     EXPECT_THAT([&] { table_of(each.first).whole_numbers("tube", 0, 7); },
                 ThrowsMessage<Error>(testing::AllOf(HasSubstr(path), HasSubstr(each.second))));
   }
+}
+
+TEST_F(Csv, KeepsNumbersWithinTheirRange) {
+  const CsvTable table = table_of("x\n-1\n2.5\n");
+  EXPECT_THAT(table.numbers("x", -1, 2.5), ElementsAre(-1, 2.5));
+  EXPECT_THAT([&] { table.numbers("x", 0, 3); }, ThrowsMessage<Error>(HasSubstr("line 2: its x is -1")));
+  EXPECT_THAT([&] { table.numbers("x", -1, 2); }, ThrowsMessage<Error>(HasSubstr("line 3: its x is 2.5")));
 }
 
 TEST_F(Csv, ReadsOnlyAWholeCompressedTable) {

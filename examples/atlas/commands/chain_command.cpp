@@ -66,7 +66,7 @@ Workload read_events(const CsvTable& table) {
   const size_t cells = barrel_cells().size();
   const std::vector<std::string>& detectors = table.texts("detector");
   const auto channels = table.whole_numbers("channel", 0, UINT32_MAX);
-  const auto energies = numbers_within(table, "energy", -CalorimeterCells::max_energy, CalorimeterCells::max_energy);
+  const auto energies = table.numbers("energy", -CalorimeterCells::max_energy, CalorimeterCells::max_energy);
   Workload workload{atlas_job(job_name)};
   for (const auto& [number, rows] : rows_by_event(table, cells)) {
     std::vector<float> deposits(cells);

@@ -82,16 +82,6 @@ std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table, size
   return rows;
 }
 
-std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest) {
-  std::vector<double> numbers = table.numbers(column);
-  for (size_t row = 0; row < numbers.size(); ++row) {
-    if (numbers[row] >= lowest && numbers[row] <= highest) continue;
-    table.refuse(row,
-                 fmt::format("its {} is {}. Give a number from {:g} to {:g}.", column, numbers[row], lowest, highest));
-  }
-  return numbers;
-}
-
 Engine make_engine(const AtlasJob& job, const HardwareChoice& hardware) {
   const EngineSettings settings{.events_per_batch = hardware.batch_size(job.events_per_gpu_batch, 16),
                                 .kept = job.kept};

@@ -44,8 +44,6 @@ struct TableCommand {
 /// `fixed_words` for each would fill the memory.
 std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table, size_t fixed_words = 0);
 
-std::vector<double> numbers_within(const CsvTable& table, const std::string& column, double lowest, double highest);
-
 Engine make_engine(const AtlasJob& job, const HardwareChoice& hardware);
 
 /// Throws an Error for an event that passes a limit or is damaged, and warns of searches that were cut short.

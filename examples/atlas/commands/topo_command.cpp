@@ -33,11 +33,10 @@ std::vector<double> estimate_noise(const CsvTable& table, const std::vector<int6
 
 std::vector<CellShape> read_shapes(const CsvTable& table, const std::vector<double>& energies) {
   const auto layers = table.whole_numbers("layer", 0, CellShape::max_layers - 1);
-  const auto eta = numbers_within(table, "eta", -CalorimeterCells::max_eta, CalorimeterCells::max_eta);
-  const auto phi = numbers_within(table, "phi", -6.3, 6.3);
-  const auto eta_size = numbers_within(table, "deta", 1e-4, 1), phi_size = numbers_within(table, "dphi", 1e-4, 1);
-  const auto noise =
-      table.has("noise") ? numbers_within(table, "noise", 1e-3, 1e6) : estimate_noise(table, layers, energies);
+  const auto eta = table.numbers("eta", -CalorimeterCells::max_eta, CalorimeterCells::max_eta);
+  const auto phi = table.numbers("phi", -6.3, 6.3);
+  const auto eta_size = table.numbers("deta", 1e-4, 1), phi_size = table.numbers("dphi", 1e-4, 1);
+  const auto noise = table.has("noise") ? table.numbers("noise", 1e-3, 1e6) : estimate_noise(table, layers, energies);
   std::vector<CellShape> shapes;
   for (size_t row = 0; row < table.rows(); ++row) {
     shapes.push_back({static_cast<uint32_t>(layers[row]), static_cast<float>(eta[row]), wrapped(phi[row]),
@@ -49,7 +48,9 @@ std::vector<CellShape> read_shapes(const CsvTable& table, const std::vector<doub
 
 /// The calorimeter is made of all the cells that any event has.
 Workload read_cells(const CsvTable& table) {
-  const auto energies = numbers_within(table, "energy", -CalorimeterCells::max_energy, CalorimeterCells::max_energy);
+  // A missing column is named before any bad cell, which it would be no use to mend.
+  for (const char* column : {"layer", "eta", "phi", "deta", "dphi"}) table.texts(column);
+  const auto energies = table.numbers("energy", -CalorimeterCells::max_energy, CalorimeterCells::max_energy);
   const std::vector<CellShape> shapes = read_shapes(table, energies);
   const auto centre = [](const CellShape& shape) { return std::tuple(shape.layer, shape.phi, shape.eta); };
   const auto is_before = [&](const CellShape& one, const CellShape& other) { return centre(one) < centre(other); };

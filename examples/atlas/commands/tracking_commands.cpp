@@ -11,7 +11,7 @@ namespace {
 
 Workload read_points(const char* job, const CsvTable& table) {
   const auto column = [&](const char* name) {
-    return numbers_within(table, name, -RawSpacePoints::max_coordinate, RawSpacePoints::max_coordinate);
+    return table.numbers(name, -RawSpacePoints::max_coordinate, RawSpacePoints::max_coordinate);
   };
   const std::vector<double> x = column("x"), y = column("y"), z = column("z");
   Workload workload{atlas_job(job)};
