@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <chrono>
+#include <ctime>
 #include <future>
 
 #include "program/hardware_options.hpp"
@@ -77,6 +78,19 @@ double measure_events_per_second(const Engine& engine, std::span<const EventWord
   uint64_t total = 0;
   for (std::future<uint64_t>& count : counts) total += count.get();
   return static_cast<double>(total) / elapsed();
+}
+
+double measure_plain_passes_per_second(const std::function<void()>& pass) {
+  constexpr double least_seconds = 0.5;
+  const auto seconds = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  };
+  const double start = seconds();
+  uint64_t passes = 0;
+  for (; passes == 0 || seconds() - start < least_seconds; ++passes) pass();
+  return static_cast<double>(passes) / (seconds() - start);
 }
 
 int run_main(int count, char** words, const std::function<void(const Arguments&)>& work) {

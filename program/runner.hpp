@@ -34,6 +34,10 @@ void run_events(const Engine& engine, std::span<const EventWords> events, const 
 double measure_events_per_second(const Engine& engine, std::span<const EventWords> events, uint32_t streams,
                                  double seconds);
 
+/// The yardstick for that: how often `pass` runs in a second of this thread's processor time, so that other programs
+/// cannot flatter the ratio.
+double measure_plain_passes_per_second(const std::function<void()>& pass);
+
 /// The body of `main`. It prints what `work` throws, and gives the exit status: 0, or 2 for that, or 3 if the output
 /// could not be written.
 int run_main(int count, char** words, const std::function<void(const Arguments&)>& work);

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <ctime>
-
 #include "make_constants.hpp"
 #include "plain_loop.hpp"
 #include "program/runner.hpp"
@@ -122,23 +120,14 @@ void run_simulation(const Arguments& arguments) {
   if (command.parse(arguments)) print_simulated_pulses(settings);
 }
 
-/// By the processor time that it takes, so that a busy machine does not flatter the ratio.
-double plain_crystals_per_second(const PulseTable& pulses, const EcalConstants& constants, uint32_t max_rounds,
-                                 Reconstruction& result) {
-  const std::clock_t start = std::clock();
-  const auto seconds = [start] { return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC; };
-  size_t done = 0;
-  for (; done == 0 || seconds() < 0.5; done += pulses.rows) reconstruct_plainly(pulses, constants, max_rounds, result);
-  return static_cast<double>(done) / seconds();
-}
-
 void measure(const Request& request, PulseTable pulses) {
   // Every timed event is then a full one.
   if (pulses.rows % crystals_per_event != 0) pulses.events.pop_back();
   pulses.rows = pulses.events.size() * crystals_per_event;
   const auto constants = make_constants(pulses, request.files);
   Reconstruction plain;
-  const double plain_rate = plain_crystals_per_second(pulses, *constants, request.max_rounds, plain);
+  const auto plain_pass = [&] { reconstruct_plainly(pulses, *constants, request.max_rounds, plain); };
+  const double plain_rate = static_cast<double>(pulses.rows) * measure_plain_passes_per_second(plain_pass);
 
   // On the CPU too a batch holds a whole calorimeter, and so the same mixture of pulses as the plain loop has.
   const Engine engine =

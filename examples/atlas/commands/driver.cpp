@@ -1,11 +1,9 @@
 #include "commands/driver.hpp"
 
-#include <ctime>
-
 namespace blau::inline atlas {
 namespace {
 
-constexpr double engine_seconds = 1, plain_seconds = 0.5;
+constexpr double engine_seconds = 1;
 
 std::string usage_of(const TableCommand& command) {
   return fmt::format(
@@ -114,18 +112,10 @@ double print_engine_rate(const Engine& engine, const Workload& workload, const H
 
 void print_rate_against_plain(double engine_rate, const Workload& workload,
                               const std::function<void(const EventWords&)>& plain) {
-  // Processor time, so that other programs cannot flatter the ratio.
-  const auto seconds = [] {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-  };
-  const double start = seconds();
-  size_t done = 0;
-  for (; seconds() - start < plain_seconds; done += workload.events.size()) {
+  const auto pass = [&] {
     for (const EventWords& event : workload.events) plain(event);
-  }
-  const double rate = static_cast<double>(done) / (seconds() - start);
+  };
+  const double rate = static_cast<double>(workload.events.size()) * measure_plain_passes_per_second(pass);
   fmt::print("plain code: {:.0f} events/s on one core\nratio: {:.2f}\n", rate, engine_rate / rate);
 }
 
