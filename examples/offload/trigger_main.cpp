@@ -26,7 +26,7 @@ void run(const Arguments& arguments) {
           "  blau-offload benchmark requests.mep",
       .options = {{"sequence", "", "NAME|FILE", "A shipped sequence, or a JSON file (hlt1_pp_default)",
                    [&](Value name) { setup.sequence = name; }},
-                  {"", "g", "DIR", "The geometry and conditions (the simulation's nominal ones)",
+                  {"geometry", "g", "DIR", "The geometry and conditions (the simulation's nominal ones)",
                    [&](Value folder) { setup.geometry = folder; }}}};
   ServerCommand command;
   if (!command.parse(arguments, program)) return;

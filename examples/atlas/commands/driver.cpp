@@ -19,6 +19,7 @@ void print_simulation(const TableCommand& command, const Arguments& arguments) {
   uint64_t seed = 1;
   const CommandLine line{
       .usage = fmt::format("Usage: {} simulate [OPTIONS]\n\nPrints a table of simulated events.", command.name),
+      .examples = fmt::format("  {} simulate --events 2 > table.csv", command.name),
       .options = {{"events", "n", "N", "How many (1)",
                    [&](const auto& text) { events = parse_count(text, 1, 100000); }},
                   {"seed", "", "N", "Of the random numbers (1)", [&](const auto& text) { seed = parse_count(text); }}},
@@ -51,6 +52,7 @@ void follow_arguments(const TableCommand& command, const Arguments& arguments) {
   HardwareChoice hardware;
   Arguments paths;
   const CommandLine line{.usage = usage_of(command),
+                         .examples = fmt::format("  {0} simulate > table.csv\n  {0} table.csv", command.name),
                          .options = hardware.options(),
                          .take_operand = [&](const std::string& path) { paths.push_back(path); }};
   if (!line.parse({arguments.begin() + (is_benchmark ? 1 : 0), arguments.end()})) return;
