@@ -144,14 +144,6 @@ NetworkFile shipped_network(std::string_view name) {
   throw Error("there is no network '{}'. {}", name, suggest(name, known));
 }
 
-std::vector<std::string> shipped_network_names() {
-  std::vector<std::string> names;
-  for (const EmbeddedFile& file : shipped_weights()) {
-    if (!is_for_kernel(file)) names.emplace_back(file.name);
-  }
-  return names;
-}
-
 std::vector<EmbeddedFile> shipped_kernel_networks() {
   std::vector<EmbeddedFile> files = shipped_weights();
   std::erase_if(files, std::not_fn(is_for_kernel));

@@ -37,10 +37,7 @@ NetworkFile read_network_file(const std::filesystem::path& path);
 /// One of those in host/network/weights/, which are part of the program. Throws an Error for an unknown name.
 NetworkFile shipped_network(std::string_view name);
 
-/// Of those that cuts can call.
-std::vector<std::string> shipped_network_names();
-
-/// The files of all the others.
+/// The files of those that kernels use. Cuts call the others.
 std::vector<EmbeddedFile> shipped_kernel_networks();
 
 /// A shipped network, or an Error unless it has these inputs, widths and activation.

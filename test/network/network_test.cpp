@@ -166,8 +166,10 @@ TEST(NetworkFile, ExplainsEachMistake) {
 }
 
 TEST(NetworkFile, ShippedWeightsMustFitTheirKernel) {
-  EXPECT_THAT(shipped_network_names(),
-              testing::AllOf(testing::Contains("two_track_mva"), testing::Not(testing::Contains(GhostNetwork::name))));
+  std::vector<std::string_view> names;
+  for (const EmbeddedFile& file : shipped_kernel_networks()) names.push_back(file.name);
+  EXPECT_THAT(names,
+              testing::AllOf(testing::Contains(GhostNetwork::name), testing::Not(testing::Contains("two_track_mva"))));
   auto swapped = GhostNetwork::input_names;
   std::swap(swapped[0], swapped[1]);
   EXPECT_THAT([&] { shipped_network(GhostNetwork::name, swapped, GhostNetwork::widths, GhostNetwork::activation); },
