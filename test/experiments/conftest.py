@@ -3,20 +3,13 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+from processes import output_of
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
-
-
-def output_of(*command, status=0, **options):
-    """Standard output, or standard error if it is meant to fail."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import subprocess
 from collections import Counter, defaultdict
 
 import pytest
-from conftest import output_of
+from processes import output_of
 
 HIT_STREAM, MODULE = 0x48530001, 1 << 31
 CELL_COLUMNS = "event,layer,eta,phi,deta,dphi,energy"

@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 import pytest
-from conftest import output_of
+from processes import output_of
 from scipy.linalg import toeplitz
 from scipy.optimize import nnls
 

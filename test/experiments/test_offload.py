@@ -18,7 +18,8 @@ import tempfile
 import time
 
 import pytest
-from conftest import BUILD, ROOT, output_of
+from conftest import BUILD, ROOT
+from processes import output_of
 
 sys.path.append(str(ROOT / "examples/offload"))
 from blau_offload import Client, Refused, decode_kept_events, decode_results, encode_events  # noqa: E402

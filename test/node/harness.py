@@ -12,6 +12,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from processes import completed
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("BLAU_BUILD", ROOT / "build"))
@@ -26,9 +27,7 @@ needs_samples = pytest.mark.skipif(
 
 
 def blau(*arguments, status=0):
-    done = subprocess.run([BLAU, *map(str, arguments)], capture_output=True, text=True, timeout=120)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+    return completed(BLAU, *arguments, status=status, timeout=120)
 
 
 def contents(folder, pattern="*"):

@@ -1,15 +1,9 @@
 """The manual's event builder, built outside the tree against the installed library."""
 
 import shutil
-import subprocess
 
 from harness import BACKEND, BUILD, ROOT, blau, records
-
-
-def output_of(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from processes import output_of
 
 
 def test_the_example_keeps_what_the_command_keeps(tmp_path):

@@ -8,17 +8,12 @@ import sys
 
 import pytest
 from harness import BLAU, BUILD, ROOT, blau, records
+from processes import output_of
 
 import blau as package
 
 STORED = ROOT / "test/stored"
 SEQUENCE = STORED / "sequence-v1.json"
-
-
-def output_of(*command, **how):
-    done = subprocess.run(command, capture_output=True, text=True, **how)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")

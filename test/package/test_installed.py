@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from processes import completed
 
 import blau
 
@@ -33,9 +34,7 @@ class Installation:
 
     def run(self, program, *arguments, status=0):
         command = [self.folder / "venv/bin" / program, *arguments]
-        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True)
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
+        return completed(*command, status=status, timeout=None, cwd=self.folder, env=self.environment)
 
 
 def users_configuration():

@@ -5,12 +5,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import output_of
 
 import blau
 
@@ -22,12 +22,6 @@ COMPILER = next(
     for word in json.loads((BUILD / "compile_commands.json").read_text())[0]["command"].split()
     if "++" in word and word.startswith("/")
 )
-
-
-def output_of(*command, status=0):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
 
 
 @pytest.fixture(scope="module")
