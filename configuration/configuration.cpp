@@ -22,6 +22,26 @@ bool writes(const Step& step, std::string_view table) {
                              [&](const Port& port) { return port.writes() && step.table_for(port) == table; });
 }
 
+bool runs(const Sequence& sequence, const AlgorithmInfo& algorithm) {
+  return std::ranges::count(sequence.steps, &algorithm, &Step::algorithm) > 0;
+}
+
+/// For an algorithm that looks at each of its tables alone, and gets each as soon as it is made. One step at the end
+/// would keep them all alive, and the larger pool would cost a GPU one of its streams.
+void add_step_for_each_input(Sequence& sequence, const AlgorithmInfo& algorithm, std::string_view prefix) {
+  for (const Port& input : algorithm.ports) {
+    if (!input.reads()) continue;
+    const auto last_writer = std::find_if(sequence.steps.rbegin(), sequence.steps.rend(),
+                                          [&](const Step& step) { return writes(step, input.name); });
+    if (last_writer == sequence.steps.rend()) continue;
+    Step step{.algorithm = &algorithm, .name = fmt::format("{}_{}", prefix, input.name)};
+    for (const Port& other : algorithm.ports) {
+      if (other.reads() && &other != &input) step.inputs.emplace(other.name, "nothing");
+    }
+    sequence.steps.insert(last_writer.base(), std::move(step));
+  }
+}
+
 /// It fills histograms, needs no table, and makes none.
 bool is_monitor(const AlgorithmInfo& algorithm) {
   const auto ports_of = [&](Port::Kind kind) { return std::ranges::count(algorithm.ports, kind, &Port::kind); };
@@ -46,25 +66,17 @@ void Configuration::add_reports() {
 
 void Configuration::add_dead_layer_count() {
   const AlgorithmInfo& algorithm = compiled_algorithm("count_dead_layers");
-  if (std::ranges::count(sequence.steps, &algorithm, &Step::algorithm) > 0) return;
-  // One step at the end would keep all the indexes alive, and the larger pool would cost a GPU one of its streams.
-  for (const Port& index : algorithm.ports) {
-    if (!index.reads()) continue;
-    const auto decoder =
-        std::ranges::find_if(sequence.steps, [&](const Step& step) { return writes(step, index.name); });
-    if (decoder == sequence.steps.end()) continue;
-    Step step{.algorithm = &algorithm, .name = fmt::format("watch_{}", index.name)};
-    for (const Port& other : algorithm.ports) {
-      if (other.reads() && &other != &index) step.inputs.emplace(other.name, "nothing");
-    }
-    sequence.steps.insert(decoder + 1, std::move(step));
-  }
+  if (!runs(sequence, algorithm)) add_step_for_each_input(sequence, algorithm, "watch");
 }
 
 void Configuration::add_monitoring() {
   for (const AlgorithmInfo* algorithm : compiled_algorithms()) {
-    const bool is_there = std::ranges::count(sequence.steps, algorithm, &Step::algorithm) > 0;
-    if (is_monitor(*algorithm) && !is_there) append_reader(*this, *algorithm);
+    if (!is_monitor(*algorithm) || runs(sequence, *algorithm)) continue;
+    if (algorithm->name == "monitor_occupancy") {
+      add_step_for_each_input(sequence, *algorithm, "monitor");
+    } else {
+      append_reader(*this, *algorithm);
+    }
   }
 }
 
