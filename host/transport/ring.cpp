@@ -169,6 +169,14 @@ std::optional<Delivery> Ring::take(uint64_t limit) {
   return delivery;
 }
 
+std::vector<Delivery> Ring::waiting() {
+  const uint64_t start = taken_, limit = written();
+  std::vector<Delivery> deliveries;
+  while (std::optional<Delivery> next = take(limit)) deliveries.push_back(std::move(*next));
+  taken_ = start;
+  return deliveries;
+}
+
 /// Up to the next frame. Gives what was wrong.
 std::string Ring::skip_rubbish(const Frame& first, uint64_t limit) {
   const auto is_frame = [](const Frame& frame) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "host/event/bytes.hpp"
 #include "host/transport/descriptor.hpp"
@@ -54,6 +55,8 @@ public:
 
   /// The next one that ends by that position.
   std::optional<Delivery> take(uint64_t limit);
+  /// All that could be taken now, which stay to be taken.
+  std::vector<Delivery> waiting();
   /// In the order of taking.
   void release(const Delivery& delivery, bool is_refused);
 

@@ -5,7 +5,7 @@
 #include "configuration/sequences.hpp"
 #include "device/ecal/showers.hpp"
 #include "host/conditions/make_conditions.hpp"
-#include "main/run/geometry_match.hpp"
+#include "main/run/count_warnings.hpp"
 #include "main/run/pass.hpp"
 
 namespace blau {

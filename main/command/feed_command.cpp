@@ -121,6 +121,12 @@ private:
           fmt::format("the node has acknowledged nothing for {:g} s. Start it there, or give a longer --timeout.",
                       options_.timeout.count()));
     }
+    if (!in_flight_.empty()) {
+      problems.push_back(fmt::format(
+          "the last {} events that were sent may be decided all the same: a ring keeps them for the next node. "
+          "To feed them again would then write them twice.",
+          events_sent_ - events_acknowledged_));
+    }
     for (const std::string& problem : problems) print_error(problem);
     return problems.empty() ? ExitStatus::done : ExitStatus::incomplete;
   }

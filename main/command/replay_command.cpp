@@ -19,13 +19,20 @@ Runs kept events again as they were taken, or with a new menu, and lists the dec
 constexpr const char* examples = R"(  blau replay kept.mdf --backend cpu
   blau replay kept/ --sequence my_menu.json)";
 
-/// A node's folder stands for its finished files.
-std::set<std::string> files_of(Value name) {
+/// The finished files of a node, or of each rank's.
+std::set<std::string> files_in(const std::filesystem::path& folder) {
   std::set<std::string> files;
   std::error_code not_a_folder;
-  for (const auto& entry : std::filesystem::directory_iterator(name, not_a_folder)) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder, not_a_folder)) {
     if (entry.path().extension() == ".mdf") files.insert(entry.path());
+    if (!entry.is_directory() || !entry.path().filename().string().starts_with("rank")) continue;
+    files.merge(files_in(entry.path()));
   }
+  return files;
+}
+
+std::set<std::string> files_of(Value name) {
+  const std::set<std::string> files = files_in(name);
   return files.empty() ? std::set{name} : files;
 }
 

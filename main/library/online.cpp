@@ -85,7 +85,7 @@ private:
     try {
       if (!trigger.is_registered(bytes)) throw Error("it lies in no buffer that was given to register_buffer");
       Packet packet = Packet::from_run3(bytes);
-      trigger.check(packet);
+      if (const auto misfit = trigger.misfit(packet, *trigger.setup())) throw Error("{}", *misfit);
       return packet;
     } catch (const Error& cause) {
       throw RefusedPacket(fmt::format("a packet was refused: {}", cause.what()));

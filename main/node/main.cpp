@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr auto tick = 20ms;
 /// After a STOP, the input counts as ended once no packet has come for this long.
 constexpr Seconds quiet_at_end{0.5};
-constexpr uint64_t gpu_buffer_bytes = 4'000'000'000, cpu_buffer_bytes = 400'000'000;
+constexpr uint64_t megabyte = 1'000'000, gpu_buffer_bytes = 4000 * megabyte, cpu_buffer_bytes = 400 * megabyte;
 
 std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
   std::vector<std::unique_ptr<Inlet>> inlets;
@@ -26,8 +26,13 @@ std::vector<std::unique_ptr<Inlet>> open_inlets(NodeOptions& options) {
     inlets.push_back(make_tcp_inlet(*options.listen, options.buffer_bytes));
     print_note(fmt::format("Listening for packets at {}", options.listen->text()));
   }
-  if (!options.ring.empty())
-    inlets.push_back(std::make_unique<Inlet>(Ring::create(options.ring, options.buffer_bytes)));
+  if (options.ring.empty()) return inlets;
+  inlets.push_back(std::make_unique<Inlet>(Ring::create(options.ring, options.buffer_bytes)));
+  if (const uint64_t size = inlets.back()->ring().memory().size(); size / megabyte != options.buffer_bytes / megabyte) {
+    print_warning(fmt::format(
+        "the ring {} was there already, and keeps its {} MB. To have {}, delete it while it is empty and unused.",
+        std::string(options.ring), size / megabyte, options.buffer_bytes / megabyte));
+  }
   return inlets;
 }
 
@@ -113,6 +118,7 @@ private:
     fmt::print(place_for_results({options_.summary}), "{}", node_tables(*node_));
     write_whole_file(options_.summary, node_summary(*node_, options_.trigger.hardware));
     report(NodeState::not_ready);
+    if (node_->status().shadow.different > 0) return ExitStatus::check_failed;
     return node_->status().refused_packets == 0 ? ExitStatus::done : ExitStatus::incomplete;
   }
 

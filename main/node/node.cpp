@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "configuration/configuration_json.hpp"
 #include "main/command/terminal.hpp"
@@ -29,6 +30,16 @@ void archive_safely(const RunSetup& setup, const std::filesystem::path& output) 
   }
 }
 
+/// A mistyped bit would otherwise send a stream's events, whole, to the last one.
+void warn_of_unused_bits(std::span<const OutputStream> streams, const CompiledMenu& menu) {
+  const uint32_t used = std::reduce(menu.routing_masks.begin(), menu.routing_masks.end(), 0U, std::bit_or());
+  for (const OutputStream& stream : streams) {
+    if ((stream.routing_bits & ~used) == 0) continue;
+    print_warning(fmt::format("the stream {} names routing bit {}, which no line sets. Check --stream and the menu.",
+                              stream.name, std::countr_zero(stream.routing_bits & ~used)));
+  }
+}
+
 }  // namespace
 
 Node::Node(NodeSettings settings, std::vector<std::unique_ptr<Inlet>> inlets)
@@ -45,6 +56,7 @@ Node::Node(NodeSettings settings, std::vector<std::unique_ptr<Inlet>> inlets)
     trigger_.register_buffer(inlet->ring().memory());
     status_.buffer_bytes += inlet->ring().memory().size();
   }
+  warn_of_unused_bits(settings_.trigger.outputs, first_setup_->trigger.menu);
   archive_safely(*trigger_.setup(), settings_.output);
   status_.state = NodeState::ready;
   status_.device = trigger_.engine().device_name();
@@ -83,6 +95,7 @@ void Node::stop(bool drains) {
   join();
   check();
   if (trigger_.shadow() != nullptr) trigger_.shadow()->wait_until_idle();
+  health_.look(trigger_.shadow());
   lock.lock();
   status_.state = NodeState::ready;
 }
@@ -211,23 +224,41 @@ std::optional<Packet> Node::admit(Ticket& ticket) {
   const std::optional<uint32_t> run =
       runs.empty() ? run_ : std::ranges::max_element(runs, {}, [](auto entry) { return entry.second; })->first;
   const bool is_repeated = taken_.covers(delivery.frame.producer, delivery.frame.number);
-  if (!is_repeated && run != run_) enter_run(run.value_or(0));
-  try {
-    if (run == run_) trigger_.check(packet);
-  } catch (const Error& cause) {
+  if (!is_repeated && run != run_) enter_run(run.value_or(0), packet);
+  if (const auto misfit = run == run_ ? trigger_.misfit(packet, *trigger_.setup()) : std::nullopt) {
+    has_seen_suitable_packet_ = has_seen_suitable_packet_ || suits_a_waiting_packet(ticket.inlet->ring());
+    if (has_seen_suitable_packet_) return refuse(*misfit);
     // So early it is the node that is wrong, and it would throw away all that comes.
-    if (!has_admitted_)
-      throw Error("the first packet does not suit this node, and is left unacknowledged: {}", cause.what());
-    return refuse(cause.what());
+    throw Error("the first packet does not suit this node, and is left unacknowledged: {}", *misfit);
   }
   if (is_repeated) {
-    ticket.fate = Fate::repeated;
+    pass_over(ticket);
     return std::nullopt;
   }
   if (runs.size() > 1) count_mixed_packet();
-  has_admitted_ |= packet.events() > 0;
+  has_seen_suitable_packet_ |= packet.events() > 0;
   taken_.advance(delivery.frame.producer, delivery.frame.number);
   return packet;
+}
+
+bool Node::suits_a_waiting_packet(Ring& ring) const {
+  return std::ranges::any_of(ring.waiting(), [this](const Delivery& delivery) {
+    try {
+      const Packet packet = Packet::from_run3(delivery.packet);
+      return packet.events() > 0 && !trigger_.misfit(packet, *trigger_.setup());
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
+void Node::pass_over(Ticket& ticket) {
+  ticket.fate = Fate::repeated;
+  if (!std::has_single_bit(++repeats_)) return;
+  print_note(fmt::format(
+      "Passed over packet {} of its producer, which came before ({} so far). A producer that numbers its packets "
+      "anew must take a new random number.",
+      ticket.delivery.frame.number, repeats_));
 }
 
 void Node::count_mixed_packet() {
@@ -237,26 +268,13 @@ void Node::count_mixed_packet() {
                             run_.value_or(0), status_.mixed_packets));
 }
 
-/// To stop would lose every event, so a change that is wrong leaves the one before it in force.
-std::shared_ptr<const RunSetup> Node::setup_for(uint32_t run) {
-  for (std::optional<uint32_t> tried = run; tried; tried = settings_.setups.before_change(*tried)) {
-    try {
-      std::shared_ptr<const RunSetup> setup = settings_.setups.of(*tried, *first_setup_, trigger_.setup());
-      trigger_.check_change(*setup);
-      return setup;
-    } catch (const std::exception& error) {
-      if (tried != run) continue;
-      print_warning(fmt::format("run {} goes on with an earlier menu and conditions: {}", run, error.what()));
-      const std::lock_guard lock(mutex_);
-      ++status_.refused_changes;
-    }
-  }
-  return first_setup_;
-}
-
-void Node::enter_run(uint32_t run) {
+void Node::enter_run(uint32_t run, const Packet& first_packet) {
   run_ = run;
-  const std::shared_ptr<const RunSetup> setup = setup_for(run);
+  const auto [setup, refusals] = settings_.setups.of(run, first_packet, *first_setup_, trigger_);
+  for (const std::string& cause : refusals) {
+    print_warning(fmt::format("run {} goes on with an earlier menu or geometry: {}", run, cause));
+  }
+  if (const std::lock_guard lock(mutex_); !refusals.empty()) ++status_.refused_changes;
   archive_safely(*setup, settings_.output);
   if (setup != trigger_.setup()) trigger_.change(setup);
   note_setup();
@@ -282,6 +300,7 @@ void Node::write_packets() {
     while (write_oldest(written, counts) && Clock::now() < deadline) continue;
     folder_.commit();
     acknowledge(written, counts);
+    health_.add(counts, trigger_.shadow());
 
     const std::lock_guard lock(mutex_);
     if (failure_) return;

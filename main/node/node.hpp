@@ -4,6 +4,7 @@
 // writes their kept events, makes those safe, and only then acknowledges them.
 
 #include "host/transport/inlet.hpp"
+#include "main/node/health_watch.hpp"
 #include "main/node/output_folder.hpp"
 #include "main/node/run_setups.hpp"
 
@@ -64,9 +65,10 @@ private:
   bool wait_for_room();
   void take(Ticket ticket);
   std::optional<Packet> admit(Ticket& ticket);
+  bool suits_a_waiting_packet(Ring& ring) const;
+  void pass_over(Ticket& ticket);
   void count_mixed_packet();
-  std::shared_ptr<const RunSetup> setup_for(uint32_t run);
-  void enter_run(uint32_t run);
+  void enter_run(uint32_t run, const Packet& first_packet);
   void note_setup();
 
   // The second.
@@ -83,11 +85,12 @@ private:
   // The first thread's own.
   ProducerMarks taken_;
   std::optional<uint32_t> run_;
-  uint64_t refusals_ = 0;
-  bool has_admitted_ = false;
+  uint64_t refusals_ = 0, repeats_ = 0;
+  bool has_seen_suitable_packet_ = false;
 
   // The second's own.
   BeamMeter beam_meter_;
+  HealthWatch health_;
 
   /// Guards all below.
   mutable std::mutex mutex_;

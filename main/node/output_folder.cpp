@@ -1,8 +1,10 @@
 #include "main/node/output_folder.hpp"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 
 #include <algorithm>
+#include <random>
 
 namespace blau {
 namespace {
@@ -18,18 +20,23 @@ fs::path made_folder(fs::path path) {
   return path;
 }
 
-/// Of a file called STREAM_RUN_NUMBER.mdf, or that with a further ending, and otherwise 0.
+/// Of a file called STREAM_RUN_NUMBER-TAG.mdf, or that with a further ending, and otherwise 0.
 uint64_t number_of(const fs::path& file) {
   const std::string name = file.filename();
-  char* rest = nullptr;
-  const uint64_t number = std::strtoull(name.c_str() + (name.rfind('_') + 1), &rest, 10);
-  return std::string_view(rest) == ".mdf" || std::string_view(rest) == ".mdf.partial" ? number : 0;
+  const size_t place = name.rfind('_') + 1;
+  const bool is_ours = fnmatch("*_[0-9]*-????????.mdf", name.c_str(), 0) == 0 ||
+                       fnmatch("*_[0-9]*-????????.mdf.partial", name.c_str(), 0) == 0;
+  return is_ours ? std::strtoull(&name[place], nullptr, 10) : 0;
 }
 
 }  // namespace
 
 OutputFolder::OutputFolder(fs::path path, std::span<const OutputStream> streams, Rotation rotation)
-    : path_(std::move(path)), folder_(made_folder(path_), O_RDONLY), streams_(streams), rotation_(rotation) {
+    : path_(std::move(path)),
+      folder_(made_folder(path_), O_RDONLY),
+      streams_(streams),
+      rotation_(rotation),
+      tag_(std::random_device()()) {
   if (!folder_.try_lock()) throw Error("another node writes to {}. Give each its own folder.", path_.string());
   for (const OutputStream& stream : streams) written_[stream.name] = {};
   recovered_ = recover();
@@ -83,7 +90,7 @@ void OutputFolder::append(uint32_t run, const DecidedPacket& packet) {
 
 OutputFolder::OpenFile& OutputFolder::file_of(const std::string& stream) {
   if (!open_.contains(stream)) {
-    const std::string name = fmt::format("{}_{:010}_{:06}.mdf", stream, run_, state_.next_file++);
+    const std::string name = fmt::format("{}_{:010}_{:06}-{:08x}.mdf", stream, run_, state_.next_file++, tag_);
     open_.emplace(stream, OpenFile{name, DurableFile(partial(name), O_WRONLY | O_CREAT | O_EXCL)});
   }
   return open_.at(stream);
@@ -94,6 +101,7 @@ void OutputFolder::commit() {
   for (auto& [stream, open] : open_) {
     if (std::exchange(open.is_synced, true)) continue;
     open.file.sync();
+    require_in_place(open);
     has_changed = true;
   }
   // Packets that kept nothing may safely be decided again.
@@ -119,12 +127,20 @@ void OutputFolder::finish_all() {
 }
 
 void OutputFolder::finish(const std::string& stream) {
+  require_in_place(open_.at(stream));
   const std::string name = open_.at(stream).name;
   fs::rename(partial(name), path_ / name);
   folder_.sync();
   state_.files.erase(name);
   open_.erase(stream);
   ++written_[stream].files;
+}
+
+void OutputFolder::require_in_place(const OpenFile& open) const {
+  if (fs::exists(partial(open.name))) return;
+  throw Error(
+      "{} was moved or deleted while the node wrote it, with the events that it held. Take only finished files away.",
+      partial(open.name).string());
 }
 
 void OutputFolder::write_checkpoint() {

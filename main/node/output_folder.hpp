@@ -52,6 +52,7 @@ private:
   OpenFile& file_of(const std::string& stream);
   bool is_due(const OpenFile& open) const;
   void finish(const std::string& stream);
+  void require_in_place(const OpenFile& open) const;
   void write_checkpoint();
   std::filesystem::path partial(const std::string& name) const;
 
@@ -59,6 +60,8 @@ private:
   DurableFile folder_;
   std::span<const OutputStream> streams_;
   Rotation rotation_;
+  /// In the names of its files, so that those of many nodes can be gathered in one folder.
+  uint32_t tag_;
   Checkpoint state_;
   std::vector<std::string> recovered_;
   uint32_t run_ = 0;

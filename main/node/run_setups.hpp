@@ -4,6 +4,12 @@
 
 namespace blau {
 
+struct ChosenSetup {
+  std::shared_ptr<const RunSetup> setup;
+  /// For each change that was passed over, why.
+  std::vector<std::string> refusals;
+};
+
 /// Where a node finds the menu and the conditions of each run.
 struct RunSetups {
   std::string sequence = "hlt1_pp_default";
@@ -13,16 +19,12 @@ struct RunSetups {
   std::filesystem::path runs;
   bool monitors = false;
 
-  // These throw Error if the files are wrong.
-
-  /// What holds before any change.
+  /// What holds before any change. Throws Error if the files are wrong.
   std::shared_ptr<const RunSetup> first() const;
-  /// Reads the changes anew, and gives `current` if they are what it was made from.
-  std::shared_ptr<const RunSetup> of(uint32_t run, const RunSetup& first,
-                                     std::shared_ptr<const RunSetup> current) const;
 
-  /// The last run to which the latest change up to this run does not apply.
-  std::optional<uint32_t> before_change(uint32_t run) const;
+  /// Reads the changes anew, for the run that starts with this packet. To stop would lose every event, so a menu or a
+  /// geometry that is wrong gives way to the one before it. If nothing changes, it gives the trigger's own setup.
+  ChosenSetup of(uint32_t run, const Packet& packet, const RunSetup& first, const PacketTrigger& trigger) const;
 };
 
 }  // namespace blau

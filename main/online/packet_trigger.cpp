@@ -77,15 +77,19 @@ bool PacketTrigger::is_registered(Bytes bytes) const {
   });
 }
 
-void PacketTrigger::check(const Packet& packet) const {
+std::optional<std::string> PacketTrigger::misfit(const Packet& packet, const RunSetup& setup) const {
   const auto next = [&packet, place = size_t{0}]() mutable -> std::optional<RawEvent> {
     if (place == packet.events()) return std::nullopt;
     return place++ == 0 ? packet.first_event() : copy_event(packet, place - 1);
   };
-  check_first_events(next, [this](const RawEvent& event) {
-    check_event(event, *setup_->geometry, {.is_nominal = setup_->is_nominal, .accepts_any = settings_.any_geometry},
-                engine().sequence(), "it");
-  });
+  const GeometryChoice choice{.is_nominal = setup.is_nominal, .accepts_any = settings_.any_geometry};
+  try {
+    check_first_events(
+        next, [&](const RawEvent& event) { check_event(event, *setup.geometry, choice, engine().sequence(), "it"); });
+    return std::nullopt;
+  } catch (const Error& cause) {
+    return cause.what();
+  }
 }
 
 void PacketTrigger::submit(Packet packet) {

@@ -42,8 +42,8 @@ public:
   void register_buffer(std::span<std::byte> buffer);
   bool is_registered(Bytes bytes) const;
 
-  /// Throws an Error with the cause if the packet is not for this geometry.
-  void check(const Packet& packet) const;
+  /// Why the packet is not for the geometry of that setup, if it is not.
+  std::optional<std::string> misfit(const Packet& packet, const RunSetup& setup) const;
   /// The packet must lie in a registered buffer, unchanged until it is collected.
   void submit(Packet packet);
   std::optional<DecidedPacket> collect(Seconds patience) { return pipeline_->collect(patience); }

@@ -138,16 +138,4 @@ void check_event(const RawEvent& event, const Geometry& geometry, GeometryChoice
   check_bank_versions(event, geometry, sequence, file);
 }
 
-std::vector<std::string> unknown_channel_warnings(const RunCounts& counts) {
-  std::vector<std::string> warnings;
-  for (const auto& [name, count] : counts.errors) {
-    // Damage is rare, whereas the wrong cabling shows in every event.
-    if (!name.ends_with("_unknown") || count < counts.events) continue;
-    warnings.push_back(fmt::format(
-        "many channels do not exist in the geometry ({}: {} in {} events). Check that -g names the events' own.", name,
-        count, counts.events));
-  }
-  return warnings;
-}
-
 }  // namespace blau

@@ -6,7 +6,7 @@
 
 #include "host/conditions/geometry.hpp"
 #include "host/event/raw_event.hpp"
-#include "host/run/run_counts.hpp"
+#include "stream/sequence.hpp"
 
 namespace blau {
 
@@ -36,8 +36,5 @@ void check_first_events(const NextEvent& next, const std::function<void(const Ra
 /// All of those that apply.
 void check_event(const RawEvent& event, const Geometry& geometry, GeometryChoice choice, const Sequence& sequence,
                  const std::string& file);
-
-/// One warning for each kind of channel or board that the events named often, and that the geometry lacks.
-std::vector<std::string> unknown_channel_warnings(const RunCounts& counts);
 
 }  // namespace blau

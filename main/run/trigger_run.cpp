@@ -9,6 +9,7 @@
 #include "host/output/summary.hpp"
 #include "input/input_names.hpp"
 #include "main/run/archive.hpp"
+#include "main/run/count_warnings.hpp"
 #include "main/run/geometry_match.hpp"
 #include "main/run/output_paths.hpp"
 #include "main/run/recorders.hpp"
@@ -155,22 +156,7 @@ void TriggerRun::close_outputs(const RunOutcome& outcome) {
 void TriggerRun::report_input(const RunOutcome& outcome) const {
   for (const std::string& warning : input_.warnings()) observer_.warn(warning);
   if (const auto note = input_.reuse().note(); note && !trigger_.menu.line_names.empty()) observer_.note(*note);
-  for (const std::string& warning : unknown_channel_warnings(outcome.distinct)) observer_.warn(warning);
-  for (const auto& [counter, events] : outcome.distinct.counters) {
-    // Chance now and then leaves the last muon station empty.
-    if (!counter.ends_with("_dead") || events * 20 < outcome.distinct.events) continue;
-    observer_.warn(
-        fmt::format("a whole layer had no hits in {} of {} events ({}), which costs efficiency. Check the detector and "
-                    "its read-out.",
-                    events, outcome.distinct.events, counter));
-  }
-  for (const char* counter : {"daughters_left_out", "combinations_left_out"}) {
-    if (!outcome.distinct.counters.contains(counter)) continue;
-    observer_.warn(
-        fmt::format("a list of the menu was too long, and lost candidates ({}). Move cuts from the lines into "
-                    "the lists that they are built on: see docs/lines.md.",
-                    counter));
-  }
+  for (const std::string& warning : count_warnings(outcome.distinct)) observer_.warn(warning);
   if (outcome.retries > 0) {
     observer_.note(
         fmt::format("Batches filled a table {} times, and ran in smaller parts. That changes no result, but "

@@ -1,11 +1,9 @@
 """What a node writes."""
 
 import json
-import shutil
-import struct
 
 import pytest
-from harness import BACKEND, EVENTS, Producer, blau, kept_of, numbered, records, wait_until, write_menu
+from harness import BACKEND, EVENTS, Producer, blau, kept_of, records, wait_until, write_menu
 
 REPORTS = {16, 250, 17, 53, 54, 251}
 
@@ -64,41 +62,6 @@ def test_files_are_finished_by_size_and_by_age(start_node, template):
     wait_until(lambda: node.kept() == kept_of(range(1, 26)))
 
 
-def test_a_new_run_takes_its_menu_and_a_bad_one_keeps_the_last(start_node, tmp_path, template):
-    runs = tmp_path / "runs"
-    write_menu(runs / "20/menu.json", Hlt1Third="orbit_modulo(4) == 0")
-    write_menu(runs / "30/menu.json", Hlt1Third="orbit_modulo(4) = 0 and")
-    node = start_node("--runs", runs)
-    producer = Producer(node, template)
-    for packet, run in enumerate([10, 19, 21, 30], 1):
-        producer.send([packet], run)
-    assert [producer.receipt() for _ in range(4)][-1] == (4, False)
-    write_menu(runs / "40/menu.json", Hlt1Third="orbit_modulo(5) == 0")
-    producer.deliver([5], 40)
-    summary = node.end()
-
-    assert (summary["events"], summary["node"]["refused_changes"]) == (5 * EVENTS, 1)
-    assert "run 30 goes on with an earlier menu and conditions" in node.log
-    for packet, (run, divisor) in enumerate({10: 3, 19: 3, 21: 4, 30: 4, 40: 5}.items(), 1):
-        assert node.kept(f"all_{run:010}_*") == kept_of([packet], divisor)
-
-
-def test_a_new_run_takes_its_conditions(start_node, tmp_path, template):
-    blau("simulate", "--write-geometry", tmp_path / "nominal")
-    moved = shutil.copytree(tmp_path / "nominal", tmp_path / "runs/2/geometry")
-    (moved / "beamline.bin").write_bytes(struct.pack("<2f", 5, 5))
-    menu = write_menu(tmp_path / "vertices.json", Hlt1Vertex="pv_count > 0")
-    node = start_node("--sequence", menu, "--runs", tmp_path / "runs", "--any-geometry")
-    producer = Producer(node, template)
-    producer.deliver([1], 1)
-    producer.deliver([2], 2)
-    producer.deliver([3], 1)
-    assert node.end()["node"]["refused_changes"] == 0
-    first, second, third = ([number % EVENTS for number in node.kept() if number // EVENTS == n] for n in (1, 2, 3))
-    assert sorted(first) == sorted(third)
-    assert len(second) < len(first)
-
-
 def test_the_feeder_keeps_to_its_rate_and_numbers_each_round_anew(start_node, tmp_path, template, ring):
     node = start_node("--ring", ring, "--sequence", write_menu(tmp_path / "all.json", Hlt1All="has_odin"))
     blau("feed", template, "--ring", ring, "-r", 40, "--packing-factor", 5)
@@ -108,22 +71,23 @@ def test_the_feeder_keeps_to_its_rate_and_numbers_each_round_anew(start_node, tm
     assert node.kept() == [*range(1, 40 * EVENTS + 1), *range(1, EVENTS + 1)]
 
 
-def test_a_restart_within_a_run_takes_the_same_menu(start_node, tmp_path, template):
-    write_menu(tmp_path / "runs/20/menu.json", Hlt1Third="orbit_modulo(4) == 0")
-    write_menu(tmp_path / "runs/30/menu.json", Hlt1Another="has_odin")
-    node = start_node("--runs", tmp_path / "runs")
-    write_menu(tmp_path / "menu.json", Hlt1Third="has_odin")
-    producer = Producer(node, template)
-    producer.deliver([1], 30)
-    producer.deliver([2], 5)
-    assert node.end()["node"]["refused_changes"] == 1
-    assert node.kept() == kept_of([2]) + kept_of([1], 4)
+def test_the_files_of_two_nodes_have_different_names(start_node, tmp_path, template):
+    for folder in ("first", "second"):
+        node = start_node("-o", tmp_path / folder)
+        Producer(node, template).deliver([1])
+        node.end()
+    assert len({path.name for path in tmp_path.glob("*/*.mdf")}) == 2
 
 
-def test_a_packet_belongs_to_the_run_of_most_of_its_events(start_node, template):
+def test_a_stream_with_a_bit_that_no_line_sets_is_warned_of(start_node, tmp_path):
+    menu = write_menu(tmp_path / "bits.json", [(4, "Hlt1All")], Hlt1All="has_odin")
+    node = start_node("--sequence", menu, "--stream", "right:4", "--stream", "wrong:4,12")
+    assert "stream wrong names routing bit 12" in node.log
+    assert "stream right" not in node.log
+
+
+def test_a_dead_layer_is_warned_of_while_the_node_runs(start_node, tmp_path):
+    blau("simulate", "-n", 12, "--pileup", 3, "--no-truth", "--dead", "scifi-layer:5", "-o", tmp_path / "dead.mep")
     node = start_node()
-    producer = Producer(node, template)
-    producer.send_bytes(1, numbered(template, 1, 0xABCDEF).replace(b"\xef\xcd\xab\0", b"\1\0\0\0", 1))
-    assert producer.receipt() == (1, False)
-    assert node.end()["node"]["mixed_packets"] == 1
-    assert node.kept(f"all_{0xABCDEF:010}_*") == kept_of([1])
+    Producer(node, tmp_path / "dead.mep").deliver([1])
+    node.wait_for("a whole layer had no hits")

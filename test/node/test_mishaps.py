@@ -2,6 +2,7 @@
 
 import mmap
 import random
+import re
 import resource
 import signal
 import socket
@@ -99,6 +100,7 @@ def test_the_feeder_gives_up_on_a_node_that_has_vanished(start_node, template, r
     node.process.wait()
     for way in (["--ring", ring], ["--connect", node.port]):
         assert "acknowledged nothing" in blau("feed", template, *way, "--timeout", 0.2, status=3).stderr
+    assert "the last 12 events" in blau("feed", template, "--ring", ring, "--timeout", 0.2, status=3).stderr
 
 
 def test_a_restart_cuts_off_what_was_never_acknowledged(start_node, template):
@@ -113,6 +115,7 @@ def test_a_restart_cuts_off_what_was_never_acknowledged(start_node, template):
     node = start_node()
     Producer(node, template).deliver([2, 3])
     assert node.end()["node"]["repeated_packets"] == 1
+    assert "Passed over packet 2" in node.log
     assert node.kept() == kept_of([1, 2, 3])
 
 
@@ -126,7 +129,7 @@ def test_a_full_disk_ends_in_error_with_only_safe_packets_acknowledged(start_nod
             break
         safe.append(number)
     node.wait(3)
-    assert "State: ERROR" in node.log and "all_0000000001_000001.mdf.partial" in node.log
+    assert "State: ERROR" in node.log and re.search(r"all_0000000001_000001-\w{8}\.mdf\.partial", node.log)
     assert 0 < len(safe) < 99
     assert node.kept() == kept_of(safe)
 
@@ -174,18 +177,50 @@ def test_only_a_packet_whose_sources_all_end_the_run_is_empty(start_node, templa
     assert node.end(status=3)["events"] == 0
 
 
+def fill_ring(memory, packets):
+    written = 0
+    for number, packet in enumerate(packets, 1):
+        entry = frame(number, len(packet)) + packet
+        memory[4096 + written : 4096 + written + len(entry)] = entry
+        written += (len(entry) + 63) // 64 * 64
+    struct.pack_into("<Q", memory, 64, written)
+    return written
+
+
+def test_one_packet_for_another_geometry_does_not_block_the_ring(start_node, tmp_path, template, ring):
+    blau("simulate", "--polarity", "up", "-n", 12, "--pileup", 0.5, "--no-truth", "-o", tmp_path / "up.mep")
+    node = start_node("--ring", ring)
+    with ring.open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        fill_ring(memory, [numbered(tmp_path / "up.mep", 1), b"rubbish!", numbered(template, 3)])
+    assert node.end(status=3)["node"]["refused_packets"] == 2
+    assert node.kept() == kept_of([3])
+
+
+def test_a_ring_of_another_size_is_warned_of(start_node, ring):
+    start_node("--ring", ring).end()
+    assert "keeps its" not in (node := start_node("--ring", ring)).log
+    node.end()
+    assert "keeps its 8 MB" in start_node("--ring", ring, "--buffer", 12).log
+
+
+def test_nothing_is_acknowledged_once_the_open_file_is_gone(start_node, template):
+    node = start_node()
+    producer = Producer(node, template)
+    producer.deliver([1])
+    next(node.output.glob("*.partial")).unlink()
+    producer.send([2])
+    assert producer.receipt() is None
+    node.wait(3)
+    assert "was moved or deleted" in node.log
+
+
 def test_a_wrong_geometry_leaves_the_rings_packets_for_the_next_node(start_node, tmp_path, template, ring):
     blau("simulate", "--polarity", "up", "--write-geometry", tmp_path / "wrong")
     ring.touch(0o666)
     node = start_node("--ring", ring, "-g", tmp_path / "wrong")
     assert ring.stat().st_mode & 0o777 == 0o600
     with ring.open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
-        written = 0
-        for number, packet in enumerate([numbered(template, 1), b"rubbish!", numbered(template, 3)], 1):
-            entry = frame(number, len(packet)) + packet
-            memory[4096 + written : 4096 + written + len(entry)] = entry
-            written += (len(entry) + 63) // 64 * 64
-        struct.pack_into("<Q", memory, 64, written)
+        written = fill_ring(memory, [numbered(template, 1), b"rubbish!", numbered(template, 3)])
         node.wait(3)
         assert "the first packet does not suit this node" in node.log
         assert struct.unpack_from("<2Q", memory, 128) == (0, 0)

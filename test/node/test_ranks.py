@@ -200,6 +200,7 @@ def test_a_feeder_shares_its_packets_among_nodes(tmp_path, events, menu):
     kept = [sorted(banks) for path in files for banks in records(path)]
     assert all(sorted(banks) in kept for banks in records(tmp_path / "run.mdf"))
     assert sum(json.loads(path.read_text())["events"] for path in tmp_path.glob("node.?-of-4.json")) == 72
+    assert "72" in blau("replay", tmp_path / "kept", "--backend", "cpu").stdout
 
 
 @pytest.mark.parametrize(("rank", "status"), [(2, 0), (0, 3)])

@@ -36,6 +36,16 @@ struct Trigger {
   }
 };
 
+// A GPU runs as many streams as it has room for, so a larger pool would cost it one.
+TEST(Trigger, NeedsNoLargerPoolToBeWatched) {
+  Configuration configuration = shipped_configuration("hlt1_pp_default");
+  configuration.add_reports();
+  const size_t plain = make_plan(configuration.sequence, 2000, 0, {}).pool_bytes;
+  configuration.add_dead_layer_count();
+  configuration.add_monitoring();
+  EXPECT_LT(make_plan(configuration.sequence, 2000, 0, {}).pool_bytes, plain + plain / 1000);
+}
+
 TEST(Trigger, KeepsSimulatedSignals) {
   const auto geometry = nominal_geometry();
   const Trigger trigger(geometry);
