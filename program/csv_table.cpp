@@ -107,6 +107,19 @@ void CsvTable::name_columns(const std::string& line) {
   }
 }
 
+bool CsvTable::has_optional(const std::string& column) const {
+  if (has(column)) return true;
+  for (const auto& [name, cells] : columns_) {
+    if (!name.starts_with(column)) continue;
+    const std::string ending = name.substr(column.size());
+    const bool is_another_word = std::isalpha(static_cast<unsigned char>(ending[0])) != 0;
+    if (is_another_word && ending != "s" && ending != "id" && ending != "number") continue;
+    throw Error("{0} has a column '{1:.100}', but none '{2}'. Call it '{2}', or else something unlike that.", path_,
+                name, column);
+  }
+  return false;
+}
+
 const std::vector<std::string>& CsvTable::texts(const std::string& column) const {
   if (has(column)) return columns_.at(column);
   throw Error("{} has no column '{}'. Its first line must name the columns, and has: {:.200}", path_, column,

@@ -20,6 +20,9 @@ public:
   size_t rows() const { return lines_.size(); }
   /// Names are compared without regard to case, and these are in lower case.
   bool has(const std::string& column) const { return columns_.contains(column); }
+  /// For a column that may be left out. It throws if another seems meant for it, as event_id for event, since to pass
+  /// over that would give a wrong result without a word.
+  bool has_optional(const std::string& column) const;
 
   const std::vector<std::string>& texts(const std::string& column) const;
   /// They are finite.

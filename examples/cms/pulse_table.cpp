@@ -66,8 +66,8 @@ PulseTable read_pulses(const std::string& path) {
     columns.push_back(pulses.holds_signals ? signals_in(table, sample)
                                            : digitised_in(table, sample, pulses.is_upgrade()));
   }
-  const auto ids = table.has("detector_id") ? detector_ids_in(table) : std::vector<int64_t>(table.rows());
-  const auto parts = table.has("part") ? parts_in(table) : std::vector(table.rows(), barrel);
+  const auto ids = table.has_optional("detector_id") ? detector_ids_in(table) : std::vector<int64_t>(table.rows());
+  const auto parts = table.has_optional("part") ? parts_in(table) : std::vector(table.rows(), barrel);
 
   std::map<CrystalName, uint32_t> indices;
   std::vector<uint32_t> sample_bits(pulses.samples);

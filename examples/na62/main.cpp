@@ -50,9 +50,10 @@ std::vector<Option> pace_options(double& events_per_second, double& seconds) {
 std::map<int64_t, std::vector<uint32_t>> read_events(const CsvTable& table) {
   constexpr double largest = 1e6;
   const std::vector<double> x = table.numbers("x"), y = table.numbers("y");
-  const std::vector<double> times = table.has("time") ? table.numbers("time") : std::vector<double>(table.rows());
+  const std::vector<double> times =
+      table.has_optional("time") ? table.numbers("time") : std::vector<double>(table.rows());
   const std::vector<int64_t> numbers =
-      table.has("event") ? table.whole_numbers("event", 0, UINT32_MAX) : std::vector<int64_t>(table.rows());
+      table.has_optional("event") ? table.whole_numbers("event", 0, UINT32_MAX) : std::vector<int64_t>(table.rows());
   std::map<int64_t, std::vector<uint32_t>> events;
   for (size_t row = 0; row < table.rows(); ++row) {
     std::vector<uint32_t>& words = events[numbers[row]];

@@ -20,6 +20,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def show(figure: Value | None, scale: float = 100, digits: int = 1, sign: str = "") -> str:
     if figure is None:
         return ABSENT
+    digits += 0 < scale * figure.error < 0.5 * 10**-digits
     return f"{scale * figure.value:{sign}.{digits}f} ± {scale * figure.error:.{digits}f}".replace("-", "−")
 
 

@@ -77,6 +77,7 @@ def test_a_bad_table_is_refused_with_its_line(programs):
     for table, cause in {
         "x,z\n1,2\n": "no column 'y'",
         "x,y\n" + "1,2\n" * 65: "line 66: its event has over 64 hits",
+        "x,y,Event_ID\n1,2,3\n": "has a column 'event_id', but none 'event'",
         "x,y\n1,2e30\n": "line 2: 2e+30 is too large",
     }.items():
         assert cause in output_of(programs / "blau-rings", "-", input=table, status=2)

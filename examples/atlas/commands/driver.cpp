@@ -72,8 +72,8 @@ int TableCommand::run(int count, char** words) const {
 
 std::map<int64_t, std::vector<size_t>> rows_by_event(const CsvTable& table, size_t fixed_words) {
   constexpr size_t max_words = 256 << 20;
-  const auto events =
-      table.has("event") ? table.whole_numbers("event", 0, int64_t{1} << 53) : std::vector<int64_t>(table.rows());
+  const auto events = table.has_optional("event") ? table.whole_numbers("event", 0, int64_t{1} << 53)
+                                                  : std::vector<int64_t>(table.rows());
   std::map<int64_t, std::vector<size_t>> rows;
   for (size_t row = 0; row < events.size(); ++row) {
     rows[events[row]].push_back(row);

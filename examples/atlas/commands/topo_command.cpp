@@ -36,7 +36,8 @@ std::vector<CellShape> read_shapes(const CsvTable& table, const std::vector<doub
   const auto eta = table.numbers("eta", -CalorimeterCells::max_eta, CalorimeterCells::max_eta);
   const auto phi = table.numbers("phi", -6.3, 6.3);
   const auto eta_size = table.numbers("deta", 1e-4, 1), phi_size = table.numbers("dphi", 1e-4, 1);
-  const auto noise = table.has("noise") ? table.numbers("noise", 1e-3, 1e6) : estimate_noise(table, layers, energies);
+  const auto noise =
+      table.has_optional("noise") ? table.numbers("noise", 1e-3, 1e6) : estimate_noise(table, layers, energies);
   std::vector<CellShape> shapes;
   for (size_t row = 0; row < table.rows(); ++row) {
     shapes.push_back({static_cast<uint32_t>(layers[row]), static_cast<float>(eta[row]), wrapped(phi[row]),
