@@ -1,173 +1,165 @@
 #pragma once
 
-// Almagest. By Ptolemy's theorem, four points lie on a circle if the product of their diagonals is the sum of the
-// products of their opposite sides. So three hits start a ring, and each other hit is tried as the fourth point.
-//
-// Where rings overlap, a false one can pass through more hits than any true one. So the rings are judged together, by
-// how near each hit is to its nearest, and each is looked for again among what the others leave.
+// Where rings overlap, a false one can pass through more hits than any true one. So whole sets of rings are judged, by
+// their likelihood. Several searches run side by side. In each round, each takes rings out of its best set and looks
+// for others. The answer is the best set of all, averaged with those that are nearly as likely.
 
-#include "ring_fit.hpp"
+#include "ring_search.hpp"
 
 namespace blau {
-
-struct RingSet {
-  RichRing rings[max_rich_rings];
-  uint32_t count;
-
-  BLAU_DEVICE RingSet with(const RichRing& ring) const {
-    RingSet more = *this;
-    if (ring.radius > 0) more.rings[more.count++] = ring;
-    return more;
-  }
-
-  BLAU_DEVICE RingSet without(uint32_t left_out) const {
-    RingSet rest{};
-    for (uint32_t index = 0; index < count; ++index) rest = index == left_out ? rest : rest.with(rings[index]);
-    return rest;
-  }
-
-  /// To the nearest, but no more than the limit.
-  BLAU_DEVICE float distance_of(const RichHit& hit, float limit) const {
-    for (uint32_t index = 0; index < count; ++index) limit = min(limit, distance_from(rings[index], hit));
-    return limit;
-  }
-
-  BLAU_DEVICE bool has_one_like(const RichRing& ring, float within) const {
-    for (uint32_t index = 0; index < count; ++index) {
-      const RichRing& own = rings[index];
-      if (square(own.x - ring.x) + square(own.y - ring.y) + square(own.radius - ring.radius) < square(within))
-        return true;
-    }
-    return false;
-  }
-};
 
 struct FindRings : Algorithm {
   static constexpr const char* name = "find_rings";
   static constexpr const char* purpose = "Finds several rings without tracks";
+  static constexpr uint32_t searches = 8, rounds_per_ring = 2, max_rounds = 7, fit_steps = 2;
+  static constexpr uint32_t threads = searches * ring_search_threads;
 
   Input<RichHits> rich_hits;
   Output<RichRings> rich_rings;
   RingCleaning cleaning;
-  Parameter<uint32_t> trials{"trials", 128, "", "sets of three hits that are tried for each ring", 1, 4096};
-  Parameter<uint32_t> starts{"starts", 3, "", "searches, each from another first ring", 1, max_rich_rings};
-  Parameter<float> min_separation{"min_separation", 50, "mm", "of the three hits", 0};
-  Parameter<float> max_ptolemy{"max_ptolemy", 300, "mm2", "by which a fourth hit may miss the theorem", 0};
-  Parameter<float> min_radius{"min_radius", 80, "mm", "of a ring", 0};
-  /// An electron's is 190.7 mm, and none can be larger.
-  Parameter<float> max_radius{"max_radius", 197, "mm", "of a ring", 0};
-  Parameter<float> road{"road", 15, "mm", "within which a hit counts towards a ring", 0};
-  Parameter<float> ring_cost{"ring_cost", 3, "", "what a ring must explain, in hits that lie right on it", 0};
+  RingModel model;
+  RingSearchSettings settings;
+  Parameter<float> noise{"noise", 3e-4F, "", "the density of stray hits, over that on an electron's ring", 1e-5F, 1};
+  Parameter<float> min_support{"min_support", 0.35F, "", "the share of the likely sets that must have a ring", 0, 1};
 
-  struct Event {
-    Rows<RichHit> hits;
-    RichHitSet in_time;
+  struct Memory {
+    LitHit hits[max_rich_hits];
+    RingSearchMemory of_search[searches];
+    /// Round by round, one from each search.
+    RingSet tried[max_rounds * searches];
+    FittedRing averages[max_rich_rings];
+    RingSet found;
   };
 
   BLAU_DEVICE void run(auto& group) const {
     const auto hits = rich_hits.of(group);
-    const Event event{hits, cleaning.hits_in_time(group, hits)};
-    RingSet best{}, firsts{};
-    for (uint32_t start = 0; start < starts; ++start) {
-      const RichRing first = best_ring(group, event, {}, firsts);
-      if (first.radius == 0) break;
-      firsts = firsts.with(first);
-      const RingSet found = search_from(group, event, first);
-      if (cost_of(event, found) < cost_of(event, best)) best = found;
-    }
-    const RingSet fitted = fit_all(group, event, best);
-    const auto rings = rich_rings.claim(group, fitted.count);
-    if (rings) group.for_each(fitted.count, [&](uint32_t row) { rings.set(row, fitted.rings[row]); });
+    const RichHitSet in_time = cleaning.hits_in_time(group, hits);
+    if (in_time.size() < min_ring_hits) return;
+    Memory& memory = group.fixed_scratch(Type<Memory>{});
+    weigh_times(group, hits, in_time, memory.hits);
+
+    uint32_t rounds = 0, best = 0;
+    do {
+      group.for_each(Tiles<ring_search_threads>{}, searches, [&](auto& tile, uint32_t search) {
+        try_another_set(tile, memory, in_time.size(), rounds, search);
+      });
+      best = most_likely(group, memory.tried, ++rounds * searches, 1);
+    } while (rounds < max_rounds && rounds <= rounds_per_ring * memory.tried[best].count);
+    choose_rings(group, memory, rounds * searches, memory.tried[best]);
+
+    if (memory.found.count == 1) return report_lone_ring(group, hits, in_time, memory.found.rings[0]);
+    const auto rings = rich_rings.claim(group, memory.found.count);
+    if (rings) group.for_each(rings.size(), [&](uint32_t row) { rings.set(row, memory.found.rings[row]); });
   }
 
-  BLAU_DEVICE RingSet search_from(auto& group, const Event& event, const RichRing& first) const {
-    RingSet found = RingSet{}.with(first);
-    const auto take_if_better = [&](const RingSet& other) {
-      const bool is_better = cost_of(event, other) < cost_of(event, found);
-      if (is_better) found = other;
-      return is_better;
+  /// A hit that is far from the others in time is more likely to be noise. Their own spread says what is far, since the
+  /// tubes' times may not have been calibrated.
+  BLAU_DEVICE void weigh_times(auto& group, const Rows<RichHit>& hits, RichHitSet in_time, LitHit* lit) const {
+    constexpr float resolution_ns = 0.1F;
+    const auto spread_about = [&](float time) {
+      float sum = 0;
+      in_time.for_each([&](uint32_t hit) { sum += abs(hits[hit].time - time); });
+      return sum / static_cast<float>(in_time.size());
     };
-    for (uint32_t sweep = 0; sweep < 2; ++sweep) {
-      while (found.count < max_rich_rings && take_if_better(found.with(best_ring(group, event, found, {})))) continue;
-      for (uint32_t index = found.count; found.count > 1 && index-- > 0;) {
-        const RingSet others = found.without(index);
-        take_if_better(others);
-        take_if_better(others.with(best_ring(group, event, others, {})));
-      }
-    }
-    return found;
+    const uint64_t median =
+        group.best_of(hits.size(), [&](uint32_t hit) { return key_of_lowest(spread_about(hits[hit].time), hit); });
+    const float middle = hits[static_cast<uint32_t>(median)].time, width = resolution_ns + spread_about(middle);
+    group.append(
+        hits.size(), [&](uint32_t hit) { return in_time.has(hit); },
+        [&](uint32_t hit, uint32_t slot) {
+          lit[slot] = {hits[hit].x, hits[hit].y, noise * (1 + square((hits[hit].time - middle) / width))};
+        });
   }
 
-  /// Lower is better.
-  BLAU_DEVICE float cost_of(const Event& event, const RingSet& rings) const {
-    float cost = ring_cost * square(*road) * static_cast<float>(rings.count);
-    event.in_time.for_each([&](uint32_t hit) { cost += square(rings.distance_of(event.hits[hit], road)); });
-    return cost;
+  /// The first round starts from nothing. The others replace one ring and two by turns, or add to them.
+  BLAU_DEVICE void try_another_set(auto& tile, Memory& memory, uint32_t hits, uint32_t round, uint32_t search) const {
+    const uint32_t place = round * searches + search, new_rings = round == 0 ? 3 : 2 - round % 2;
+    const RingSet* own = memory.tried + search;
+    const uint32_t best = most_likely(tile, own, round, searches);
+    RingSet& set = memory.tried[place];
+    tile.once([&] { set = round == 0 ? RingSet{} : own[best]; });
+
+    // Neighbouring searches take out different rings, and none where the set has a vacancy.
+    const uint32_t first = (search + round) % max_rich_rings, second = first + search / max_rich_rings;
+    const RichRing removed = first < set.count ? set.rings[first] : RichRing{};
+    tile.once([&] {
+      if (first < set.count) set.remove(first);
+      if (new_rings == 2 && set.count > 0) set.remove(second % set.count);
+    });
+
+    RingSearch finder(tile, model, settings, {memory.hits, hits}, memory.of_search[search], set);
+    BLAU_NO_UNROLL
+    for (uint32_t ring = 0; ring < new_rings; ++ring) finder.add_ring(place * max_rich_rings + ring, removed);
+    BLAU_NO_UNROLL
+    for (uint32_t step = 0; step < fit_steps; ++step) finder.fit(/*may_remove=*/step == 0);
+    finder.judge();
   }
 
-  /// The one that adds most to the others, and is like none that is avoided.
-  BLAU_DEVICE RichRing best_ring(auto& group, const Event& event, const RingSet& others, const RingSet& avoided) const {
-    auto& left = group.fixed_scratch(Type<float[max_rich_hits]>{});
-    group.for_each(event.hits.size(), [&](uint32_t hit) { left[hit] = others.distance_of(event.hits[hit], road); });
-    const RichHitSet free = event.in_time.those([&](uint32_t hit) { return left[hit] > road / 2; });
-    if (free.size() < 3) return {};
-    const auto ring_of = [&](uint32_t trial) {
-      const RichRing ring = refined(event, left, ring_of_trial(event.hits, free, trial));
-      const bool is_possible = ring.radius >= min_radius && ring.radius <= max_radius;
-      return is_possible && !avoided.has_one_like(ring, road) ? ring : RichRing{};
-    };
-    return ring_of(static_cast<uint32_t>(group.best_of(
-        trials, [&](uint32_t trial) { return key_of_lowest(-gain_of(event, left, ring_of(trial)), trial); })));
-  }
-
-  BLAU_DEVICE RichRing ring_of_trial(const Rows<RichHit>& hits, RichHitSet free, uint32_t trial) const {
-    // Multiples of these three fractions spread evenly over all sets of three.
-    const auto pick = [&](uint32_t step) { return hits[free[((trial + 1) * step >> 16) * free.size() >> 16]]; };
-    const RichHit a = pick(0xD1B54A33), b = pick(0xABC98389), c = pick(0x8CB92BA7);
-    const float ab = distance(a, b), bc = distance(b, c), ca = distance(c, a);
-    if (min(ab, min(bc, ca)) < min_separation) return {};
-    return fit_ring(hits, free.those([&](uint32_t hit) {
-      const RichHit d = hits[hit];
-      const float first = ab * distance(c, d), second = bc * distance(a, d), third = ca * distance(b, d);
-      // The largest product is the diagonals'.
-      return first + second + third - 2 * max(first, max(second, third)) <= max_ptolemy;
+  /// Its index, among so many sets that lie `stride` apart.
+  BLAU_DEVICE static uint32_t most_likely(auto& group, const RingSet* sets, uint32_t count, uint32_t stride) {
+    return static_cast<uint32_t>(group.best_of(count, [&](uint32_t item) {
+      const uint32_t index = item * stride;
+      return key_of_lowest(-sets[index].log_likelihood, index);
     }));
   }
 
-  // For each hit, `left` has its distance from the other rings.
+  /// Fills `memory.found` from the best set.
+  BLAU_DEVICE void choose_rings(auto& group, Memory& memory, uint32_t sets, const RingSet& best) const {
+    group.for_each(Tiles<threads / max_rich_rings>{}, best.count, [&](auto& tile, uint32_t index) {
+      const FittedRing average = average_of(tile, {memory.tried, sets}, best.log_likelihood, best.rings[index]);
+      tile.once([&] { memory.averages[index] = average; });
+    });
+    group.once([&] {
+      RingSet& found = memory.found = {};
+      for (uint32_t index = 0; index < best.count; ++index) {
+        const FittedRing& ring = memory.averages[index];
+        // A ring that is brighter than the model expects is found twice.
+        const bool is_new = !nearest_in(found, ring, rich_resolution / 2);
+        if (is_new && ring.is_measured) found.add(ring);
+      }
+    });
+  }
 
-  BLAU_DEVICE static RichRing refined(const Event& event, const float* left, RichRing ring) {
-    for (uint32_t round = 0; round < 2 && ring.radius > 0; ++round) {
-      ring =
-          fit_ring(event.hits,
-                   event.in_time.those([&](uint32_t hit) { return distance_from(ring, event.hits[hit]) < left[hit]; }));
+  struct Votes {
+    float all, in_favour, x, y, radius;
+
+    BLAU_DEVICE Votes operator+(const Votes& other) const {
+      return {all + other.all, in_favour + other.in_favour, x + other.x, y + other.y, radius + other.radius};
     }
-    return ring;
+  };
+
+  /// Of the ring and its like in the other sets. It is not measured if too many of them do without it.
+  BLAU_DEVICE FittedRing average_of(auto& tile, Span<const RingSet> sets, float highest, const FittedRing& ring) const {
+    // The fits have not converged, so a difference in their likelihood means less than it would.
+    constexpr float temperature = 1.5F;
+    constexpr float alike_within_mm = 30;
+    const Votes votes = tile.sum(sets.size(), [&](uint32_t index) {
+      const float weight = exp((sets[index].log_likelihood - highest) * (1 / temperature));
+      const RichRing* like = nearest_in(sets[index], ring, alike_within_mm);
+      return like ? Votes{weight, weight, weight * like->x, weight * like->y, weight * like->radius}
+                  : Votes{weight, 0, 0, 0, 0};
+    });
+    return {{votes.x / votes.in_favour, votes.y / votes.in_favour, votes.radius / votes.in_favour},
+            ring.is_measured && votes.in_favour >= min_support * votes.all};
   }
 
-  BLAU_DEVICE static float gain_of(const Event& event, const float* left, const RichRing& ring) {
-    if (ring.radius == 0) return -1;
-    float gain = 0;
-    event.in_time.for_each(
-        [&](uint32_t hit) { gain += max(0.F, square(left[hit]) - square(distance_from(ring, event.hits[hit]))); });
-    return gain;
-  }
-
-  /// Each with the hits to which it is the nearest.
-  BLAU_DEVICE RingSet fit_all(auto& group, const Event& event, const RingSet& found) const {
-    RingSet fitted{};
-    for (uint32_t index = 0; index < found.count; ++index) {
-      const RingSet others = found.without(index);
-      const RichHitSet own = event.in_time.those([&](uint32_t hit) {
-        return distance_from(found.rings[index], event.hits[hit]) < others.distance_of(event.hits[hit], road);
-      });
-      fitted = fitted.with(cleaning.fit_without_outliers(group, event.hits, own));
+  /// Null if none is within so many mm.
+  BLAU_DEVICE static const RichRing* nearest_in(const RingSet& set, const RichRing& ring, float within) {
+    const RichRing* nearest = nullptr;
+    float least = square(within);
+    for (uint32_t index = 0; index < set.count; ++index) {
+      const float difference = squared_difference(set.rings[index], ring);
+      if (difference < least) nearest = &set.rings[index];
+      least = min(least, difference);
     }
-    return fitted;
+    return nearest;
   }
 
-  BLAU_DEVICE static float distance(const RichHit& from, const RichHit& to) {
-    return sqrt(square(from.x - to.x) + square(from.y - to.y));
+  /// It shares no hits, so it gets the plain fit, which assumes nothing of its radius.
+  BLAU_DEVICE void report_lone_ring(auto& group, const Rows<RichHit>& hits, RichHitSet in_time,
+                                    const RichRing& found) const {
+    const RichHitSet own = in_time.those([&](uint32_t hit) { return distance_from(found, hits[hit]) < settings.road; });
+    write_ring(group, rich_rings, cleaning.fit_without_outliers(group, hits, own));
   }
 };
 

@@ -15,10 +15,7 @@ struct FitSingleRing : Algorithm {
 
   BLAU_DEVICE void run(auto& group) const {
     const auto hits = rich_hits.of(group);
-    const RichRing ring = cleaning.fit_without_outliers(group, hits, cleaning.hits_in_time(group, hits));
-    if (ring.radius == 0) return;
-    const auto rings = rich_rings.claim(group, 1);
-    if (rings) group.once([&] { rings.set(0, ring); });
+    write_ring(group, rich_rings, cleaning.fit_without_outliers(group, hits, cleaning.hits_in_time(group, hits)));
   }
 };
 

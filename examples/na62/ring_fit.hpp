@@ -94,6 +94,13 @@ BLAU_DEVICE float sum_of_squares(const Rows<RichHit>& hits, RichHitSet set) {
 /// For best_of: the item with the lowest value.
 BLAU_DEVICE uint64_t key_of_lowest(float value, uint32_t item) { return uint64_t{ordered_bits(value)} << 32 | item; }
 
+/// As the event's only one, unless its radius is 0.
+BLAU_DEVICE void write_ring(auto& group, const Output<RichRings>& output, const RichRing& ring) {
+  if (ring.radius == 0) return;
+  const auto rings = output.claim(group, 1);
+  if (rings) group.once([&] { rings.set(0, ring); });
+}
+
 /// What both ring finders do to be rid of hits that are not the ring's.
 struct RingCleaning {
   Parameter<float> time_window{"time_window", 10, "ns", "within which the hits of an event lie", 0};

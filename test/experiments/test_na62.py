@@ -59,10 +59,47 @@ def test_a_symmetric_ring_is_fitted(programs):
 
 
 def test_it_finds_overlapping_rings(programs):
-    printed = output_of(sys.executable, ROOT / "examples/na62/efficiency.py", programs / "blau-rings", 300)
+    printed = output_of(sys.executable, ROOT / "examples/na62/efficiency.py", programs / "blau-rings", 1500)
     rows = [[float(cell) for cell in line.strip("|").split("|")] for line in printed.splitlines()[2:]]
-    for (_, _, _, of_six_hits, false), least in zip(rows, (98.5, 97, 93), strict=True):
-        assert of_six_hits > least and false < 6
+    # Each limit is about two standard deviations of so small a sample from the README's figure.
+    for (_, found, _, _, false), (least, most) in zip(rows, [(96.5, 0.9), (96.4, 2.3), (94.6, 3.8)], strict=True):
+        assert found > least and false < most
+
+
+def circle(x, y, radius, hits):
+    angles = 0.1 + np.arange(hits) * 2 * math.pi / hits
+    return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles]
+
+
+@pytest.mark.parametrize(
+    "rings",
+    [
+        [(0, 0, 120, 6), (0, 0, 185, 13)],
+        [(-10, 0, 175, 11), (15, 5, 178, 12)],
+        [(-400, 0, 150, 8), (-330, 60, 190, 13), (-450, -80, 170, 10), (-380, -50, 110, 5)],
+        [(20, -30, 150, 24)],
+        [(20, -30, 150, 64)],
+    ],
+    ids=["concentric", "close", "four off the middle", "bright", "brightest"],
+)
+def test_each_drawn_ring_is_found_once(programs, rings):
+    found = rings_of(programs, [hit for ring in rings for hit in circle(*ring)])
+    assert sorted(found, key=lambda ring: ring[2]) == [
+        pytest.approx(ring[:3], abs=3) for ring in sorted(rings, key=lambda ring: ring[2])
+    ]
+
+
+def test_any_hits_give_finite_rings_in_any_order_of_work(programs, checked_programs):
+    generator = random.Random(1)
+    table = "event,x,y,time\n"
+    for event in range(60):
+        reach = generator.choice([0, 1, 20, 300, 300, 1e6])
+        for _ in range(generator.choice([4, 9, 30, 64])):
+            x, y, time = (generator.uniform(-limit, limit) for limit in (reach, reach, 6))
+            table += f"{event},{x},{y},{time}\n"
+    printed = output_of(programs / "blau-rings", "-", input=table)
+    assert printed == output_of(checked_programs / "blau-rings", "-", "--events-per-slice", 7, input=table)
+    assert printed.count("\n") > 10 and all(math.isfinite(sum(row.values())) for row in rows_of(printed))
 
 
 @pytest.mark.parametrize("mode", MODES)
