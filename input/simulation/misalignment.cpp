@@ -48,11 +48,21 @@ void check_size(const Movement& movement, uint32_t part) {
   }
 }
 
+/// A name that is nearly the same means another part, so none is suggested.
+void allow_names(const JsonNode& root, const std::string& section, const std::vector<std::string>& names) {
+  for (const auto& [key, value] : root.members_of(section)) {
+    if (key == random_key || std::ranges::find(names, key) != names.end()) continue;
+    throw Error("{} has no part '{}'. Give '{}', or a name from '{}' to '{}', as docs/simulation.md lists them.",
+                section, key, random_key, names.front(), names.back());
+  }
+}
+
 /// Each part has random numbers of its own, so that one entry of the file does not change what another gives.
-void read_parts(const JsonNode& section, const PartKind& kind, uint32_t seed, Movements& movements) {
-  std::vector<std::string> names{random_key};
+void read_parts(const JsonNode& root, const PartKind& kind, uint32_t seed, Movements& movements) {
+  std::vector<std::string> names;
   for (uint32_t part = kind.first; part < kind.end(); ++part) names.push_back(part_name(part));
-  section.allow_keys(names);
+  allow_names(root, kind.name, names);
+  const JsonNode section = root.at(kind.name);
   const auto movement_at = [&](const std::string& key) {
     const std::optional<JsonNode> node = section.find(key);
     return node ? read_movement(*node, kind) : Movement{};
@@ -74,10 +84,11 @@ double number_between(const JsonNode& node, double lowest, double highest) {
               highest);
 }
 
-void read_gains(const JsonNode& section, uint32_t seed, std::vector<double>& factors) {
-  std::vector<std::string> names{random_key};
+void read_gains(const JsonNode& root, uint32_t seed, std::vector<double>& factors) {
+  std::vector<std::string> names;
   for (uint32_t cell = 0; cell < factors.size(); ++cell) names.push_back(std::to_string(cell));
-  section.allow_keys(names);
+  allow_names(root, gains_key, names);
+  const JsonNode section = root.at(gains_key);
   const std::optional<JsonNode> width = section.find(random_key);
   const double spread = width ? number_between(*width, 0, largest_gain_spread) : 0;
   for (uint32_t cell = 0; cell < factors.size(); ++cell) {
@@ -90,7 +101,8 @@ void read_gains(const JsonNode& section, uint32_t seed, std::vector<double>& fac
 GeometryChanges read_changes(const JsonNode& root) {
   if (!root.find("version")) throw Error("the file has no version. Add \"version\": {}.", format_version);
   if (const uint32_t version = root.at("version").whole_number(); version != format_version) {
-    throw Error("its version is {}, and this Blau reads version {}. Use a newer Blau.", version, format_version);
+    throw Error("its version is {}, and this Blau reads version {}. Mend that, or use a newer Blau.", version,
+                format_version);
   }
   std::vector<std::string> keys{"version", "seed", gains_key};
   for (const PartKind& kind : part_kinds) keys.emplace_back(kind.name);
@@ -99,9 +111,9 @@ GeometryChanges read_changes(const JsonNode& root) {
   const uint32_t seed = root.find("seed") ? root.at("seed").whole_number() : 1;
   GeometryChanges changes;
   for (const PartKind& kind : part_kinds) {
-    if (const auto section = root.find(kind.name)) read_parts(*section, kind, seed, changes.movements);
+    if (root.find(kind.name)) read_parts(root, kind, seed, changes.movements);
   }
-  if (const auto section = root.find(gains_key)) read_gains(*section, seed, changes.gain_factors);
+  if (root.find(gains_key)) read_gains(root, seed, changes.gain_factors);
   return changes;
 }
 

@@ -51,7 +51,7 @@ ExitStatus calibrate_command(const Arguments& arguments) {
   const PionSample sample = find_pions(options, sequence, input, terminal);
   for (const std::string& message : input.damage()) print_error(message);
   if (sample.candidates.empty()) {
-    throw Error("too few events with photons: all {} have no pair, so nothing was written. Give some with ECAL banks.",
+    throw Error("too few events: none of {} has a pair of photons, so nothing was written. Give some with ECAL banks.",
                 sample.events);
   }
   const Calibration calibration(ecal, sample, options.max_cell_error, terminal);

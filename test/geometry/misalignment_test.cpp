@@ -120,7 +120,7 @@ TEST(Misalignment, RefusesABadFileByNameAndCause) {
            {R"({})", "no version"},
            {R"({"version": 2})", "newer Blau"},
            {R"({"version": 1, "velo_module": {}})", "'velo_modules'"},
-           {R"({"version": 1, "velo_modules": {"52": {}}})", "unknown key '52'"},
+           {R"({"version": 1, "velo_modules": {"52": {}}})", "from '0' to '51'"},
            {R"({"version": 1, "ut_layers": {"0": {"x": 1}}})", "x_um"},
            {R"({"version": 1, "velo_halves": {"A": {"x_um": 3500}}})", "at most 3000"},
            {R"({"version": 1, "scifi_modules": {"random": {"rx_mrad": 1}}})", "lean alike"},
