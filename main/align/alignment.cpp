@@ -11,8 +11,9 @@ namespace {
 
 /// An ordinary event has about 40 tracks that count. Constants from fewer would spoil the parts that were right.
 constexpr uint64_t tracks_to_judge = 200, tracks_to_align = 10000;
-/// The first passes only bring the detector near enough, and take about so many events of a large input.
-constexpr uint64_t events_in_quick_pass = 5000;
+/// The first passes only bring the detector near enough, and take a sample of a large input. One that is smaller than
+/// either of these would leave it so far off that all events are needed a third time.
+constexpr uint64_t events_in_quick_pass = 5000, sparsest_quick_pass = 8;
 
 /// One event in so many. Its number chooses it, so it makes no difference which file or rank has it.
 class SampledEvents : public EventSource {
@@ -56,10 +57,11 @@ public:
     result_.damage = input.damage();
     result_.files = input.geometry_files();
     given_ = input.geometry();
+    passes_.emplace(request, sequence_, given_, events);
   }
 
   Alignment complete(uint32_t max_passes) {
-    uint64_t one_in = max<uint64_t>(1, result_.events / events_in_quick_pass);
+    uint64_t one_in = clamp<uint64_t>(result_.events / events_in_quick_pass, 1, sparsest_quick_pass);
     while (result_.passes < max_passes) {
       make_pass(one_in);
       const Solution& solution = result_.solution;
@@ -80,8 +82,7 @@ private:
   void make_pass(uint64_t one_in) {
     RunInput input(request_, sequence_, observer_);
     SampledEvents events(input, one_in);
-    const PassSums sums = sum_events(request_, sequence_, events, input.workload(),
-                                     parse_geometry(changed_geometry(result_.files, changes_)), observer_);
+    const PassSums sums = passes_->sum(events, parse_geometry(changed_geometry(result_.files, changes_)), observer_);
     ++result_.passes;
     if (request_.ranks->is_first()) solve(sums, one_in);
     result_.solution = request_.ranks->exchange(result_.solution).front();
@@ -120,6 +121,7 @@ private:
   const RunRequest& request_;
   Observer& observer_;
   Sequence sequence_ = alignment_sequence();
+  std::optional<AlignmentPasses> passes_;
   std::shared_ptr<const Geometry> given_;
   GeometryChanges changes_;
   /// Its files are the given ones until the end.

@@ -5,12 +5,11 @@
 
 #include "configuration/sequences.hpp"
 #include "host/conditions/make_conditions.hpp"
-#include "main/run/pass.hpp"
 
 namespace blau {
 namespace {
 
-/// The sums take 12 MB, so each thread keeps its own from batch to batch.
+/// The sums take 15 MB, so each thread keeps its own from batch to batch.
 class ThreadSums {
 public:
   PassSums& own() {
@@ -37,17 +36,17 @@ Recorder summing_recorder(const AlignedDetector& detector, ThreadSums& threads) 
     }
     return [] {};
   };
-  return {.tables = alignment_tables(), .prepare = prepare};
+  return {.prepare = prepare};
 }
 
 /// The host's work far outweighs a GPU's, so every core gets a stream, and small batches keep them all busy.
-RunRequest for_all_cores(RunRequest request) {
-  constexpr uint32_t events_per_batch = 200;
-  HardwareRequest& hardware = request.hardware;
-  if (!uses_gpu(hardware)) return request;
-  if (hardware.streams == 0) hardware.streams = max<uint32_t>(1, core_count() / hardware.devices.size());
+HardwareRequest for_all_cores(HardwareRequest hardware) {
+  constexpr uint32_t events_per_batch = 50, most_streams = 64;
+  if (!uses_gpu(hardware)) return hardware;
+  if (hardware.streams == 0)
+    hardware.streams = clamp<uint32_t>(core_count() / hardware.devices.size(), 1, most_streams);
   if (hardware.events_per_batch == 0) hardware.events_per_batch = events_per_batch;
-  return request;
+  return hardware;
 }
 
 }  // namespace
@@ -63,16 +62,30 @@ Sequence alignment_sequence() {
   return sequence;
 }
 
-PassSums sum_events(const RunRequest& request, const Sequence& sequence, EventSource& events, Workload workload,
-                    const std::shared_ptr<const Geometry>& geometry, Observer& observer) {
+AlignmentPasses::AlignmentPasses(const RunRequest& request, const Sequence& sequence,
+                                 const std::shared_ptr<const Geometry>& geometry, uint64_t events)
+    : ranks_(*request.ranks) {
+  const HardwareRequest hardware = for_all_cores(request.hardware);
+  const Workload workload{.most_events = events, .likely_events = events};
+  engines_ = make_engines(hardware, sequence, make_conditions(geometry, sequence),
+                          {choose_batch_size(hardware, workload), hardware.pool_bytes, alignment_tables()});
+  const RunShape shape = shape_run(hardware, workload, engines_.front()->plan());
+  pipeline_.emplace(engines_, shape.streams_per_device, shape.batches);
+}
+
+PassSums AlignmentPasses::sum(EventSource& events, const std::shared_ptr<const Geometry>& geometry,
+                              Observer& observer) {
+  const Conditions conditions = make_conditions(geometry, engines_.front()->sequence());
+  for (const auto& engine : engines_) engine->replace(conditions);
   const AlignedDetector detector(geometry);
-  const Conditions conditions = make_conditions(geometry, sequence);
   ThreadSums threads;
-  Pass pass(for_all_cores(request), sequence, conditions, workload,
-            {.recorders = {summing_recorder(detector, threads)}});
-  if (request.ranks->any(pass.run(events, observer).was_cut_short)) throw Error("interrupted. Nothing was written.");
+  const RunOutcome outcome =
+      pipeline_->run(events, {.recorders = {summing_recorder(detector, threads)},
+                              .carry_on = [&](const RunProgress& progress) { return observer.carry_on(progress); }});
+  observer.end_progress();
+  if (ranks_.any(outcome.was_cut_short)) throw Error("interrupted. Nothing was written.");
   PassSums total = threads.total();
-  request.ranks->add_up(total);
+  ranks_.add_up(total);
   return total;
 }
 

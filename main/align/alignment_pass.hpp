@@ -1,6 +1,6 @@
 #pragma once
 
-// One pass of the alignment: the engine reconstructs the events, and its streams' threads add up the derivatives.
+// In each pass of the alignment the engine reconstructs the events, and its streams' threads add up the derivatives.
 
 #include "main/align/track_quality.hpp"
 #include "main/run/observer.hpp"
@@ -18,8 +18,20 @@ struct PassSums {
 /// The trigger's forward tracking, up to the pairs of tracks.
 Sequence alignment_sequence();
 
-/// The first rank gets the sums of all. Throws Error if the observer stops it.
-PassSums sum_events(const RunRequest& request, const Sequence& sequence, EventSource& events, Workload workload,
-                    const std::shared_ptr<const Geometry>& geometry, Observer& observer);
+/// Holds the memory for all passes, since a GPU's is slow to reserve.
+class AlignmentPasses {
+public:
+  /// `events` are this rank's.
+  AlignmentPasses(const RunRequest& request, const Sequence& sequence, const std::shared_ptr<const Geometry>& geometry,
+                  uint64_t events);
+
+  /// The first rank gets the sums of all. Throws Error if the observer stops it.
+  PassSums sum(EventSource& events, const std::shared_ptr<const Geometry>& geometry, Observer& observer);
+
+private:
+  Ranks& ranks_;
+  std::vector<std::unique_ptr<Engine>> engines_;
+  std::optional<Pipeline> pipeline_;
+};
 
 }  // namespace blau
