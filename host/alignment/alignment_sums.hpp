@@ -21,6 +21,17 @@ constexpr PerFreedom survey_errors(uint32_t part) {
   return {shift, shift, shift, turn};
 }
 
+/// Half the first derivatives, by part.
+using Gradient = std::array<PerFreedom, part_count>;
+
+/// Some of the events. How the gradient scatters from one group to the next gives the errors of the constants.
+struct EventGroup {
+  Gradient gradient{};
+  uint64_t events = 0;
+
+  static auto sums(auto& self) { return std::tie(self.gradient, self.events); }
+};
+
 /// The equations of one mass peak, for the two curvatures and the peak's place. Their solution makes `gradient` vanish.
 struct MassSums {
   Triple gradient{};
@@ -37,8 +48,8 @@ struct AlignmentSums {
   /// For each freedom of one part, and each of another.
   using Block = std::array<PerFreedom, aligned_freedoms.size()>;
 
-  /// Half the first derivatives, by part.
-  std::vector<PerFreedom> gradient = std::vector<PerFreedom>(part_count);
+  /// So many give an error to 4% of itself.
+  std::vector<EventGroup> groups = std::vector<EventGroup>(256);
   /// Half the second derivatives are this matrix plus its transpose, so that a term need be added in one place only.
   std::vector<Block> blocks = std::vector<Block>(size_t{part_count} * part_count);
   std::vector<uint64_t> hits = std::vector<uint64_t>(part_count);
@@ -47,7 +58,7 @@ struct AlignmentSums {
   uint64_t long_tracks = 0, velo_tracks = 0, vertices = 0;
 
   static auto sums(auto& self) {
-    return std::tie(self.gradient, self.blocks, self.hits, self.near_tracks, self.peaks, self.long_tracks,
+    return std::tie(self.groups, self.blocks, self.hits, self.near_tracks, self.peaks, self.long_tracks,
                     self.velo_tracks, self.vertices);
   }
 
@@ -56,8 +67,13 @@ struct AlignmentSums {
     return term + large - large;
   }
 
-  void add_gradient(uint32_t part, double factor, const PerFreedom& derivatives) {
-    for (size_t k = 0; k < derivatives.size(); ++k) gradient[part][k] += rounded(factor * derivatives[k]);
+  /// Of one event. `key` chooses its group, and must depend on that event alone.
+  void add_gradient(size_t key, const Gradient& gradient) {
+    EventGroup& group = groups[key % groups.size()];
+    ++group.events;
+    for (uint32_t part = 0; part < part_count; ++part) {
+      for (size_t k = 0; k < aligned_freedoms.size(); ++k) group.gradient[part][k] += rounded(gradient[part][k]);
+    }
   }
 
   /// By value, so that the compiler knows that they are not in the block.

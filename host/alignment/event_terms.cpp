@@ -15,8 +15,13 @@ constexpr float stiff_p = 20 * GeV;
 constexpr uint32_t min_velo_hits = 6, min_vertex_tracks = 10;
 /// So wide that they remove only what is not a track, or not from that vertex, even before the alignment.
 constexpr double max_chi2_per_dof = 200, max_vertex_chi2 = 100;
-/// Collisions of the two beams lie within this distance in z, and scatter so much about the beam line.
+/// Collisions of the two beams lie within this distance in z, and scatter about so much around the beam line.
 constexpr double luminous_reach = 250 * mm, luminous_width = 35 * um;
+
+template <size_t size>
+void add_multiple(std::array<double, size>& sum, double factor, std::array<double, size> term) {
+  for (size_t k = 0; k < size; ++k) sum[k] += factor * term[k];
+}
 
 /// Residuals are taken to follow Student's distribution, not Gauss's. That needs no tight cut on the chi2 to tame
 /// ghosts, hard scatters and unknown momenta, so the same fit works while the detector is still far off.
@@ -68,7 +73,7 @@ public:
   }
 
   /// The tracks were added as if the vertex were fixed. This takes out again what moving it can explain.
-  void release(AlignmentSums& sums) {
+  void release(AlignmentSums& sums, Gradient& gradient) {
     if (tracks_ == 0) return;
     ++sums.vertices;
     for (size_t axis = 0; axis < equations_.size(); ++axis) {
@@ -81,7 +86,7 @@ public:
       }
       for (uint32_t part = velo_modules.first; part < velo_modules.end(); ++part) {
         if (equation.by_part[part] == PerFreedom{}) continue;
-        sums.add_gradient(part, -variance * equation.miss, equation.by_part[part]);
+        add_multiple(gradient[part], -variance * equation.miss, equation.by_part[part]);
         for (uint32_t other = velo_modules.first; other <= part; ++other) {
           sums.add_product(part, other, other == part ? -variance / 2 : -variance, equation.by_part[part],
                            equation.by_part[other]);
@@ -91,11 +96,6 @@ public:
   }
 
 private:
-  template <size_t size>
-  static void add_multiple(std::array<double, size>& sum, double factor, std::array<double, size> term) {
-    for (size_t k = 0; k < size; ++k) sum[k] += factor * term[k];
-  }
-
   struct Equation {
     Triple by_vertex{};
     std::array<PerFreedom, velo_modules.end()> by_part{};
@@ -175,7 +175,9 @@ public:
   }
 
   std::vector<HitResidual> finish() {
-    for (VertexEquations& vertex : vertex_equations_) vertex.release(sums_);
+    for (VertexEquations& vertex : vertex_equations_) vertex.release(sums_, gradient_);
+    // The count of hits is as good as a random number, and is the same in every pass.
+    if (gradient_ != Gradient{}) sums_.add_gradient(hits_.velo.size() + hits_.scifi.size(), gradient_);
     return std::move(residuals_);
   }
 
@@ -214,8 +216,8 @@ private:
         return first[column] * first[other] + second[column] * second[other];
       };
       const auto& [part, derivatives] = path.dependence(column);
-      sums_.add_gradient(part, weight.of_gradient * row[residual] + pointing.weight.of_gradient * by_vertex(residual),
-                         derivatives);
+      add_multiple(gradient_[part],
+                   weight.of_gradient * row[residual] + pointing.weight.of_gradient * by_vertex(residual), derivatives);
       for (size_t other = first_measurement; other <= column; ++other) {
         const double both = weight.of_curvature * row[other] + pointing.weight.of_curvature * by_vertex(other);
         sums_.add_product(part, path.dependence(other).part, other == column ? both / 2 : both, derivatives,
@@ -238,6 +240,7 @@ private:
   const AlignedDetector& detector_;
   EventHits hits_;
   Rows<PrimaryVertex> vertices_;
+  Gradient gradient_{};
   std::vector<VertexEquations> vertex_equations_;
   std::vector<HitResidual> residuals_;
 };

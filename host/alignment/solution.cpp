@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "host/conditions/transport.hpp"
+#include "host/run/sums.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -17,12 +18,12 @@ using Vector = Eigen::VectorXd;
 
 constexpr double microradian = 1e-6, significant_errors = 5;
 
-/// What the fit gets wrong on a correct geometry, however many events it has: cluster centres are rounded, and the
-/// material is only roughly known. From Blau's simulation; docs/alignment.md has the method. 0 for what is not fitted.
+/// What the fit gets wrong on a correct geometry, however many events it has, since it knows hits and material only
+/// roughly. From Blau's simulation; docs/alignment.md has the method. 0 for what is not fitted.
 PerFreedom model_errors(uint32_t part) {
-  if (velo_modules.contains(part)) return {0.5 * um, 0.5 * um, 6 * um, 6 * microradian};
+  if (velo_modules.contains(part)) return {0.3 * um, 0.3 * um, 5 * um, 6 * microradian};
   if (ut_layers.contains(part)) return {2 * um, 0, 0, 5 * microradian};
-  return {10 * um, 0, 0, 5 * microradian};
+  return {13 * um, 0, 0, 5 * microradian};
 }
 
 struct Unknown {
@@ -45,12 +46,15 @@ public:
       }
     }
     before_ = each([&](const Unknown& one) { return movements[one.part].amounts[one.freedom()] / one.unit(); });
-    gradient_ = each([&](const Unknown& one) { return sums.gradient[one.part][one.place]; });
+    EventGroup all;
+    for (const EventGroup& group : sums.groups) add_to(all, group);
+    gradient_ = gradient_of(all);
     curvature_.resize(before_.size(), before_.size());
     for (Index column = 0; const Unknown& other : unknowns_) {
       curvature_.col(column++) =
           each([&](const Unknown& one) { return sums.curvature(one.part, one.place, other.part, other.place); });
     }
+    unforeseen_ = unforeseen_scatter(all);
     add_masses();
   }
 
@@ -61,6 +65,8 @@ public:
     values_ = covariance_ * (curvature_ * before_ - gradient_);
     catch_lost_modules();
 
+    observed_covariance_ = covariance_ + covariance_ * unforeseen_ * covariance_;
+
     Solution solution;
     for (uint32_t half = 0; half < velo_halves.count; ++half) add_half(solution, half);
     for (Index index = 0; const Unknown& one : unknowns_) {
@@ -68,6 +74,7 @@ public:
       solution.degrees_of_freedom += sums_.hits[one.part] > 0 ? 1 : 0;
     }
     std::ranges::sort(solution.constants, {}, [](const Constant& one) { return std::pair(one.part, one.freedom); });
+    // The groups of events are fewer than the constants, and so say too little about all of them at once.
     Matrix whole = covariance_;
     whole.diagonal() += each([](const Unknown& one) { return square(one.model_error() / one.unit()); });
     solution.chi2 = values_.dot(solved(whole, values_).col(0));
@@ -79,6 +86,24 @@ private:
     Vector values(unknowns_.size());
     for (Index index = 0; const Unknown& one : unknowns_) values(index++) = value_of(one);
     return values;
+  }
+
+  Vector gradient_of(const EventGroup& group) const {
+    return each([&](const Unknown& one) { return group.gradient[one.part][one.place]; });
+  }
+
+  /// The curvature would be the gradient's covariance, were the beam's width, the hits' errors and the scattering just
+  /// as the fit takes them. This is what the events themselves show, less that (Huber's sandwich estimator).
+  Matrix unforeseen_scatter(const EventGroup& all) const {
+    constexpr Index fewest_groups = 100;
+    const Index groups = std::ranges::count_if(sums_.groups, [](const EventGroup& group) { return group.events > 0; });
+    if (groups < fewest_groups) return Matrix::Zero(before_.size(), before_.size());
+    const Vector of_one_event = gradient_of(all) / static_cast<double>(all.events);
+    Matrix departures(before_.size(), sums_.groups.size());
+    for (Index column = 0; const EventGroup& group : sums_.groups) {
+      departures.col(column++) = gradient_of(group) - static_cast<double>(group.events) * of_one_event;
+    }
+    return departures * departures.transpose() - curvature_;
   }
 
   static Matrix solved(const Matrix& symmetric, const Matrix& right_sides) {
@@ -179,9 +204,13 @@ private:
   /// `weights` make the constant from the unknowns.
   void add_constant(Solution& solution, uint32_t part, Freedom freedom, const Vector& weights,
                     double model_error) const {
+    // A part follows its hits too closely for a few of them to show their scatter.
+    constexpr uint64_t fewest_hits = 100;
+    const bool is_observed = velo_halves.contains(part) || sums_.hits[part] >= fewest_hits;
+    const Matrix& covariance = is_observed ? observed_covariance_ : covariance_;
     double variance = square(model_error);
     for (Index index = 0; index < weights.size(); ++index) {
-      if (weights(index) != 0) variance += weights(index) * covariance_.col(index).dot(weights);
+      if (weights(index) != 0) variance += weights(index) * covariance.col(index).dot(weights);
     }
     const Constant constant{part, freedom, weights.dot(values_), sqrt(variance)};
     solution.constants.push_back(constant);
@@ -220,7 +249,7 @@ private:
   const Geometry& given_;
   std::vector<Unknown> unknowns_;
   Vector before_, gradient_, values_;
-  Matrix curvature_, covariance_;
+  Matrix curvature_, unforeseen_, covariance_, observed_covariance_;
 };
 
 }  // namespace

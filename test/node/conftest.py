@@ -1,8 +1,9 @@
+import json
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Node, blau, write_menu
+from harness import EVENTS, Node, Producer, blau, write_menu
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +28,28 @@ def start_node(tmp_path):
     for node in nodes:
         node.process.kill()
         node.process.wait()
+
+
+@pytest.fixture
+def kept_before_and_after(start_node, tmp_path):
+    """How many of a packet's events a line keeps in one run, and in the next, for which a geometry has been given."""
+
+    def count(line, packet, geometry):
+        menu = write_menu(tmp_path / "one_line.json")
+        menu.write_text(json.dumps(json.loads(menu.read_text()) | {"lines": [line]}))
+        (tmp_path / "runs/2").mkdir(parents=True)
+        node = start_node("--sequence", menu, "--runs", tmp_path / "runs", "--any-geometry")
+        producer = Producer(node, packet)
+        producer.deliver([1], 1)
+        (tmp_path / "runs/2/geometry").symlink_to(geometry)
+        producer.deliver([2], 1)
+        producer.deliver([3], 2)
+        assert node.end()["node"]["refused_changes"] == 0
+        before, waiting, after = (sum(number // EVENTS == sent for number in node.kept()) for sent in (1, 2, 3))
+        assert waiting == before
+        return before, after
+
+    return count
 
 
 @pytest.fixture

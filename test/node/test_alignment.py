@@ -7,7 +7,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from harness import BACKEND, EVENTS, ROOT, Producer, blau, contents, keys_in, needs_samples, write_menu
+from harness import BACKEND, EVENTS, ROOT, blau, contents, keys_in, needs_samples
 from test_ranks import mpirun, ranks
 
 LOST_MODULE = "T2L1Q2M0"
@@ -95,6 +95,16 @@ def test_a_correct_geometry_is_left_alone(work, tmp_path):
     assert contents(tmp_path / "same", "*.bin") == contents(work / "true", "*.bin")
 
 
+def test_errors_come_from_the_events_own_scatter(work, tmp_path):
+    """So the same events again make them no smaller, where the curvature alone would divide them by 1.4."""
+    errors = []
+    for copies in (1, 2):
+        folder = tmp_path / str(copies)
+        align(*copies * [work / "decays.mdf"], "-g", work / "true", "--any-geometry", "-o", folder)
+        errors.append(statistics.median(part["x_um"]["error"] for part in report_in(folder)["velo_modules"].values()))
+    assert errors[1] == pytest.approx(errors[0], rel=0.1)
+
+
 @needs_samples
 @pytest.mark.parametrize("events", ["lhcb/events/minbias-2018.mdf", "lhcb-velo/minbias.mdf"])
 def test_lhcbs_geometry_is_left_alone_on_its_events(tmp_path, events):
@@ -140,18 +150,8 @@ def test_a_refusal_writes_nothing(work, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_node_takes_the_folder_at_the_next_run(start_node, work, tmp_path):
-    menu = write_menu(tmp_path / "tracks.json")
+def test_a_node_takes_the_folder_at_the_next_run(kept_before_and_after, work):
     line = {"name": "Hlt1GoodTrack", "on": "track", "cut": "p > 20*GeV and chi2_per_dof < 0.8"}
-    menu.write_text(json.dumps(json.loads(menu.read_text()) | {"lines": [line]}))
-    (tmp_path / "runs/2").mkdir(parents=True)
-    node = start_node("--sequence", menu, "--runs", tmp_path / "runs", "--any-geometry")
-    producer = Producer(node, work / "packet.mep")
-    producer.deliver([1], 1)
-    (tmp_path / "runs/2/geometry").symlink_to(work / "aligned")
-    producer.deliver([2], 1)
-    producer.deliver([3], 2)
-    assert node.end()["node"]["refused_changes"] == 0
-    first, second, third = (sum(number // EVENTS == packet for number in node.kept()) for packet in (1, 2, 3))
-    assert first == second < EVENTS / 4
-    assert third > EVENTS / 2
+    before, after = kept_before_and_after(line, work / "packet.mep", work / "aligned")
+    assert before < EVENTS / 4
+    assert after > EVENTS / 2

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BACKEND, BLAU, EVENTS, ROOT, Producer, blau, contents, keys_in, needs_samples, write_menu
+from harness import BACKEND, BLAU, EVENTS, ROOT, blau, contents, keys_in, needs_samples
 
 SCALE = 1.15
 PION_MASS = 134.977
@@ -79,19 +79,9 @@ def test_a_refusal_writes_nothing(work, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_node_takes_the_folder_at_the_next_run(start_node, work, tmp_path):
+def test_a_node_takes_the_folder_at_the_next_run(kept_before_and_after, work, tmp_path):
     source = ["--hepmc", work / "0.hepmc3", "--pileup", 0, "--misalign", work / "wrong.json", "--no-truth"]
     blau("simulate", *source, "-n", EVENTS, "-o", tmp_path / "packet.mep")
-    menu = write_menu(tmp_path / "pions.json")
     line = {"name": "Hlt1HardPion", "on": "photon_pair", "cut": "125*MeV < mass < 150*MeV and pt > 1.35*GeV"}
-    menu.write_text(json.dumps(json.loads(menu.read_text()) | {"lines": [line]}))
-    (tmp_path / "runs/2").mkdir(parents=True)
-    node = start_node("--sequence", menu, "--runs", tmp_path / "runs", "--any-geometry")
-    producer = Producer(node, tmp_path / "packet.mep")
-    producer.deliver([1], 1)
-    (tmp_path / "runs/2/geometry").symlink_to(work / "calibrated")
-    producer.deliver([2], 1)
-    producer.deliver([3], 2)
-    assert node.end()["node"]["refused_changes"] == 0
-    first, second, third = (sum(number // EVENTS == packet for number in node.kept()) for packet in (1, 2, 3))
-    assert first == second < third
+    before, after = kept_before_and_after(line, tmp_path / "packet.mep", work / "calibrated")
+    assert before < after
