@@ -12,10 +12,6 @@
 namespace blau {
 namespace {
 
-bool has_bank(const RawEvent& event, BankType type) {
-  return std::any_of(event.banks.begin(), event.banks.end(), [type](const RawBank& bank) { return bank.type == type; });
-}
-
 Reconstruction without_absent_detectors(Reconstruction reconstruction, const RawEvent& event) {
   if (!has_bank(event, BankType::ut)) reconstruction.velo_ut_tracks.reset();
   if (!has_bank(event, BankType::scifi)) reconstruction.long_tracks.reset();

@@ -133,6 +133,17 @@ Matches match_tracks(std::span<const Reconstruction::Track> tracks, const Truth&
   return matches;
 }
 
+std::vector<const TrueParticle*> particles_of(std::span<const Reconstruction::Track> tracks, const Truth& truth) {
+  const Matches matches = match_tracks(tracks, truth);
+  std::vector<const TrueParticle*> particles(tracks.size());
+  for (size_t particle = 0; particle < truth.particles.size(); ++particle) {
+    for (const Match& match : matches.of_particle[particle]) {
+      if (particles[match.track] == nullptr) particles[match.track] = &truth.particles[particle];
+    }
+  }
+  return particles;
+}
+
 EventMatches match_event(const Reconstruction& reconstruction, const Truth& truth) {
   const auto match = [&](const auto& tracks) { return tracks ? match_tracks(*tracks, truth) : Matches{}; };
   return {match(reconstruction.velo_tracks), match(reconstruction.velo_ut_tracks), match(reconstruction.long_tracks),

@@ -34,6 +34,9 @@ struct Matches {
 /// those in the UT unless the track has both the others.
 Matches match_tracks(std::span<const Reconstruction::Track> tracks, const Truth& truth);
 
+/// For each track, the first true particle that it matches, or null for a ghost.
+std::vector<const TrueParticle*> particles_of(std::span<const Reconstruction::Track> tracks, const Truth& truth);
+
 /// Those of a type of track that was not looked for have no members.
 struct EventMatches {
   Matches velo, velo_ut, long_tracks, downstream;

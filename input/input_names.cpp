@@ -17,8 +17,6 @@ constexpr size_t max_list_bytes = size_t{1} << 20;
 /// Enough to tell the formats apart.
 constexpr size_t start_bytes = 512;
 
-std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
 std::string_view without_prefix(std::string_view text, std::string_view prefix) {
   return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
 }

@@ -37,11 +37,6 @@ BLAU_DEVICE T atomic_min(T& place, std::type_identity_t<T> value) {
 }
 
 template <class T>
-BLAU_DEVICE T atomic_max(T& place, std::type_identity_t<T> value) {
-  BLAU_ATOMIC_UPDATE(atomicMax, value > before ? value : before);
-}
-
-template <class T>
 BLAU_DEVICE T atomic_or(T& place, std::type_identity_t<T> value) {
   BLAU_ATOMIC_UPDATE(atomicOr, before | value);
 }

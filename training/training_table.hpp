@@ -32,9 +32,6 @@ struct TrainingEvent {
   }
 };
 
-/// For each track, the first particle that it matches, or null.
-std::vector<const TrueParticle*> particles_of(std::span<const Reconstruction::Track> tracks, const Truth& truth);
-
 class TrainingRows {
 public:
   /// The network's inputs, and then a number for each of the table's labels.

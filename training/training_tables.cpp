@@ -172,17 +172,6 @@ bool add_table(TrainingTable table) {
   return known_tables().emplace(name, std::move(table)).second;
 }
 
-std::vector<const TrueParticle*> particles_of(std::span<const Reconstruction::Track> tracks, const Truth& truth) {
-  const Matches matches = match_tracks(tracks, truth);
-  std::vector<const TrueParticle*> particles(tracks.size());
-  for (size_t particle = 0; particle < truth.particles.size(); ++particle) {
-    for (const Match& match : matches.of_particle[particle]) {
-      if (particles[match.track] == nullptr) particles[match.track] = &truth.particles[particle];
-    }
-  }
-  return particles;
-}
-
 }  // namespace blau
 
 int main(int argc, char** argv) {

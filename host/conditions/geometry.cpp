@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "host/conditions/detector_files.hpp"
-#include "host/event/output_file.hpp"
+#include "host/event/whole_file.hpp"
 
 namespace blau {
 namespace {
@@ -117,11 +117,7 @@ void write_geometry_files(const GeometryFiles& files, const fs::path& folder) {
   for (const auto& [name, bytes] : files) {
     if (present.contains(name)) continue;
     // A file that was cut short would count as another geometry's at the next attempt.
-    const fs::path partial = folder / (name + ".partial");
-    OutputFile file(partial);
-    file.write(bytes);
-    file.close();
-    fs::rename(partial, folder / name);
+    write_whole_file(folder / name, as_text(bytes));
   }
 }
 

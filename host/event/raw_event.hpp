@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -45,6 +46,10 @@ struct RawEvent {
   /// An abridged event has one until it is packed.
   std::shared_ptr<const BankIndex> index;
 };
+
+inline bool has_bank(const RawEvent& event, BankType type) {
+  return std::ranges::count(event.banks, type, &RawBank::type) > 0;
+}
 
 /// Where events come from: files, or the simulation.
 class EventSource {

@@ -75,9 +75,7 @@ StoredBlock take_block(Bytes& rest) {
   return block;
 }
 
-bool has_signature(Bytes bytes) {
-  return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()).starts_with(signature);
-}
+bool has_signature(Bytes bytes) { return as_text(bytes).starts_with(signature); }
 
 /// A column is stored as the lowest byte of every value, then the next byte, and so on.
 class Columns {

@@ -2,9 +2,9 @@
 
 #include "host/conditions/changed_geometry.hpp"
 #include "host/event/odin_bank.hpp"
+#include "host/event/whole_file.hpp"
 #include "input/input_names.hpp"
 #include "main/run/run_input.hpp"
-#include "main/run/whole_file.hpp"
 
 namespace blau {
 namespace {

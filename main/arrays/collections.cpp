@@ -43,16 +43,6 @@ void write_muon_hits(Columns& columns, const std::string& name, HostEvent& event
   hits.field("half_height", &MuonHit::half_height);
 }
 
-/// For each track, the place of the first true particle that it matches, or -1.
-std::vector<int32_t> particles_of(const std::vector<Reconstruction::Track>& tracks, const Truth& truth) {
-  std::vector<int32_t> particles(tracks.size(), -1);
-  const Matches matches = match_tracks(tracks, truth);
-  for (auto particle = static_cast<int32_t>(truth.particles.size()) - 1; particle >= 0; --particle) {
-    for (const Match& match : matches.of_particle[particle]) particles[match.track] = particle;
-  }
-  return particles;
-}
-
 ListWriter<Candidate> list_all(Columns& columns, const std::string& name, CandidateType type, size_t count) {
   std::vector<Candidate> all;
   for (uint32_t row = 0; row < count; ++row) all.emplace_back(type, row);
@@ -65,7 +55,10 @@ void write_hits_and_truth(const ListWriter<Candidate>& list, const HostEvent& ev
   for (const Candidate track : list.rows()) tracks.push_back({.ids = event.ids_of_track(track)});
   list.list_field("ids", [&](Candidate track) { return tracks[track.row].ids; });
   if (event.truth() == nullptr) return;
-  const std::vector<int32_t> particles = particles_of(tracks, *event.truth());
+  std::vector<int32_t> particles;
+  for (const TrueParticle* particle : particles_of(tracks, *event.truth())) {
+    particles.push_back(particle == nullptr ? -1 : static_cast<int32_t>(particle - event.truth()->particles.data()));
+  }
   list.field("particle", [&](Candidate track) { return particles[track.row]; });
 }
 

@@ -1,5 +1,6 @@
 // The program behind 'blau node'. It is apart from the command, which then needs none of its libraries.
 
+#include "host/event/whole_file.hpp"
 #include "host/transport/rank_inlet.hpp"
 #include "main/command/mpi_job.hpp"
 #include "main/command/program.hpp"
@@ -8,7 +9,6 @@
 #include "main/node/node_options.hpp"
 #include "main/node/node_report.hpp"
 #include "main/run/output_paths.hpp"
-#include "main/run/whole_file.hpp"
 
 namespace blau {
 namespace {

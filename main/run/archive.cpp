@@ -25,8 +25,6 @@ constexpr const char* shared_files = "shared";
 /// The largest real file, the field map, has 15 MB.
 constexpr uintmax_t max_file_bytes = 256 << 20;
 
-std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
 const std::string& shipped_weights_json() {
   static const std::string json = [] {
     std::string entries;

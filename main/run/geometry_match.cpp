@@ -40,8 +40,7 @@ void check_versions(const RawEvent& event, BankType type, Versions known, Versio
 
 void check_velo(const RawEvent& event, const Sequence& sequence, const std::string& file) {
   constexpr Versions known{2, 4};
-  if (sequence.uses(RawVeloClusters::info.name) &&
-      std::ranges::count(event.banks, BankType::velo_clusters, &RawBank::type) > 0) {
+  if (sequence.uses(RawVeloClusters::info.name) && has_bank(event, BankType::velo_clusters)) {
     check_versions(event, BankType::velo_clusters, known, known, "VELO cluster", file);
   } else if (sequence.uses(RawVeloPixels::info.name)) {
     for (const BankType type : {BankType::velo_pixels, BankType::old_velo_pixels}) {

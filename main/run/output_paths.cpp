@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "host/event/whole_file.hpp"
 #include "input/input_names.hpp"
-#include "main/run/whole_file.hpp"
 #include "stream/error.hpp"
 
 namespace blau {
@@ -58,10 +58,6 @@ RawEvent first_event(const fs::path& path) {
   } catch (const Error&) {
     return {};
   }
-}
-
-bool has_bank(const RawEvent& event, BankType type) {
-  return std::ranges::count(event.banks, type, &RawBank::type) > 0;
 }
 
 /// Damaged events are still worth keeping, so their usual names count too.

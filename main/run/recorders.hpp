@@ -4,9 +4,9 @@
 // that the run starts.
 
 #include "checker/checker.hpp"
+#include "host/event/whole_file.hpp"
 #include "host/run/pipeline.hpp"
 #include "host/selection/compiled_menu.hpp"
-#include "main/run/whole_file.hpp"
 
 namespace blau {
 

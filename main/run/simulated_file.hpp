@@ -1,9 +1,9 @@
 #pragma once
 
 #include "host/conditions/changed_geometry.hpp"
+#include "host/event/whole_file.hpp"
 #include "input/simulation/simulation.hpp"
 #include "main/run/observer.hpp"
-#include "main/run/whole_file.hpp"
 
 namespace blau {
 

@@ -3,10 +3,10 @@
 // A run of the trigger from its inputs to its outputs, as both the command and Python make it.
 
 #include "checker/checker.hpp"
+#include "host/event/whole_file.hpp"
 #include "main/run/pass.hpp"
 #include "main/run/run_input.hpp"
 #include "main/run/trigger.hpp"
-#include "main/run/whole_file.hpp"
 
 namespace blau {
 

@@ -1,4 +1,4 @@
-#include "main/run/whole_file.hpp"
+#include "host/event/whole_file.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
