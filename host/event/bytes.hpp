@@ -16,14 +16,6 @@ inline std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const ch
 
 constexpr size_t round_up(size_t size, size_t multiple) { return (size + multiple - 1) / multiple * multiple; }
 
-inline constexpr size_t cache_line = 64;
-
-/// Asks for them to be brought near the processor, and does not wait.
-inline void prefetch(Bytes bytes) {
-  for (size_t offset = 0; offset < bytes.size(); offset += cache_line) __builtin_prefetch(bytes.data() + offset, 0, 2);
-  __builtin_prefetch(bytes.data() + bytes.size(), 0, 2);
-}
-
 /// The `size` bytes from `offset` on. Throws Error if they are not all there.
 inline Bytes slice(Bytes bytes, size_t offset, size_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) {

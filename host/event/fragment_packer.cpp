@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "host/event/read_ahead.hpp"
+
 namespace blau {
 namespace {
 
@@ -24,17 +26,22 @@ void for_each_type(const PacketSource& source, uint32_t events, auto&& visit) {
 }
 
 /// Gives the bytes that the fragments span, or nothing if one is too long to be gathered. The source comes by value, so
-/// that the loop keeps it in registers.
+/// that the loop keeps it in registers. Meanwhile it fetches the next source's sizes, and the room for their copy.
 std::optional<uint32_t> list_sizes(const PacketSource source, BankType type, uint32_t events,
-                                   FragmentSize* __restrict sizes, uint32_t* __restrict words) {
+                                   FragmentSize* __restrict sizes, uint32_t* __restrict words,
+                                   std::array<ReadAhead, 2> next) {
   uint32_t bytes = 0, all_bits = 0;
-  for (size_t event = 0; event < events; ++event) {
-    const uint32_t size = source.size_of(event);
-    const bool is_there = source.type_of(event) == type;
-    sizes[event] = size | (is_there ? 0 : passed_over);
-    words[event] += is_there ? listed_words(size) : 0;
-    bytes += source.padded(size);
-    all_bits |= size;
+  for (size_t begin = 0; begin < events; begin += ReadAhead::stretch) {
+    const size_t end = std::min<size_t>(begin + ReadAhead::stretch, events);
+    for (ReadAhead& list : next) list.fetch_up_to(sizeof(FragmentSize) * end);
+    for (size_t event = begin; event < end; ++event) {
+      const uint32_t size = source.size_of(event);
+      const bool is_there = source.type_of(event) == type;
+      sizes[event] = size | (is_there ? 0 : passed_over);
+      words[event] += is_there ? listed_words(size) : 0;
+      bytes += source.padded(size);
+      all_bits |= size;
+    }
   }
   if (all_bits >= passed_over) return std::nullopt;
   return slice(source.fragments, 0, bytes).size();
@@ -99,8 +106,10 @@ bool FragmentPacker::gather(uint32_t events, Batch& batch) {
 
   for (size_t index = 0; index < columns_.size(); ++index) {
     const auto [input, type, source] = columns_[index];
-    if (index + 1 < columns_.size()) columns_[index + 1].source->prefetch_lists(events);
-    const auto bytes = list_sizes(*source, type, events, &sizes[index * events], words_of(input).data());
+    const size_t next = std::min(index + 1, columns_.size() - 1);
+    const auto bytes =
+        list_sizes(*source, type, events, &sizes[index * events], words_of(input).data(),
+                   {ReadAhead(columns_[next].source->sizes), ReadAhead(std::as_bytes(sizes.subspan(next * events)))});
     if (!bytes) return false;
     batch.sources()[index] = {
         source->fragments.data(), *bytes, input, {source->id, entry_kind(type, source->version)}, source->alignment};

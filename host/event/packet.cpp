@@ -4,6 +4,7 @@
 
 #include "host/event/mdf_record.hpp"
 #include "host/event/odin_bank.hpp"
+#include "host/event/read_ahead.hpp"
 
 namespace blau {
 namespace {
@@ -18,16 +19,23 @@ struct SourceHeader {
   uint8_t alignment_bits, version;
 } __attribute__((packed));
 
-uint16_t longest_fragment(const PacketSource& source, size_t events) {
+struct FragmentTotals {
+  uint32_t padded_bytes = 0;
   uint16_t longest = 0;
-  for (size_t event = 0; event < events; ++event) longest = std::max<uint16_t>(longest, source.size_of(event));
-  return longest;
-}
+};
 
-/// Its header, and its lists of types and sizes.
-void prefetch_source(Bytes packet, size_t offset, size_t events) {
-  const size_t bytes = sizeof(SourceHeader) + 3 * events;
-  if (offset + bytes <= packet.size()) prefetch(packet.subspan(offset, bytes));
+/// Meanwhile it fetches the header and the lists of the next source.
+FragmentTotals add_up(const PacketSource source, size_t events, Bytes next_source) {
+  FragmentTotals totals;
+  ReadAhead ahead(next_source);
+  for (size_t begin = 0; begin < events; begin += ReadAhead::stretch) {
+    const size_t end = std::min(begin + ReadAhead::stretch, events);
+    ahead.fetch_up_to(sizeof(SourceHeader) + 3 * end);
+    totals.padded_bytes += source.padded_bytes(begin, end);
+    for (size_t event = begin; event < end; ++event)
+      totals.longest = std::max<uint16_t>(totals.longest, source.size_of(event));
+  }
+  return totals;
 }
 
 size_t source_count(Bytes packet, size_t offset) {
@@ -57,12 +65,12 @@ Packet Packet::from_run3(Bytes packet) {
     if (index > 0 && header.first_event != first_event) throw Error("its sources start at different events");
     first_event = header.first_event;
     if (first_event == end_of_run) continue;
-    if (index + 1 < sources) prefetch_source(packet, offset_of(index + 1), header.events);
+    const Bytes next_source = packet.subspan(index + 1 < sources ? std::min(offset_of(index + 1), size) : size);
     // Or a small packet could stand for thousands of times its size.
     claimed += header.size;
     if (claimed > size) throw Error("its sources overlap");
     result.add_source({.id = header.id, .version = header.version, .alignment = 1U << header.alignment_bits},
-                      header.events, slice(packet, offset, header.size).subspan(sizeof header));
+                      header.events, slice(packet, offset, header.size).subspan(sizeof header), next_source);
   }
   return result;
 }
@@ -88,7 +96,7 @@ Packet Packet::from_prototype(Bytes packet) {
   return result;
 }
 
-void Packet::add_source(PacketSource source, size_t events, Bytes arrays_and_fragments) {
+void Packet::add_source(PacketSource source, size_t events, Bytes arrays_and_fragments, Bytes next_source) {
   if (!sources_.empty() && events != events_) throw Error("its sources have {} and {} events", events_, events);
   events_ = events;
   source.types = slice(arrays_and_fragments, 0, round_up(events, 4));
@@ -98,12 +106,13 @@ void Packet::add_source(PacketSource source, size_t events, Bytes arrays_and_fra
     source.only_type = source.type_of(0);
   }
 
+  const auto [bytes, longest] = add_up(source, events, next_source);
   // Spare bytes could lie before the first fragment as well as after the last, so they are not guessed at.
-  if (const size_t bytes = source.padded_bytes(0, events); bytes != source.fragments.size()) {
+  if (bytes != source.fragments.size()) {
     throw Error("the fragments of its source {:#x} add up to {} bytes, not {}", source.id, bytes,
                 source.fragments.size());
   }
-  if (source.fragments.size() > max_bank_payload && longest_fragment(source, events) > max_bank_payload) {
+  if (longest > max_bank_payload) {
     throw Error("its source {:#x} has a fragment of over {} bytes, which no bank can hold", source.id,
                 max_bank_payload);
   }

@@ -39,12 +39,6 @@ struct PacketSource {
     for (size_t event = begin; event < end; ++event) bytes += padded(size_of(event));
     return bytes;
   }
-
-  /// The lists are too short for the processor to learn to fetch them ahead.
-  void prefetch_lists(size_t events) const {
-    if (!only_type) prefetch(types.first(events));
-    prefetch(sizes.first(2 * events));
-  }
 };
 
 /// An empty fragment of type 0 fills the place of a bank that an event lacks.
@@ -77,7 +71,7 @@ public:
   std::map<uint32_t, uint32_t> events_by_run() const;
 
 private:
-  void add_source(PacketSource source, size_t events, Bytes arrays_and_fragments);
+  void add_source(PacketSource source, size_t events, Bytes arrays_and_fragments, Bytes next_source = {});
 
   std::vector<PacketSource> sources_;
   size_t events_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/event/mdf_record.hpp"
+#include "host/event/read_ahead.hpp"
 
 // An event has a fragment on each of a thousand pages, and to fetch it alone would wait for memory at every one. So all
 // the events are handled together, one source after another, while the next source's bytes are on their way.
@@ -12,10 +13,24 @@ namespace {
 
 constexpr size_t step = PacketEvents::overrun;
 
+/// The records grow side by side, in more places than the processor follows by itself.
+void prefetch_for_writing(const std::byte* reached) { __builtin_prefetch(reached + 8 * cache_line, 0, 2); }
+
+/// All that `copy_payload` will read, since to miss even the part past the end would make it wait for memory.
+void prefetch_payload(const std::byte* start, size_t size) {
+  const size_t read = round_up(size, step);
+  __builtin_prefetch(start, 0, 2);
+  for (size_t offset = cache_line; offset < read; offset += cache_line) __builtin_prefetch(start + offset, 0, 2);
+  __builtin_prefetch(start + read - 1, 0, 2);
+}
+
 /// It also writes the padding.
 void copy_payload(Bytes from_here_on, size_t size, std::byte* to) {
   if (size + step <= from_here_on.size()) {
-    for (size_t done = 0; done < size; done += step) std::memcpy(to + done, from_here_on.data() + done, step);
+    for (size_t done = 0; done < size; done += step) {
+      prefetch_for_writing(to + done);
+      std::memcpy(to + done, from_here_on.data() + done, step);
+    }
   } else {
     std::copy_n(from_here_on.data(), size, to);
   }
@@ -27,16 +42,18 @@ void copy_payload(Bytes from_here_on, size_t size, std::byte* to) {
 PacketEvents::PacketEvents(const Packet& packet, std::span<const uint32_t> places, const std::bitset<256>& wanted)
     : sources_(packet.sources()), wanted_(wanted), events_(places.size()), fragments_(sources_.size() * places.size()) {
   for (size_t index = 0; index < sources_.size() && !places.empty(); ++index) {
-    if (index + 1 < sources_.size()) sources_[index + 1].prefetch_lists(places.back() + 1);
     Fragment* const found = &fragments_[index * places.size()];
-    find_offsets(sources_[index], places, found);
+    find_offsets(sources_[index], places, found, sources_[std::min(index + 1, sources_.size() - 1)].sizes);
     describe(sources_[index], places, found);
   }
 }
 
-void PacketEvents::find_offsets(const PacketSource source, std::span<const uint32_t> places, Fragment* found) {
+void PacketEvents::find_offsets(const PacketSource source, std::span<const uint32_t> places, Fragment* found,
+                                Bytes next_sizes) {
+  ReadAhead ahead(next_sizes);
   uint32_t offset = 0, reached = 0;
   for (const uint32_t place : places) {
+    ahead.fetch_up_to(sizeof(uint16_t) * place);
     offset += source.padded_bytes(std::exchange(reached, place), place);
     found++->offset = offset;
   }
@@ -74,7 +91,7 @@ void PacketEvents::copy_to(std::vector<std::byte*> starts) const {
     const std::byte* const next_bytes = sources_[next].fragments.data();
     for (size_t index = 0; index < count; ++index) {
       if (const Fragment ahead = fragments_[next * count + index]; ahead.is_wanted) {
-        prefetch({next_bytes + ahead.offset, ahead.size});
+        prefetch_payload(next_bytes + ahead.offset, ahead.size);
       }
       const auto [offset, size, type, is_wanted] = fragments_[number * count + index];
       if (!is_wanted) continue;
@@ -83,7 +100,7 @@ void PacketEvents::copy_to(std::vector<std::byte*> starts) const {
       std::memcpy(starts[index], &header, sizeof header);
       copy_payload(source.fragments.subspan(offset), size, starts[index] + sizeof header);
       starts[index] += stored_bank_bytes(size);
-      __builtin_prefetch(starts[index] + 2 * cache_line, 1);
+      prefetch_for_writing(starts[index]);
     }
   }
 }

@@ -39,7 +39,7 @@ private:
     bool is_wanted;
   };
 
-  void find_offsets(PacketSource source, std::span<const uint32_t> places, Fragment* found);
+  void find_offsets(PacketSource source, std::span<const uint32_t> places, Fragment* found, Bytes next_sizes);
   void describe(PacketSource source, std::span<const uint32_t> places, Fragment* found);
   void note_rare(const PacketSource& source, const Fragment& fragment, Event& event);
 
