@@ -39,8 +39,12 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     list(APPEND BLAU_KERNEL_OPTIONS -DBLAU_LANES)
   endif()
   if(BLAU_CPU_ARCHITECTURE MATCHES "^x86-64")
-    # The general tuning avoids gather instructions, and then works out every address without vectors too.
+    # The general tuning works out every address without vectors.
     list(APPEND BLAU_KERNEL_OPTIONS -mtune=skylake)
+    # On many processors, such as Ice Lake with current microcode, a gather is slower than to load each lane alone.
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18)
+      list(APPEND BLAU_KERNEL_OPTIONS -mno-gather)
+    endif()
   endif()
 else()
   set(BLAU_KERNEL_OPTIONS -O3)
