@@ -16,7 +16,6 @@ public:
   /// Work on the entries of so many events hides the fetching of as many.
   static constexpr size_t stretch = 128;
 
-  ReadAhead() = default;
   explicit ReadAhead(Bytes bytes) : bytes_(bytes) {}
 
   /// Does not wait for them.
