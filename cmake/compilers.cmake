@@ -41,6 +41,8 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   if(BLAU_CPU_ARCHITECTURE MATCHES "^x86-64")
     # The general tuning works out every address without vectors.
     list(APPEND BLAU_KERNEL_OPTIONS -mtune=skylake)
+    # It would turn choices in loops back into branches, which no processor can predict for hits.
+    list(APPEND BLAU_KERNEL_OPTIONS -mllvm -x86-cmov-converter=false)
     # On many processors, such as Ice Lake with current microcode, a gather is slower than to load each lane alone.
     if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18)
       list(APPEND BLAU_KERNEL_OPTIONS -mno-gather)

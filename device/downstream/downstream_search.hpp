@@ -44,6 +44,8 @@ struct alignas(16) DownstreamTarget {
 
 class DownstreamSearch {
 public:
+  static constexpr uint32_t first_layer = 0, last_layer = 3;
+
   struct Settings {
     /// In standard deviations.
     float window;
@@ -51,16 +53,46 @@ public:
     uint32_t max_window_hits;
   };
 
-  struct Found {
-    UtLayerHits hits;
-    float shift;
-    /// Infinite if there are fewer than three hits.
-    float cost;
-    /// False if a window had too many hits, and was left out.
-    bool is_whole;
+  /// The two hits that are nearest to a path, in order.
+  struct Nearest {
+    static constexpr float far = 1e3F * mm;
+    std::array<uint32_t, 2> hits{no_hit, no_hit};
+    std::array<float, 2> misses{far, far};
   };
 
-  static constexpr uint32_t first_layer = 0, last_layer = 3;
+  /// The search from one anchor. The steps below fill it in, in their order.
+  struct Trial {
+    uint32_t anchor;
+    /// The anchor's own.
+    uint32_t layer;
+    float z, hit_variance;
+
+    float shift;
+    UtPath path;
+    /// In the other outer layer, and then in the two stereo ones.
+    float half_width;
+    std::array<UtWindow, 2> windows;
+
+    uint32_t partner;
+    float partner_miss;
+    /// 0 once it is plain that it leads to no track.
+    uint32_t is_hopeful;
+    /// 1 if a window had too many hits, and was left out.
+    uint32_t is_crowded;
+
+    /// Of the sum of the stereo hits' misses, and of each one.
+    float sum_variance, stereo_variance;
+    Nearest u, v;
+    uint32_t u_hit, v_hit;
+    /// Infinite if there are fewer than three hits.
+    float cost;
+
+    BLAU_DEVICE UtLayerHits hits() const {
+      const auto row = [](uint32_t hit) { return static_cast<uint16_t>(hit); };
+      const bool is_first = layer == first_layer;
+      return {row(is_first ? anchor : no_hit), row(u_hit), row(v_hit), row(is_first ? partner : anchor)};
+    }
+  };
 
   /// `is_used` has a bit for each hit.
   BLAU_DEVICE DownstreamSearch(const Rows<UtHit>& hits, const Rows<uint16_t>& index, Span<uint32_t> is_used,
@@ -88,61 +120,115 @@ public:
                   [&](uint32_t hit, float /*miss*/) { visit(hit); });
   }
 
-  /// The path that an anchor fixes, and where it crosses the other outer layer.
-  struct Anchored {
-    float shift, z, half_width;
-    UtWindow window;
-  };
-
-  BLAU_DEVICE Anchored anchor_at(const DownstreamTarget& target, uint32_t anchor) const {
+  /// Finds the path that an anchor fixes, and where that crosses the other outer layer.
+  BLAU_DEVICE void anchor_at(const DownstreamTarget& target, uint32_t anchor, Trial& trial) const {
     const UtHit hit = hits_[anchor];
     const UtResidual own = UtPathCrossing(target.fan.path, tables_, hit.layer).residual(hit);
     const UtPath& per_shift = target.fan.per_shift;
-    const float shift = own.across * fast_reciprocal(polynomial(own.z, 1.F, per_shift.tx, per_shift.x_square));
-    const float half_width = settings_.window * sqrt(fma(2.F, hit.variance, target.outer_variance));
-    const UtPathCrossing outer(target.fan.path_at(shift), tables_, last_layer - hit.layer);
-    return {shift, own.z, half_width, outer.window(index_, half_width, y_reach_of(target))};
+    trial = {.anchor = anchor, .layer = hit.layer, .z = own.z, .hit_variance = hit.variance};
+    trial.shift = own.across * fast_reciprocal(polynomial(own.z, 1.F, per_shift.tx, per_shift.x_square));
+    trial.path = target.fan.path_at(trial.shift);
+    trial.half_width = settings_.window * sqrt(outer_variance(target, trial));
+    trial.windows[0] = outer_crossing(trial).window(index_, trial.half_width, y_reach_of(target));
   }
 
-  /// The best hits that go with an anchor. One in the last layer is only for tracks that miss the first.
-  BLAU_DEVICE Found complete(const DownstreamTarget& target, uint32_t anchor, const Anchored& own) const {
-    const UtHit hit = hits_[anchor];
-    Found found{{no_hit, no_hit, no_hit, no_hit}, own.shift, infinity, true};
-    UtPath path = target.fan.path_at(found.shift);
+  /// An anchor in the last layer is only for tracks that miss the first.
+  BLAU_DEVICE void find_partner(const DownstreamTarget& target, Trial& trial) const {
+    const Nearest near = nearest(outer_crossing(trial), trial.windows[0], target, trial);
+    trial.partner = near.hits[0];
+    trial.partner_miss = near.misses[0];
+    trial.is_hopeful = (trial.partner != no_hit ? trial.layer == first_layer : target.may_miss_outer_layer) ? 1 : 0;
+  }
 
-    const float outer_variance = fma(2.F, hit.variance, target.outer_variance);
-    const UtPathCrossing outer(path, tables_, last_layer - hit.layer);
-    const Nearest partner = nearest(outer, own.window, own.half_width, target, found.is_whole);
-    const bool has_partner = partner.hits[0] != no_hit, is_first = hit.layer == first_layer;
-    if (has_partner ? !is_first : !target.may_miss_outer_layer) return found;
-    found.hits[first_layer] = is_first ? anchor : no_hit;
-    found.hits[last_layer] = is_first ? partner.hits[0] : anchor;
+  /// Turns the path to the partner, if there is one, and finds the windows in the stereo layers.
+  BLAU_DEVICE void aim_at_stereo_layers(const DownstreamTarget& target, Trial& trial) const {
+    const bool has_partner = trial.partner != no_hit;
+    const float turn = trial.partner_miss * fast_reciprocal(tables_.layers[last_layer].z - trial.z);
+    trial.path.x = has_partner ? fma(-turn, trial.z, trial.path.x) : trial.path.x;
+    trial.path.tx = has_partner ? trial.path.tx + turn : trial.path.tx;
 
-    float outer_cost = settings_.missing_hit_cost, sum_variance = fma(4.F, hit.variance, target.outer_variance);
-    if (has_partner) {
-      const float turn = partner.misses[0] * fast_reciprocal(outer.z() - own.z);
-      path.x = fma(-turn, own.z, path.x);
-      path.tx += turn;
-      outer_cost = DeviationCost(outer_variance, log_density)(partner.misses[0]);
-      const float station_depth = tables_.layers[1].z - tables_.layers[0].z;
-      sum_variance = fma(2 * kink_variance_, square(target.fan.q_over_p * station_depth), 4 * hit.variance);
+    const float partner_cost = DeviationCost(outer_variance(target, trial), log_density)(trial.partner_miss);
+    const float shift_cost = DeviationCost(square(target.typical_shift), log_density)(trial.shift);
+    trial.cost = shift_cost + (has_partner ? partner_cost : settings_.missing_hit_cost);
+
+    const float station_depth = tables_.layers[1].z - tables_.layers[0].z;
+    const float with_partner =
+        fma(2 * kink_variance_, square(target.fan.q_over_p * station_depth), 4 * trial.hit_variance);
+    const float without = fma(4.F, trial.hit_variance, target.outer_variance);
+    trial.sum_variance = has_partner ? with_partner : without;
+    trial.stereo_variance = fma(square(tables_.layers[1].dxdy), target.y_variance, trial.sum_variance);
+    trial.half_width = settings_.window * sqrt(trial.stereo_variance);
+    trial.windows[0] = UtPathCrossing(trial.path, tables_, 1).window(index_, trial.half_width, y_reach_of(target));
+    trial.windows[1] = UtPathCrossing(trial.path, tables_, 2).window(index_, trial.half_width, y_reach_of(target));
+  }
+
+  /// Only for a hopeful trial.
+  BLAU_DEVICE void find_stereo_hits(const DownstreamTarget& target, Trial& trial) const {
+    trial.u = nearest(UtPathCrossing(trial.path, tables_, 1), trial.windows[0], target, trial);
+    trial.v = nearest(UtPathCrossing(trial.path, tables_, 2), trial.windows[1], target, trial);
+  }
+
+  /// The layers' strips lean in opposite ways. So an error in y makes their misses opposite, and leaves their sum
+  /// small.
+  BLAU_DEVICE void choose_stereo_hits(Trial& trial) const {
+    const Nearest &u = trial.u, &v = trial.v;
+    const DeviationCost y_cost(trial.stereo_variance, log_density), sum_cost(trial.sum_variance, log_density);
+    float best = infinity;
+    trial.u_hit = trial.v_hit = no_hit;
+    const auto consider = [&](bool is_allowed, float cost, uint32_t u_hit, uint32_t v_hit) {
+      const bool is_better = is_allowed && cost < best;
+      best = is_better ? cost : best;
+      trial.u_hit = is_better ? u_hit : trial.u_hit;
+      trial.v_hit = is_better ? v_hit : trial.v_hit;
+    };
+    const bool may_miss_one = trial.partner != no_hit;
+    consider(may_miss_one && u.hits[0] != no_hit, y_cost(u.misses[0]) + settings_.missing_hit_cost, u.hits[0], no_hit);
+    consider(may_miss_one && v.hits[0] != no_hit, y_cost(v.misses[0]) + settings_.missing_hit_cost, no_hit, v.hits[0]);
+    BLAU_UNROLL
+    for (uint32_t pair = 0; pair < 4; ++pair) {
+      const uint32_t u_hit = u.hits[pair / 2], v_hit = v.hits[pair % 2];
+      const float u_miss = u.misses[pair / 2], v_miss = v.misses[pair % 2], sum = u_miss + v_miss;
+      const bool is_closed = square(sum) < square(1.5F * settings_.window) * trial.sum_variance;
+      consider(u_hit != no_hit && v_hit != no_hit && is_closed, y_cost(0.5F * (u_miss - v_miss)) + sum_cost(sum), u_hit,
+               v_hit);
     }
-    const float shift_cost = DeviationCost(square(target.typical_shift), log_density)(found.shift);
-    found.cost = shift_cost + outer_cost + add_stereo_hits(target, path, sum_variance, has_partner, found);
-    if (found.cost < infinity) found.cost += strip_end_cost(path, found.hits);
-    return found;
+    trial.cost += best;
+  }
+
+  /// For a trial of finite cost. A stereo hit tells y far better than the seed did, and the track must still be within
+  /// the length of its strips.
+  BLAU_DEVICE void judge_strip_ends(Trial& trial) const {
+    constexpr float y_error = 1.5F * mm, highest_cost = 6;
+    const UtPath& path = trial.path;
+    const UtHit stereo = hits_[trial.u_hit != no_hit ? trial.u_hit : trial.v_hit];
+    const float miss = UtPathCrossing(path, tables_, stereo.layer).residual(stereo).across;
+    const float y = fma(-miss, fast_reciprocal(tables_.layers[stereo.layer].dxdy), path.y);
+    const float beyond = beyond_strips({path.x, y, tables_.middle_z, path.tx, path.ty}, trial.hits(), hits_);
+    trial.cost += min(0.5F * square(max(0.F, beyond) * (1 / y_error)), highest_cost);
+  }
+
+  /// All the steps again, for an anchor that has led to a track.
+  BLAU_DEVICE Trial repeat(const DownstreamTarget& target, uint32_t anchor) const {
+    Trial trial{};
+    anchor_at(target, anchor, trial);
+    find_partner(target, trial);
+    aim_at_stereo_layers(target, trial);
+    find_stereo_hits(target, trial);
+    choose_stereo_hits(trial);
+    judge_strip_ends(trial);
+    return trial;
   }
 
 private:
   /// Of free hits for each mm across the strips, where most tracks are: about 0.05.
   static constexpr float log_density = -3;
-  static constexpr float far = 1e3F * mm;
 
-  /// The two hits that are nearest to a path, in order.
-  struct Nearest {
-    std::array<uint32_t, 2> hits{no_hit, no_hit};
-    std::array<float, 2> misses{far, far};
-  };
+  BLAU_DEVICE static float outer_variance(const DownstreamTarget& target, const Trial& trial) {
+    return fma(2.F, trial.hit_variance, target.outer_variance);
+  }
+  BLAU_DEVICE UtPathCrossing outer_crossing(const Trial& trial) const {
+    return {trial.path, tables_, last_layer - trial.layer};
+  }
 
   BLAU_DEVICE static float y_reach_of(const DownstreamTarget& target) { return 3 * sqrt(target.y_variance); }
   BLAU_DEVICE static float anchor_reach(const DownstreamTarget& target) {
@@ -152,67 +238,29 @@ private:
   BLAU_DEVICE bool for_each_near(const UtPathCrossing& at, const UtWindow& window, float half_width, float y_reach,
                                  auto&& visit) const {
     if (window.size() > settings_.max_window_hits) return false;
-    window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
+    const auto is_near = [&](const UtHit& hit) {
       const UtResidual residual = at.residual(hit);
-      const bool is_near = abs(residual.across) < half_width && residual.beyond < y_reach;
-      if (is_near && bit_field(is_used_[row / 32], row % 32, 1) == 0) visit(row, residual.across);
+      return both(abs(residual.across) < half_width, residual.beyond < y_reach);
+    };
+    window.for_each_passing(hits_, is_near, [&](uint32_t row, const UtHit& hit) {
+      if (bit_field(is_used_[row / 32], row % 32, 1) == 0) visit(row, at.residual(hit).across);
     });
     return true;
   }
 
-  BLAU_DEVICE Nearest nearest(const UtPathCrossing& at, const UtWindow& window, float half_width,
-                              const DownstreamTarget& target, bool& is_whole) const {
+  BLAU_DEVICE Nearest nearest(const UtPathCrossing& at, const UtWindow& window, const DownstreamTarget& target,
+                              Trial& trial) const {
     Nearest near;
-    is_whole &= for_each_near(at, window, half_width, y_reach_of(target), [&](uint32_t hit, float miss) {
-      if (abs(miss) < abs(near.misses[0])) {
-        near = {{hit, near.hits[0]}, {miss, near.misses[0]}};
-      } else if (abs(miss) < abs(near.misses[1])) {
-        near = {{near.hits[0], hit}, {near.misses[0], miss}};
-      }
-    });
+    const bool is_whole =
+        for_each_near(at, window, trial.half_width, y_reach_of(target), [&](uint32_t hit, float miss) {
+          if (abs(miss) < abs(near.misses[0])) {
+            near = {{hit, near.hits[0]}, {miss, near.misses[0]}};
+          } else if (abs(miss) < abs(near.misses[1])) {
+            near = {{near.hits[0], hit}, {near.misses[0], miss}};
+          }
+        });
+    trial.is_crowded |= is_whole ? 0 : 1;
     return near;
-  }
-
-  /// The layers' strips lean in opposite ways. So an error in y makes their misses opposite, and leaves their sum
-  /// small. Returns the cost.
-  BLAU_DEVICE float add_stereo_hits(const DownstreamTarget& target, const UtPath& path, float sum_variance,
-                                    bool may_miss_one, Found& found) const {
-    const float variance = fma(square(tables_.layers[1].dxdy), target.y_variance, sum_variance);
-    const float half_width = settings_.window * sqrt(variance);
-    const UtPathCrossing at_u(path, tables_, 1), at_v(path, tables_, 2);
-    const UtWindow u_window = at_u.window(index_, half_width, y_reach_of(target));
-    const UtWindow v_window = at_v.window(index_, half_width, y_reach_of(target));
-    const Nearest u = nearest(at_u, u_window, half_width, target, found.is_whole);
-    const Nearest v = nearest(at_v, v_window, half_width, target, found.is_whole);
-    const DeviationCost y_cost(variance, log_density), sum_cost(sum_variance, log_density);
-    float best = infinity;
-    const auto consider = [&](bool is_allowed, float cost, uint32_t u_hit, uint32_t v_hit) {
-      if (!is_allowed || !(cost < best)) return;
-      best = cost;
-      found.hits[1] = u_hit;
-      found.hits[2] = v_hit;
-    };
-    consider(may_miss_one && u.hits[0] != no_hit, y_cost(u.misses[0]) + settings_.missing_hit_cost, u.hits[0], no_hit);
-    consider(may_miss_one && v.hits[0] != no_hit, y_cost(v.misses[0]) + settings_.missing_hit_cost, no_hit, v.hits[0]);
-    BLAU_UNROLL
-    for (uint32_t pair = 0; pair < 4; ++pair) {
-      const uint32_t u_hit = u.hits[pair / 2], v_hit = v.hits[pair % 2];
-      const float u_miss = u.misses[pair / 2], v_miss = v.misses[pair % 2], sum = u_miss + v_miss;
-      const bool is_closed = square(sum) < square(1.5F * settings_.window) * sum_variance;
-      consider(u_hit != no_hit && v_hit != no_hit && is_closed, y_cost(0.5F * (u_miss - v_miss)) + sum_cost(sum), u_hit,
-               v_hit);
-    }
-    return best;
-  }
-
-  /// A stereo hit tells y far better than the seed did, and the track must still be within the length of its strips.
-  BLAU_DEVICE float strip_end_cost(UtPath path, const UtLayerHits& rows) const {
-    constexpr float y_error = 1.5F * mm, highest_cost = 6;
-    const UtHit stereo = hits_[rows[1] != no_hit ? rows[1] : rows[2]];
-    const float miss = UtPathCrossing(path, tables_, stereo.layer).residual(stereo).across;
-    path.y = fma(-miss, fast_reciprocal(tables_.layers[stereo.layer].dxdy), path.y);
-    const float beyond = beyond_strips({path.x, path.y, tables_.middle_z, path.tx, path.ty}, rows, hits_);
-    return min(0.5F * square(max(0.F, beyond) * (1 / y_error)), highest_cost);
   }
 
   Rows<UtHit> hits_;

@@ -87,6 +87,34 @@ struct FindDownstreamHits : Algorithm {
     });
   }
 
+  BLAU_DEVICE void run_trials(auto& group, const Work& work, const DownstreamSearch& search, uint32_t tasks) const {
+    using Trial = DownstreamSearch::Trial;
+    const auto target = [&](uint32_t slot) -> const DownstreamTarget& { return work.targets[work.tasks[slot].target]; };
+    const auto anchor = [&](uint32_t slot, Trial& trial) {
+      search.anchor_at(target(slot), work.tasks[slot].anchor, trial);
+    };
+    const auto find_partner = [&](uint32_t slot, Trial& trial) {
+      search.find_partner(target(slot), trial);
+      atomic_add(work.tallies[work.tasks[slot].target].anchors, 1);
+    };
+    const auto aim = [&](uint32_t slot, Trial& trial) { search.aim_at_stereo_layers(target(slot), trial); };
+    const auto is_hopeful = [](const Trial& trial) { return trial.is_hopeful != 0; };
+    const auto find_stereo = [&](uint32_t slot, Trial& trial) { search.find_stereo_hits(target(slot), trial); };
+    const auto choose = [&](uint32_t /*slot*/, Trial& trial) { search.choose_stereo_hits(trial); };
+    const auto matters = [](const Trial& trial) { return trial.is_crowded != 0 || -trial.cost >= least_log_odds; };
+    const auto enter = [&](uint32_t slot, Trial& trial) {
+      if (trial.is_crowded != 0) crowded.raise(group);
+      if (trial.cost < infinity) search.judge_strip_ends(trial);
+      if (-trial.cost < least_log_odds) return;
+      // Whatever the order, every rank but the best loses here once, so the least of the losers is the second best.
+      Tally& tally = work.tallies[work.tasks[slot].target];
+      const uint32_t rank = rank_by_score(-trial.cost, trial.anchor);
+      atomic_min(tally.next, max(rank, atomic_min(tally.best, rank)));
+    };
+    group.for_each_in_stages(Type<Trial>{}, tasks, InLanes{anchor}, find_partner, InLanes{aim},
+                             OnlyIf{is_hopeful, find_stereo}, InLanes{choose}, OnlyIf{matters, enter});
+  }
+
   BLAU_DEVICE void try_anchors(auto& group, const Work& work, const DownstreamSearch& search) const {
     const auto list = [&](uint32_t item, const TaskQueue<Task>& queue) {
       const bool is_first = item < work.targets.size();
@@ -96,24 +124,8 @@ struct FindDownstreamHits : Algorithm {
       const auto add_anchor = [&](uint32_t hit) { queue.add(Task{target, static_cast<uint16_t>(hit)}); };
       search.for_each_anchor(work.targets[target], layer, add_anchor);
     };
-    using Anchored = DownstreamSearch::Anchored;
-    const auto anchor = [&](uint32_t slot, Anchored& anchored) {
-      anchored = search.anchor_at(work.targets[work.tasks[slot].target], work.tasks[slot].anchor);
-    };
-    const auto complete = [&](uint32_t slot, const Anchored& anchored) {
-      const Task task = work.tasks[slot];
-      Tally& tally = work.tallies[task.target];
-      const DownstreamSearch::Found found = search.complete(work.targets[task.target], task.anchor, anchored);
-      atomic_add(tally.anchors, 1);
-      if (!found.is_whole) crowded.raise(group);
-      if (-found.cost < least_log_odds) return;
-      // Whatever the order, every rank but the best loses here once, so the least of the losers is the second best.
-      const uint32_t rank = rank_by_score(-found.cost, task.anchor);
-      atomic_min(tally.next, max(rank, atomic_min(tally.best, rank)));
-    };
-    through_queue(group, work.tasks, 2 * work.targets.size(), one_to_a_thread(group, list), [&](uint32_t tasks) {
-      group.for_each_in_stages(Type<Anchored>{}, tasks, InLanes{anchor}, complete);
-    });
+    through_queue(group, work.tasks, 2 * work.targets.size(), one_to_a_thread(group, list),
+                  [&](uint32_t tasks) { run_trials(group, work, search, tasks); });
   }
 
   BLAU_DEVICE void store(auto& group, const Work& work, const DownstreamSearch& search) const {
@@ -123,11 +135,10 @@ struct FindDownstreamHits : Algorithm {
     group.append(work.targets.size(), is_found, [&](uint32_t number, uint32_t row) {
       const DownstreamTarget& target = work.targets[number];
       const Tally tally = work.tallies[number];
-      const uint32_t anchor = tally.best & 0xFFFF;
-      const DownstreamSearch::Found found = search.complete(target, anchor, search.anchor_at(target, anchor));
+      const DownstreamSearch::Trial found = search.repeat(target, tally.best & 0xFFFF);
       const float searched = (target.may_miss_outer_layer ? 4.F : 2.F) * target.max_shift;
       rows.set(row, {.seed = unmatched_seeds.of(group)[number],
-                     .hits = found.hits,
+                     .hits = found.hits(),
                      .q_over_p = target.fan.q_over_p_at(found.shift),
                      .log_odds = -found.cost,
                      .rival_log_odds = max(+least_log_odds, score_of_rank(tally.next)),

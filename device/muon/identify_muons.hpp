@@ -125,7 +125,12 @@ struct IdentifyMuons : Algorithm {
       const uint32_t own = misfit(candidate);
       for_each_later_hit(work, candidate.track, [&](uint32_t best) { candidate.contested_hits += best < own ? 1 : 0; });
       candidates.set(row, candidate);
-      float probability = network->evaluate(candidate.inputs());
+    });
+    const auto rate = [&](uint32_t row, float& probability) {
+      probability = network->evaluate(candidates[row].inputs());
+    };
+    group.for_each_in_stages(Type<float>{}, candidates.size(), InLanes{rate}, [&](uint32_t row, float probability) {
+      const MuonCandidate candidate = candidates[row];
       if (work.is_m2_dead()) probability = with_odds_times(odds_with_dead_m2, probability);
       const bool fits = candidate.chi2() < max_chi2 * static_cast<float>(2 * candidate.hits);
       probabilities.set(candidate.track, probability);

@@ -186,10 +186,12 @@ struct FindSciFiPairs : Algorithm {
       });
       work.bitmaps.draw(group, lookup.hits, false);
       group.for_each(lasts.size(), [&](uint32_t item) { work.last_x[item] = lookup.hits[lasts.hit(item)].x0; });
-      group.for_each(firsts.size(), [&](uint32_t item) {
+      const auto aim = [&](uint32_t item, HitRange& window) {
+        window = window_of(lookup, work.passes[firsts.pass(item)], lookup.hits[firsts.hit(item)]);
+      };
+      group.for_each_in_stages(Type<HitRange>{}, firsts.size(), InLanes{aim}, [&](uint32_t item, HitRange window) {
         const Pass pass = work.passes[firsts.pass(item)];
         const SciFiHit first = lookup.hits[firsts.hit(item)];
-        HitRange window = window_of(lookup, pass, first);
         if (window.size() > max_window_hits) {
           crowded.raise(group);
           window = {};

@@ -172,11 +172,14 @@ private:
 
   BLAU_DEVICE bool for_each_near(const UtCrossing& at, const Scan& scan, auto&& visit) const {
     if (scan.window.size() > settings_.max_window_hits) return false;
-    scan.window.for_each_hit(hits_, [&](uint32_t row, const UtHit& hit) {
+    const auto miss_of = [&](const UtHit& hit) {
       const UtResidual residual = at.residual(hit);
-      const float miss = residual.across - scan.expected.at(residual.z);
-      if (abs(miss) < scan.half_width && residual.beyond < scan.y_reach) visit(row, miss);
-    });
+      return residual.across - scan.expected.at(residual.z);
+    };
+    const auto is_near = [&](const UtHit& hit) {
+      return both(abs(miss_of(hit)) < scan.half_width, at.residual(hit).beyond < scan.y_reach);
+    };
+    scan.window.for_each_passing(hits_, is_near, [&](uint32_t row, const UtHit& hit) { visit(row, miss_of(hit)); });
     return true;
   }
 

@@ -4,7 +4,7 @@
 
 #include "device/event/units.hpp"
 #include "device/ut/ut_geometry.hpp"
-#include "stream/table.hpp"
+#include "stream/row_runs.hpp"
 
 namespace blau {
 
@@ -54,7 +54,7 @@ BLAU_DEVICE uint32_t ut_bin(uint32_t layer, uint32_t band, uint32_t bin_in_band)
 }
 
 /// The hits of a layer in the bins that a rectangle touches. They lie in one run of rows, or in two.
-class UtWindow {
+class UtWindow : public RowRuns {
 public:
   UtWindow() = default;
 
@@ -65,36 +65,11 @@ public:
     const uint32_t right = max(left, ut_bin_in_band(x0 + half_width)) + 1;
     const uint32_t lower = ut_bin(layer, ut_band(y - reach), 0);
     const uint32_t upper = ut_bin(layer, ut_band(y + reach), 0);
-    begin_ = index[lower + left];
-    in_lower_band_ = index[lower + right] - begin_;
+    const uint32_t lower_begin = index[lower + left], lower_end = index[lower + right];
     const uint32_t upper_begin = index[upper + left], upper_end = index[upper + right];
-    size_ = in_lower_band_ + (upper == lower ? 0 : upper_end - upper_begin);
-    upper_offset_ = upper_begin - in_lower_band_;
+    RowRuns::operator=(
+        {lower_begin, lower_end - lower_begin, upper_begin, upper == lower ? 0 : upper_end - upper_begin});
   }
-
-  BLAU_DEVICE uint32_t size() const { return size_; }
-
-  /// Calls visit(row, hit). Each turn asks for the next one's hit, so that it need not wait for it.
-  BLAU_DEVICE void for_each_hit(const Rows<UtHit>& hits, auto&& visit) const {
-    if (size_ == 0) return;
-    uint32_t coming_row = row_at(0);
-    UtHit coming = hits[coming_row];
-    BLAU_NO_UNROLL
-    for (uint32_t place = 1; place <= size_; ++place) {
-      const uint32_t row = coming_row;
-      const UtHit hit = coming;
-      coming_row = row_at(place);
-      if (place < size_) coming = hits[coming_row];
-      visit(row, hit);
-    }
-  }
-
-private:
-  BLAU_DEVICE uint32_t row_at(uint32_t place) const {
-    return place + (place < in_lower_band_ ? begin_ : upper_offset_);
-  }
-
-  uint32_t begin_, in_lower_band_, size_, upper_offset_;
 };
 
 }  // namespace blau

@@ -240,7 +240,8 @@ TEST(UtDecoding, AWindowHoldsEveryHitWhoseMiddleIsInIt) {
       const auto half_width = static_cast<float>(random.below(60)), reach = static_cast<float>(random.below(48));
       const UtWindow window(results.rows<UtHitIndex>(event), near.layer, x0, half_width, centre, reach);
       std::set<uint32_t> found;
-      window.for_each_hit(hits, [&](uint32_t row, const UtHit& hit) {
+      const auto always = [](const UtHit&) { return true; };
+      window.for_each_passing(hits, always, [&](uint32_t row, const UtHit& hit) {
         EXPECT_TRUE(found.insert(row).second);
         EXPECT_EQ(hit.id, hits[row].id);
         EXPECT_EQ(hit.layer, near.layer);
