@@ -79,9 +79,33 @@ void list_banks(const BankRun& run, std::vector<RawBank>& list) {
   for_each_bank(run.stored, [&](const RawBank& bank) { list.emplace_back() = bank; });
 }
 
+struct FoundRun {
+  BankSums sums;
+  uint8_t version;
+  bool is_in_order;
+};
+
+/// The banks from `start` on that have the first one's type and version. Alone in a function, its loop keeps all in
+/// registers.
+[[gnu::noinline]] FoundRun find_run(Bytes body, size_t start) {
+  const RawBank first = bank_at(body, start);
+  uint32_t banks = 0, rises = 0;
+  size_t offset = start, payload_bytes = 0;
+  for (int last_source = -1; offset < body.size(); ++banks) {
+    prefetch_banks_after(&body[offset]);
+    const RawBank bank = bank_at(body, offset);
+    if (bank.type != first.type || bank.version != first.version) break;
+    rises += std::exchange(last_source, bank.source) < bank.source ? 1 : 0;
+    payload_bytes += bank.payload.size();
+    offset += stored_bank_bytes(bank.payload.size());
+  }
+  return {{first.type, banks, payload_bytes, offset - start}, first.version, rises == banks};
+}
+
 /// Adds the banks that start at `start` to an abridged event and its index.
-void add_run(const std::byte* start, BankSums sums, bool is_in_order, RawEvent& event, BankIndex& index) {
-  const BankRun run{{start, sums.stored_bytes}, sums.banks};
+void add_run(const std::byte* start, const FoundRun& found, RawEvent& event, BankIndex& index) {
+  const auto& [sums, version, is_in_order] = found;
+  const BankRun run{{start, sums.stored_bytes}, sums.banks, sums.type, version};
   count_banks(sums, index);
   if (identifies_event(sums.type)) list_banks(run, event.banks);
 
@@ -129,22 +153,11 @@ RawEvent abridged_event(Bytes body, std::shared_ptr<const void> storage) {
   const auto index = std::make_shared<BankIndex>();
   index->extent = body;
 
-  const std::byte* start = body.data();
-  BankSums sums;
-  bool is_in_order = true;
-  int last_source = -1;
-  for_each_bank(body, [&](const RawBank& bank) {
-    if (bank.type != sums.type) [[unlikely]] {
-      if (sums.banks > 0) add_run(start, sums, is_in_order, event, *index);
-      start += sums.stored_bytes;
-      sums = {bank.type};
-      is_in_order = true;
-      last_source = -1;
-    }
-    sums.add(bank);
-    is_in_order &= std::exchange(last_source, bank.source) < bank.source;
-  });
-  if (sums.banks > 0) add_run(start, sums, is_in_order, event, *index);
+  for (size_t offset = 0; offset < body.size();) {
+    const FoundRun found = find_run(body, offset);
+    add_run(&body[offset], found, event, *index);
+    offset += found.sums.stored_bytes;
+  }
   finish_tables(*index);
   event.index = index;
   return event;

@@ -17,11 +17,13 @@ struct BankCensus {
   bool has(BankType type) const { return types[static_cast<uint8_t>(type)]; }
 };
 
-/// Banks of one type that follow one another in a record.
+/// Banks of one type and version that follow one another in a record.
 struct BankRun {
   /// With their headers.
   Bytes stored;
   uint32_t banks = 0;
+  BankType type = BankType::odin;
+  uint8_t version = 0;
 };
 
 /// All that a run needs to know of an event's banks to count it and to pack it, for any sequence. An event has over a

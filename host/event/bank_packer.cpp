@@ -1,14 +1,11 @@
 #include "host/event/bank_packer.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <utility>
 
 #include "device/event/raw_banks.hpp"
 #include "host/event/mdf_record.hpp"
+#include "stream/past_cache.hpp"
 
 namespace blau {
 namespace {
@@ -16,76 +13,82 @@ namespace {
 /// Most banks are shorter. A copy of one fixed size has no branch for the processor to guess wrong.
 constexpr size_t piece_bytes = 128;
 
-/// May read up to a piece beyond the payload, and write as much beyond its padding.
-void copy_in_pieces(Bytes payload, std::byte* to) {
-  size_t done = 0;
-  do {
-    std::memcpy(to + done, payload.data() + done, piece_bytes);
-    done += piece_bytes;
-  } while (done < payload.size());
-  std::memset(to + payload.size(), 0, sizeof(uint32_t));
-}
-
-void copy_exactly(Bytes payload, std::byte* to) {
-  std::fill(std::ranges::copy(payload, to).out, to + round_up(payload.size(), 4), std::byte{0});
-}
-
-/// Only the GPU will read the batch. Going round the cache saves fetching each line just to overwrite it.
-void copy_past_cache(std::span<const uint32_t> from, std::span<uint32_t> to) {
-#ifdef __SSE2__
-  constexpr size_t line_words = 16, vector_words = 4;
-  size_t done = std::min(to.size(), -reinterpret_cast<size_t>(to.data()) / sizeof(uint32_t) % line_words);
-  std::copy_n(from.begin(), done, to.begin());
-  for (; done + line_words <= to.size(); done += line_words) {
-    for (size_t word = done; word < done + line_words; word += vector_words) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(&to[word]),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[word])));
-    }
+/// Fills a table, bank by bank. There must be room for a piece beyond the last payload.
+class TableWriter {
+public:
+  /// The payloads lie in `extent`, if that is not empty. What lies `read_ahead` bytes after them will be wanted next.
+  TableWriter(uint32_t* words, uint32_t banks, Bytes extent, size_t read_ahead)
+      : entry_(reinterpret_cast<std::byte*>(words + 1)),
+        payloads_(entry_ + banks * sizeof(BankEntry)),
+        last_piece_(extent.size() < piece_bytes ? nullptr : extent.last(piece_bytes).data()),
+        read_ahead_(read_ahead) {
+    words[0] = banks;
   }
-  _mm_sfence();
-  from = from.subspan(done);
-  to = to.subspan(done);
-#endif
-  std::copy_n(from.begin(), to.size(), to.begin());
-}
 
-/// Packs the banks that `for_each` visits. There must be room for a piece beyond the last payload.
-void pack(uint32_t banks, const auto& for_each, Bytes extent, std::span<uint32_t> words) {
-  words[0] = banks;
-  std::byte* entries = std::as_writable_bytes(words).data() + sizeof(uint32_t);
-  std::byte* const payloads = entries + banks * sizeof(BankEntry);
-  size_t place = 0;
-  for_each([&](const RawBank& bank) {
-    const Bytes payload = bank.payload;
-    const BankEntry entry{bank.source, static_cast<uint16_t>(payload.size()),
-                          static_cast<uint32_t>(place / 4) | entry_kind(bank.type, bank.version)};
-    std::memcpy(entries, &entry, sizeof entry);
-    entries += sizeof entry;
+  bool is_full() const { return entry_ == payloads_; }
 
-    const bool has_slack =
-        !extent.empty() && (payload.data() - extent.data()) + payload.size() + piece_bytes <= extent.size();
-    has_slack ? copy_in_pieces(payload, payloads + place) : copy_exactly(payload, payloads + place);
-    place += round_up(payload.size(), 4);
-  });
+  /// `kind` is its entry_kind.
+  void add(const RawBank& bank, uint32_t kind) {
+    const BankEntry entry{bank.source, static_cast<uint16_t>(bank.payload.size()),
+                          static_cast<uint32_t>(place_ / 4) | kind};
+    std::memcpy(entry_, &entry, sizeof entry);
+    entry_ += sizeof entry;
+    if (std::less_equal()(std::to_address(bank.payload.end()), last_piece_)) [[likely]] {
+      copy_in_pieces(bank.payload);
+    } else {
+      std::ranges::copy(bank.payload, payloads_ + place_);
+    }
+    std::memset(payloads_ + place_ + bank.payload.size(), 0, sizeof(uint32_t));
+    place_ += round_up(bank.payload.size(), 4);
+  }
+
+private:
+  /// May read up to a piece beyond the payload.
+  void copy_in_pieces(Bytes payload) const {
+    size_t done = 0;
+    do {
+      for (const size_t line : {0, 64}) __builtin_prefetch(payload.data() + done + read_ahead_ + line, 0, 2);
+      std::memcpy(payloads_ + place_ + done, payload.data() + done, piece_bytes);
+      done += piece_bytes;
+    } while (done < payload.size());
+  }
+
+  std::byte* entry_;
+  std::byte* payloads_;
+  size_t place_ = 0;
+  const std::byte* last_piece_;
+  size_t read_ahead_;
+};
+
+/// False unless they fill the table, in order. Alone in a function, its loop keeps all in registers.
+[[gnu::noinline]] bool add_stored_banks(Bytes stored, uint32_t kind, const TableWriter& empty_table) {
+  TableWriter table = empty_table;
+  int last_source = -1;
+  for (size_t offset = 0; offset < stored.size();) {
+    const RawBank bank = bank_at(stored, offset);
+    if (table.is_full() || std::exchange(last_source, bank.source) >= bank.source) return false;
+    table.add(bank, kind);
+    offset += stored_bank_bytes(bank.payload.size());
+  }
+  return table.is_full();
 }
 
 /// A run lies in a mapped file, which another program may have changed since it was indexed. Kernels trust the entries.
-void for_each_unchanged_bank(const BankRun& run, const auto& visit) {
-  uint32_t visited = 0;
-  int last_source = -1;
+void pack_run(const BankRun& run, Bytes extent, const BankRun& next, uint32_t* words) {
+  constexpr size_t within_run = 1024;
+  const size_t read_ahead =
+      next.banks == 0 ? within_run
+                      : reinterpret_cast<size_t>(next.stored.data()) - reinterpret_cast<size_t>(run.stored.data());
+  const TableWriter table(words, run.banks, extent, read_ahead);
   try {
-    for_each_bank(run.stored, [&](const RawBank& bank) {
-      if (++visited > run.banks || std::exchange(last_source, bank.source) >= bank.source) throw Error("other banks");
-      visit(bank);
-    });
-    if (visited < run.banks) throw Error("fewer banks");
+    if (!add_stored_banks(run.stored, entry_kind(run.type, run.version), table)) throw Error("other banks");
   } catch (const Error&) {
     throw Error("an input file changed while it was read. Run again when nothing writes to it.");
   }
 }
 
 /// The words are valid until this thread's next call.
-std::span<const uint32_t> pack_table(const BankIndex& event, size_t table) {
+std::span<const uint32_t> pack_table(const BankIndex& event, size_t table, const BankIndex* next) {
   const BankRun& run = event.runs[table];
   const std::vector<RawBank>& list = event.lists[table];
   thread_local std::vector<uint32_t> packed;
@@ -93,11 +96,12 @@ std::span<const uint32_t> pack_table(const BankIndex& event, size_t table) {
   const size_t spare_bytes = piece_bytes + run.banks * sizeof(BankHeader);
   packed.resize(std::max(packed.size(), event.words[table] + spare_bytes / sizeof(uint32_t)));
   if (list.empty()) {
-    pack(run.banks, [&](const auto& visit) { for_each_unchanged_bank(run, visit); }, event.extent, packed);
+    pack_run(run, event.extent, next != nullptr ? next->runs[table] : BankRun(), packed.data());
   } else {
-    pack(list.size(), [&](const auto& visit) { std::ranges::for_each(list, visit); }, event.extent, packed);
+    TableWriter writer(packed.data(), list.size(), event.extent, piece_bytes);
+    for (const RawBank& bank : list) writer.add(bank, entry_kind(bank.type, bank.version));
   }
-  return packed;
+  return std::span(packed).first(event.words[table]);
 }
 
 }  // namespace
@@ -123,12 +127,13 @@ bool BankPacker::make_room(const BankIndex& event, Batch& batch) {
   return batch.add_event(words_);
 }
 
-void BankPacker::write(const BankIndex& event, Batch& batch, uint32_t place) const {
+void BankPacker::write(const BankIndex& event, Batch& batch, uint32_t place, const BankIndex* next) const {
+  const PastCache past_cache;
   for (size_t input = 0; input < tables_.size(); ++input) {
     const std::span<uint32_t> words = batch.words(place, input);
     if (words.empty()) continue;
     if (tables_[input] < bank_tables) {
-      copy_past_cache(pack_table(event, tables_[input]), words);
+      past_cache.copy(std::as_bytes(pack_table(event, tables_[input], next)), std::as_writable_bytes(words).data());
     } else {
       words[RawOmissions::repeated_banks] = event.repeated_banks;
       words[RawOmissions::error_banks] = event.error_banks;

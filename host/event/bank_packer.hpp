@@ -17,8 +17,8 @@ public:
   // The same in two steps. Any number of threads may write events while one makes room for more.
 
   bool make_room(const BankIndex& event, Batch& batch);
-  /// `place` is the event's number in the batch.
-  void write(const BankIndex& event, Batch& batch, uint32_t place) const;
+  /// `place` is the event's number in the batch. Meanwhile it fetches the banks of `next`, if that is given.
+  void write(const BankIndex& event, Batch& batch, uint32_t place, const BankIndex* next = nullptr) const;
 
   /// The input that holds that table, if the sequence reads it. For no_table, that of RawOmissions.
   std::optional<size_t> input_of(size_t table) const;

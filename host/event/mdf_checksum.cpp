@@ -4,22 +4,25 @@
 #include <array>
 #include <numeric>
 
+#include "stream/cpu/columns.hpp"
+
 namespace blau {
 namespace {
 
-using FourWords = uint32_t __attribute__((vector_size(16)));
-using Words = uint32_t __attribute__((vector_size(32)));
-using SignedWords = int32_t __attribute__((vector_size(32)));
+using cpu::FourWords;
 
-/// Each step of a hash waits for the one before, so it takes two vectors to keep the processor busy.
-constexpr size_t vector_lanes = 8, lanes = 2 * vector_lanes;
+/// Each step of a hash waits for the one before, so it takes many side by side to keep the processor busy.
+constexpr size_t lanes = 16;
+using Words = uint32_t __attribute__((vector_size(4 * lanes)));
+using SignedWords = int32_t __attribute__((vector_size(4 * lanes)));
+
 /// What every lane takes in one round: a line of the cache.
 constexpr size_t round_bytes = 64;
 /// The processor cannot follow so many streams by itself.
 constexpr size_t prefetch_distance = 6 * round_bytes;
 
 template <class Hash>
-void mix(Hash& hash, const Hash& byte) {
+[[gnu::always_inline]] inline void mix(Hash& hash, const Hash& byte) {
   hash += byte;
   hash += hash << 10;
   hash ^= hash >> 6;
@@ -33,41 +36,36 @@ uint32_t finish(uint32_t hash, Bytes rest) {
 }
 
 /// Vector n has word n of each of eight lanes, counted from `offset`.
-[[gnu::always_inline]] inline std::array<Words, 4> load_columns(const std::byte* const* starts, size_t offset) {
-  const auto row = [&](size_t lane) {
-    FourWords low, high;
-    std::memcpy(&low, starts[lane] + offset, sizeof low);
-    std::memcpy(&high, starts[lane + 4] + offset, sizeof high);
-    return Words(__builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7));
-  };
-  const auto weave_words = [](Words left, Words right) {
-    return std::array<Words, 2>{__builtin_shufflevector(left, right, 0, 8, 1, 9, 4, 12, 5, 13),
-                                __builtin_shufflevector(left, right, 2, 10, 3, 11, 6, 14, 7, 15)};
-  };
-  const auto [early_left, late_left] = weave_words(row(0), row(2));
-  const auto [early_right, late_right] = weave_words(row(1), row(3));
-  const auto [first, second] = weave_words(early_left, early_right);
-  const auto [third, fourth] = weave_words(late_left, late_right);
-  return {first, second, third, fourth};
+[[gnu::always_inline]] inline std::array<cpu::EightWords, 4> load_columns(const std::byte* const* starts,
+                                                                          size_t offset) {
+  return cpu::columns_of([&](uint32_t lane) {
+    FourWords row;
+    std::memcpy(&row, starts[lane] + offset, sizeof row);
+    return row;
+  });
 }
 
-/// Mixes `size` bytes of every lane, a number of whole rounds, into its hash.
+/// Mixes `size` bytes of every lane, a number of whole rounds, into its hash. This is a third of the cost of reading,
+/// so it is also built for AVX-512, and the program chooses when it starts.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "default")]]
+#endif
 void mix_lanes(std::array<uint32_t, lanes>& hashes, const std::array<const std::byte*, lanes>& starts, size_t size) {
-  auto [left, right] = bit_cast<std::array<Words, 2>>(hashes);
-  for (size_t round = 0; round < size; round += round_bytes) {
-    for (const std::byte* start : starts) __builtin_prefetch(start + round + prefetch_distance);
-    for (size_t offset = round; offset < round + round_bytes; offset += sizeof(FourWords)) {
-      const std::array<Words, 4> left_words = load_columns(&starts[0], offset);
-      const std::array<Words, 4> right_words = load_columns(&starts[vector_lanes], offset);
+  Words all;
+  std::memcpy(&all, hashes.data(), sizeof all);
+  for (size_t offset = 0; offset < size; offset += sizeof(FourWords)) {
+    // A few lanes in each turn, since to ask for all at once would stop the processor.
+    for (size_t lane = 0; lane < 4; ++lane)
+      __builtin_prefetch(starts[offset % round_bytes / 4 + lane] + offset + prefetch_distance);
+    const auto left = load_columns(&starts[0], offset), right = load_columns(&starts[lanes / 2], offset);
 #pragma GCC unroll 16
-      for (size_t byte = 0; byte < sizeof(FourWords); ++byte) {
-        const size_t shift = 24 - byte % 4 * 8;
-        mix(left, Words(SignedWords(left_words[byte / 4] << shift) >> 24));
-        mix(right, Words(SignedWords(right_words[byte / 4] << shift) >> 24));
-      }
+    for (size_t byte = 0; byte < sizeof(FourWords); ++byte) {
+      const Words words = __builtin_shufflevector(left[byte / 4], right[byte / 4], 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
+                                                  12, 13, 14, 15);
+      mix(all, Words(SignedWords(words << (24 - byte % 4 * 8)) >> 24));
     }
   }
-  hashes = bit_cast<std::array<uint32_t, lanes>>(std::array{left, right});
+  std::memcpy(hashes.data(), &all, sizeof all);
 }
 
 /// The inputs that are being hashed.

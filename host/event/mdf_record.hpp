@@ -48,7 +48,7 @@ struct BankHeader {
 inline constexpr size_t max_bank_payload = 65527;
 
 /// With the bank's header and padding.
-inline size_t stored_bank_bytes(size_t payload_bytes) { return sizeof(BankHeader) + round_up(payload_bytes, 4); }
+inline size_t stored_bank_bytes(size_t payload_bytes) { return round_up(sizeof(BankHeader) + payload_bytes, 4); }
 
 /// With run, orbit and bunch from the event's ODIN bank, or 0 if it has none.
 RecordLabel label_of(const RawEvent& event);
@@ -71,21 +71,33 @@ void add_checksums(std::span<std::byte> records);
 /// Throws the Error that says why no whole bank starts there.
 [[noreturn]] void refuse_bank(Bytes body, size_t offset);
 
-/// Visits the banks of a plain body, which they point into. Throws Error with the cause if they do not fill it exactly.
+/// The bank that starts at `offset` of a plain body, which it points into. Throws Error with the cause unless it is
+/// whole.
+inline RawBank bank_at(Bytes body, size_t offset) {
+  if (offset + sizeof(BankHeader) > body.size()) refuse_bank(body, offset);
+  BankHeader header;
+  std::memcpy(&header, &body[offset], sizeof header);
+  const size_t end = offset + round_up(header.length, 4);
+  if (header.magic != BankHeader::bank_magic || header.length < sizeof header || end > body.size()) {
+    refuse_bank(body, offset);
+  }
+  return {header.type, header.version, header.source,
+          body.subspan(offset + sizeof header, header.length - sizeof header)};
+}
+
+/// Each header leads to the next, so without this every one would wait for memory in turn. GCC would drop a call to a
+/// function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_banks_after(const std::byte* bank) {
+  for (const size_t ahead : {1024, 1088}) __builtin_prefetch(bank + ahead);
+}
+
+/// Visits all the banks of a plain body.
 void for_each_bank(Bytes body, auto&& visit) {
   for (size_t offset = 0; offset < body.size();) {
-    if (body.size() - offset < sizeof(BankHeader)) refuse_bank(body, offset);
-    BankHeader header;
-    std::memcpy(&header, &body[offset], sizeof header);
-    // Each header leads to the next, so without this every one would wait for memory in turn.
-    for (const size_t ahead : {1024, 1088}) __builtin_prefetch(&body[offset] + ahead);
-    const size_t end = offset + round_up(header.length, 4);
-    if (header.magic != BankHeader::bank_magic || header.length < sizeof header || end > body.size()) {
-      refuse_bank(body, offset);
-    }
-    visit(RawBank{header.type, header.version, header.source,
-                  body.subspan(offset + sizeof header, header.length - sizeof header)});
-    offset = end;
+    prefetch_banks_after(&body[offset]);
+    const RawBank bank = bank_at(body, offset);
+    visit(bank);
+    offset += stored_bank_bytes(bank.payload.size());
   }
 }
 

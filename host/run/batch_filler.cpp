@@ -85,8 +85,10 @@ bool BatchFiller::place_events(Batch& batch, BatchContents& contents, size_t& he
   }
   progress_ = group_.progress;
   contents.copies.push_back(start_job([&packer = packer_, &batch, first_place, placed = std::move(placed)]() mutable {
-    uint32_t place = first_place;
-    for (const RawEvent& event : placed) packer.write(*event.index, batch, place++);
+    for (size_t event = 0; event < placed.size(); ++event) {
+      const BankIndex* next = event + 1 < placed.size() ? placed[event + 1].index.get() : nullptr;
+      packer.write(*placed[event].index, batch, first_place + event, next);
+    }
     // The future keeps the job, which would keep the events.
     placed = {};
   }));

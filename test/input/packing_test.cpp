@@ -63,11 +63,13 @@ RawEvent event_of_runs(std::mt19937& random) {
   for (uint32_t run = random() % 6; run-- > 0;) {
     const BankType type = types[random() % types.size()];
     const uint32_t first_source = (ecal_sources + random() % 2) << 11 | run << 5;
-    const bool is_reversed = random() % 4 == 0;
+    const bool is_reversed = random() % 4 == 0, changes_version = random() % 4 == 0;
+    const uint32_t version = random() % 18;
     for (uint32_t bank = 0, banks = 1 + random() % 12; bank < banks; ++bank) {
       const Buffer payload = random_bytes(random, random() % 300);
       for (uint32_t copies = random() % 30 == 0 ? 2 : 1; copies > 0; --copies) {
-        builder.add(type, bank, first_source + (is_reversed ? banks - bank : bank), payload);
+        builder.add(type, version + (changes_version ? bank / 4 : 0),
+                    first_source + (is_reversed ? banks - bank : bank), payload);
       }
     }
   }
