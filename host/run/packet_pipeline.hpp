@@ -54,6 +54,9 @@ private:
 
   uint32_t events_per_batch_;
   Seconds longest_batch_;
+  /// One core is left to whoever submits and collects, and to workers that a device has woken. They would otherwise
+  /// wait behind the others' long stretches of work, while the device runs dry.
+  Turns turns_;
   std::deque<StreamPool> streams_;
   std::deque<SliceTools> tools_;
 

@@ -10,7 +10,7 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
   DecidedSlice decided;
   Packet rest = slice;
   for (uint32_t done = 0;; rest.skip(tools.batch.size())) {
-    tools.packer.fill(rest, tools.batch);
+    tools.turns.take([&] { tools.packer.fill(rest, tools.batch); });
     tools.streams.process(tools.batch, [&](const Results& results) {
       decided.counts.add(results, work.menu.get(), tools.packer.detector_bytes());
       for (uint32_t event = results.begin(); event < results.end(); ++event) {
@@ -25,7 +25,8 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
     done += tools.batch.size();
     if (done == slice.events()) break;
   }
-  if (work.menu) decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs);
+  if (!work.menu) return decided;
+  tools.turns.take([&] { decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs); });
   return decided;
 }
 

@@ -6,6 +6,7 @@
 #include "host/output/output_streams.hpp"
 #include "host/run/run_counts.hpp"
 #include "host/run/stream_pool.hpp"
+#include "host/run/turns.hpp"
 
 namespace blau {
 
@@ -21,6 +22,7 @@ struct SliceWork {
 /// Each thread has its own.
 struct SliceTools {
   StreamPool& streams;
+  Turns& turns;
   Batch batch;
   FragmentPacker packer;
 };
