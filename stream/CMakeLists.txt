@@ -1,5 +1,7 @@
 blau_layer(stream LIBRARIES fmt::fmt Threads::Threads Boost::headers ${CMAKE_DL_LIBS})
 set_source_files_properties(plugin.cpp PROPERTIES COMPILE_DEFINITIONS BLAU_VERSION="${PROJECT_VERSION}")
+# In the latency mode one thread takes every event through these.
+set_source_files_properties(batch.cpp batcher.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 if(BLAU_CUDA)
   target_sources(blau_stream PRIVATE cuda/control.cu cuda/gather.cu)

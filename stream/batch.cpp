@@ -7,26 +7,34 @@
 
 namespace blau {
 
-bool Batch::add_event(std::span<const size_t> words) {
+bool Batch::make_room(auto&& words_in) {
   if (events_ == plan_->max_events) return false;
   size_t end = uploaded_words_;
-  for (size_t input = 0; input < inputs().size(); ++input) place(events_, input, words[input], end);
+  for (size_t input = 0; input < inputs().size(); ++input) place(events_, input, words_in(input), end);
   if (end > plan_->input_words) return false;
   uploaded_words_ = end;
   ++events_;
   return true;
 }
 
-bool Batch::copy_event(const EventWords& event) {
+bool Batch::add_event(std::span<const size_t> words) {
+  return make_room([&](size_t input) { return words[input]; });
+}
+
+bool Batch::copy_event(EventBytes event) {
   if (event.size() != inputs().size()) throw std::logic_error("an event does not have the sequence's raw tables");
-  boost::container::small_vector<size_t, 8> sizes(event.size());
-  std::ranges::transform(event, sizes.begin(), std::ranges::size);
-  if (!add_event({sizes.data(), sizes.size()})) return false;
+  if (!make_room([&](size_t input) { return event[input].size() / sizeof(uint32_t); })) return false;
   for (size_t input = 0; input < event.size(); ++input) {
-    const std::span<uint32_t> room = words(events_ - 1, input);
-    std::copy_n(event[input].begin(), room.size(), room.begin());
+    const std::span<std::byte> room = std::as_writable_bytes(words(events_ - 1, input));
+    std::copy_n(event[input].data(), room.size(), room.data());
   }
   return true;
+}
+
+bool Batch::copy_event(const EventWords& event) {
+  boost::container::small_vector<std::span<const std::byte>, 8> bytes;
+  for (const std::vector<uint32_t>& words : event) bytes.push_back(std::as_bytes(std::span(words)));
+  return copy_event(EventBytes(bytes.data(), bytes.size()));
 }
 
 void Batch::place(uint32_t event, size_t input, size_t words, size_t& end) {

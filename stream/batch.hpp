@@ -10,6 +10,8 @@ namespace blau {
 
 /// An event's words in each of the raw tables that a sequence reads.
 using EventWords = std::vector<std::vector<uint32_t>>;
+/// The same, where they already lie. They need not be aligned.
+using EventBytes = std::span<const std::span<const std::byte>>;
 
 /// The raw input of some events, in memory from which the device can fetch it in one copy. Engine::make_batch makes
 /// one; clear it and use it again, since that memory is slow to get.
@@ -27,6 +29,7 @@ public:
   bool add_event(std::span<const size_t> words);
 
   /// The same, and fills that room.
+  bool copy_event(EventBytes event);
   bool copy_event(const EventWords& event);
 
   /// The room that add_event or finish_gathering made, to be filled.
@@ -55,6 +58,8 @@ public:
 
 private:
   Range& range(uint32_t event, size_t input);
+  /// For add_event. words_in(input) gives the event's size there.
+  bool make_room(auto&& words_in);
   /// Moves `end` on.
   void place(uint32_t event, size_t input, size_t words, size_t& end);
   bool stage_sources();

@@ -14,26 +14,7 @@ Batcher::Batcher(const Engine& engine, uint32_t streams, Clock::duration longest
   }
 }
 
-size_t Batcher::try_add(uint64_t first_tag, std::span<const EventWords> events) {
-  const std::lock_guard lock(mutex_);
-  size_t added = 0;
-  while (added < events.size() && add_if_room(first_tag + added, events[added])) ++added;
-  return added;
-}
-
-void Batcher::add(uint64_t tag, const EventWords& event) {
-  std::unique_lock lock(mutex_);
-  has_room_.wait(lock, [&] { return add_if_room(tag, event); });
-}
-
-void Batcher::finish() {
-  std::unique_lock lock(mutex_);
-  launch_newest_now();
-  has_room_.wait(lock, [this] { return failure_ || empty_.size() == loads_.size(); });
-  if (failure_) std::rethrow_exception(failure_);
-}
-
-bool Batcher::add_if_room(uint64_t tag, const EventWords& event) {
+bool Batcher::add_if_room(uint64_t tag, const auto& event) {
   if (failure_) std::rethrow_exception(failure_);
   if (waiting_.empty() || !waiting_.back()->batch.copy_event(event)) {
     launch_newest_now();
@@ -49,6 +30,27 @@ bool Batcher::add_if_room(uint64_t tag, const EventWords& event) {
   newest.tags.push_back(tag);
   if (newest.batch.size() == newest.batch.max_events()) launch_newest_now();
   return true;
+}
+
+size_t Batcher::try_add(uint64_t first_tag, EventBytes tables) {
+  const std::lock_guard lock(mutex_);
+  const size_t each = loads_.front().batch.inputs().size();
+  size_t added = 0;
+  while ((added + 1) * each <= tables.size() && add_if_room(first_tag + added, tables.subspan(added * each, each)))
+    ++added;
+  return added;
+}
+
+void Batcher::add(uint64_t tag, const EventWords& event) {
+  std::unique_lock lock(mutex_);
+  has_room_.wait(lock, [&] { return add_if_room(tag, event); });
+}
+
+void Batcher::finish() {
+  std::unique_lock lock(mutex_);
+  launch_newest_now();
+  has_room_.wait(lock, [this] { return failure_ || empty_.size() == loads_.size(); });
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void Batcher::launch_newest_now() {

@@ -27,8 +27,9 @@ public:
 
   // These three throw what a stream or the consumer has thrown. No batch is launched after that.
 
-  /// Adds the events, with consecutive tags, until all the batches are full or running. Gives how many it added.
-  size_t try_add(uint64_t first_tag, std::span<const EventWords> events);
+  /// Adds events, with consecutive tags, until all the batches are full or running. `tables` has the raw tables of one
+  /// event after another. Gives how many events it added.
+  size_t try_add(uint64_t first_tag, EventBytes tables);
   /// Waits for room.
   void add(uint64_t tag, const EventWords& event);
   /// Launches what has been added, and waits until it is consumed. The destructor drops it instead.
@@ -41,7 +42,7 @@ private:
     Clock::time_point deadline;
   };
 
-  bool add_if_room(uint64_t tag, const EventWords& event);
+  bool add_if_room(uint64_t tag, const auto& event);
   void launch_newest_now();
   void work(const std::stop_token& stop, Stream& stream);
 

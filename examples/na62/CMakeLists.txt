@@ -8,3 +8,5 @@ add_executable(blau-rings benchmark.cpp main.cpp packet_order.cpp packets.cpp ri
   simulation.cpp udp_link.cpp)
 target_link_libraries(blau-rings PRIVATE Blau::program)
 blau_algorithms(blau-rings HEADERS decode_rich.hpp find_rings.hpp fit_single_ring.hpp)
+# One thread takes every event through these.
+set_source_files_properties(packets.cpp ring_trigger.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -21,7 +21,8 @@ class Link {
 public:
   virtual ~Link() = default;
 
-  /// Those that have come. It waits no longer than `patience` for the first. They last until the next call.
+  /// Those that have come. It waits no longer than `patience` for the first. They last through the next call,
+  /// so that one thread can work on them while another receives.
   virtual std::span<const Datagram> receive(std::chrono::nanoseconds patience) = 0;
   /// Any thread may call it. False if the packet could not be sent.
   virtual bool send(std::span<const std::byte> packet) = 0;

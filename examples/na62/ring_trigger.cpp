@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 
 namespace blau {
 namespace {
 
 using namespace std::chrono_literals;
+
+/// Before a thread looks whether it should stop.
+constexpr std::chrono::nanoseconds longest_sleep = 20ms;
 
 RingDecision decision_of(const Results& results, uint32_t event, uint32_t number) {
   const EventStatus status = results.status(event);
@@ -47,14 +51,29 @@ RingTrigger::RingTrigger(const Engine& engine, uint32_t streams, TriggerTimes ti
                [this](const Results& results, auto tags) { answer(results, tags); }) {}
 
 TriggerCounts RingTrigger::run(const std::atomic<bool>& stops) {
-  while (!stops) {
-    for (const Datagram& datagram : link_.receive(accept_overdue())) take_packet(datagram);
-  }
+  std::atomic<bool> is_ending = false;
+  const auto take = [&] { take_packets(is_ending); };
+  std::array takers{std::async(std::launch::async, take), std::async(std::launch::async, take)};
+  const auto has_failed = [](const auto& taker) { return taker.wait_for(0s) == std::future_status::ready; };
+  while (!stops && std::ranges::none_of(takers, has_failed)) std::this_thread::sleep_for(accept_overdue());
+  is_ending = true;
+  for (std::future<void>& taker : takers) taker.get();
   batcher_.finish();
   accept_overdue();
   counts_.lost_packets = order_.lost_packets();
   counts_.lost_events = order_.lost_events();
   return counts_;
+}
+
+void RingTrigger::take_packets(const std::atomic<bool>& stops) {
+  for (std::unique_lock receiving(receiving_); !stops; receiving.lock()) {
+    const std::span<const Datagram> datagrams = link_.receive(longest_sleep);
+    // It takes the second turn before it gives up the first, which keeps the packets in order.
+    const std::lock_guard submitting(submitting_);
+    receiving.unlock();
+    for (const Datagram& datagram : datagrams) take_packet(datagram);
+    if (!without_room_.empty()) send(std::exchange(without_room_, {}), {});
+  }
 }
 
 void RingTrigger::take_packet(const Datagram& datagram) {
@@ -70,7 +89,7 @@ void RingTrigger::take_packet(const Datagram& datagram) {
     return;
   }
   for (size_t index = submit_events(datagram.arrival); index < packet_.events.size(); ++index) {
-    undecided_.push_back({packet_.number_of(index), Verdict::missed_deadline});
+    without_room_.push_back({packet_.number_of(index), Verdict::missed_deadline});
   }
 }
 
@@ -78,35 +97,39 @@ void RingTrigger::take_packet(const Datagram& datagram) {
 size_t RingTrigger::submit_events(ArrivalClock::time_point arrival) {
   // Work on what is overdue already would only keep the next packets waiting too.
   if (ArrivalClock::now() - arrival > times_.deadline) return 0;
-  const size_t count = std::min<size_t>(packet_.events.size(), pending_.size() - (next_tag_ - oldest_tag_));
+  const uint64_t first_tag = next_tag_;
+  const size_t count = std::min<size_t>(packet_.events.size(), pending_.size() - (first_tag - oldest_tag_));
   for (size_t index = 0; index < count; ++index) {
-    Pending& slot = pending(next_tag_ + index);
+    Pending& slot = pending(first_tag + index);
     slot.event.store(packet_.number_of(index), std::memory_order_relaxed);
     slot.arrival.store(arrival, std::memory_order_relaxed);
-    slot.open_tag.store(next_tag_ + index, std::memory_order_release);
-    events_[index][0].assign(packet_.events[index].begin(), packet_.events[index].end());
+    slot.open_tag.store(first_tag + index, std::memory_order_release);
+    fragments_[index] = std::as_bytes(packet_.events[index]);
   }
-  const size_t added = batcher_.try_add(next_tag_, std::span(events_).first(count));
-  next_tag_ += added;
+  const size_t added = batcher_.try_add(first_tag, std::span(fragments_).first(count));
+  next_tag_.store(first_tag + added, std::memory_order_release);
   return added;
 }
 
-/// Also those for which there was no room. Gives the time until it must look again.
+/// Gives the time until it must look again.
 std::chrono::nanoseconds RingTrigger::accept_overdue() {
   const ArrivalClock::time_point now = ArrivalClock::now();
-  std::chrono::nanoseconds patience = 20ms;
-  for (; oldest_tag_ < next_tag_; ++oldest_tag_) {
-    Pending& oldest = pending(oldest_tag_);
+  // The next event to be submitted may already have waited in the socket.
+  std::chrono::nanoseconds patience = times_.deadline / 4;
+  std::vector<RingDecision> overdue;
+  uint64_t tag = oldest_tag_;
+  for (const uint64_t end = next_tag_; tag < end; ++tag) {
+    Pending& oldest = pending(tag);
     if (oldest.open_tag == answered) continue;
     if (const auto left = oldest.arrival.load() + times_.deadline - now; left > 0ns) {
-      patience = std::min(patience, left);
+      patience = left;
       break;
     }
-    if (oldest.take(oldest_tag_)) undecided_.push_back({oldest.event, Verdict::missed_deadline});
+    if (oldest.take(tag)) overdue.push_back({oldest.event, Verdict::missed_deadline});
   }
-  if (!undecided_.empty()) send(undecided_, {});
-  undecided_.clear();
-  return patience;
+  oldest_tag_ = tag;
+  if (!overdue.empty()) send(overdue, {});
+  return std::min(patience, longest_sleep);
 }
 
 void RingTrigger::answer(const Results& results, std::span<const uint64_t> tags) {

@@ -2,6 +2,9 @@
 
 // The level-0 trigger. Each event that arrives gets exactly one decision: the engine's, or else, at its deadline, an
 // acceptance.
+//
+// To receive a packet takes about as long as to put its events in a batch, and one thread that did both could not keep
+// up with one that sends. So two take turns at each, and a third watches the deadlines.
 
 #include <atomic>
 
@@ -52,6 +55,7 @@ private:
   static constexpr uint64_t answered = ~uint64_t{0};
 
   Pending& pending(uint64_t tag) { return pending_[tag % pending_.size()]; }
+  void take_packets(const std::atomic<bool>& stops);
   void take_packet(const Datagram& datagram);
   size_t submit_events(ArrivalClock::time_point arrival);
   std::chrono::nanoseconds accept_overdue();
@@ -63,12 +67,16 @@ private:
   /// Room for a deadline's worth at any rate that a link delivers.
   std::vector<Pending> pending_ = std::vector<Pending>(1 << 17);
 
-  // The receiving thread's own.
-  uint64_t oldest_tag_ = 0, next_tag_ = 0;
+  /// The watcher moves the first on, and whoever submits the second.
+  std::atomic<uint64_t> oldest_tag_ = 0, next_tag_ = 0;
+  std::mutex receiving_;
+
+  /// Guards these, and the counts of packets.
+  std::mutex submitting_;
   RichPacket packet_;
   PacketOrder order_;
-  std::vector<EventWords> events_ = std::vector<EventWords>(max_events_in_packet, EventWords(1));
-  std::vector<RingDecision> undecided_;
+  std::array<std::span<const std::byte>, max_events_in_packet> fragments_;
+  std::vector<RingDecision> without_room_;
 
   /// Guards the counts of events, which all threads add to.
   std::mutex mutex_;

@@ -28,6 +28,15 @@ ArrivalClock::time_point arrival_of(const msghdr& message) {
 
 }  // namespace
 
+UdpLink::Tray::Tray() {
+  for (size_t index = 0; index < packets_at_once; ++index) {
+    Slot& slot = slots[index];
+    slot.room = {slot.words.data(), sizeof slot.words};
+    messages[index].msg_hdr = {
+        .msg_iov = &slot.room, .msg_iovlen = 1, .msg_control = slot.stamp.data(), .msg_controllen = slot.stamp.size()};
+  }
+}
+
 UdpLink::UdpLink(const std::string& address)
     : own_(parse_address(address)), socket_(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
   // Linux grants no more than net.core.rmem_max.
@@ -57,24 +66,18 @@ std::string UdpLink::address() const {
 }
 
 std::span<const Datagram> UdpLink::receive(std::chrono::nanoseconds patience) {
-  received_.clear();
+  auto& [slots, messages, received] = trays_[calls_++ % trays_.size()];
+  received.clear();
   const auto [seconds, nanoseconds] = std::lldiv(std::max<long long>(0, patience.count()), 1'000'000'000);
   const timespec wait{seconds, nanoseconds};
   pollfd watched{socket_, POLLIN, 0};
   if (ppoll(&watched, 1, &wait, nullptr) <= 0) return {};
 
-  std::array<mmsghdr, packets_at_once> messages{};
-  for (size_t index = 0; index < packets_at_once; ++index) {
-    Slot& slot = slots_[index];
-    slot.room = {slot.words.data(), sizeof slot.words};
-    messages[index].msg_hdr = {
-        .msg_iov = &slot.room, .msg_iovlen = 1, .msg_control = slot.stamp.data(), .msg_controllen = slot.stamp.size()};
-  }
   const int count = recvmmsg(socket_, messages.data(), messages.size(), MSG_DONTWAIT, nullptr);
   for (int index = 0; index < count; ++index) {
-    received_.push_back({slots_[index].words, messages[index].msg_len, arrival_of(messages[index].msg_hdr)});
+    received.push_back({slots[index].words, messages[index].msg_len, arrival_of(messages[index].msg_hdr)});
   }
-  return received_;
+  return received;
 }
 
 bool UdpLink::send(std::span<const std::byte> packet) {

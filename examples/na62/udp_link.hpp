@@ -27,7 +27,7 @@ public:
   bool send(std::span<const std::byte> packet) override;
 
 private:
-  static constexpr size_t packets_at_once = 32;
+  static constexpr size_t packets_at_once = 64;
 
   struct Slot {
     /// No datagram is larger.
@@ -36,10 +36,20 @@ private:
     iovec room;
   };
 
+  /// For one call of receive.
+  struct Tray {
+    Tray();
+    Tray(const Tray&) = delete;
+
+    std::vector<Slot> slots = std::vector<Slot>(packets_at_once);
+    std::array<mmsghdr, packets_at_once> messages{};
+    std::vector<Datagram> received;
+  };
+
   sockaddr_in own_, target_{};
   int socket_;
-  std::vector<Slot> slots_ = std::vector<Slot>(packets_at_once);
-  std::vector<Datagram> received_;
+  std::array<Tray, 2> trays_;
+  size_t calls_ = 0;
 };
 
 }  // namespace blau

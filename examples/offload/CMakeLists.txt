@@ -5,17 +5,18 @@ if(NOT TARGET Blau::engine)
   find_package(Blau 0.1 REQUIRED COMPONENTS engine)
 endif()
 
-# A client needs nothing else of Blau, and no CUDA.
+# A client links with nothing else of Blau, and with no CUDA.
 add_library(blau_offload_client STATIC client.cpp engine_messages.cpp system.cpp trigger_messages.cpp)
-target_include_directories(blau_offload_client PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(blau_offload_client PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+  PRIVATE $<TARGET_PROPERTY:Blau::engine,INTERFACE_INCLUDE_DIRECTORIES>)
 
 add_library(blau_offload STATIC engine_program.cpp engine_service.cpp measure_clients.cpp server.cpp server_program.cpp)
 target_link_libraries(blau_offload PUBLIC blau_offload_client Blau::program)
 
 add_executable(blau-offload packet_merging.cpp trigger_benchmark.cpp trigger_main.cpp trigger_service.cpp)
 target_link_libraries(blau-offload PRIVATE blau_offload Blau::online)
-# Its loop over the sizes of fragments sees every one of them.
-set_source_files_properties(packet_merging.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Their loops see every byte of a request.
+set_source_files_properties(client.cpp packet_merging.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 add_executable(blau-offload-pulses pulses_main.cpp)
 target_link_libraries(blau-offload-pulses PRIVATE blau_offload)

@@ -1,7 +1,8 @@
 #include "client.hpp"
 
-#include <algorithm>
 #include <sstream>
+
+#include "stream/past_cache.hpp"
 
 namespace blau::offload {
 
@@ -41,7 +42,7 @@ void Client::submit(Bytes request) {
     throw std::length_error("a request may have " + std::to_string(slots_.bytes) + " bytes. Send fewer events in it.");
   }
   const RequestNotice notice{static_cast<uint32_t>(submitted_ % slots_.count), static_cast<uint32_t>(request.size())};
-  std::copy(request.begin(), request.end(), memory_.bytes().data() + slots_.request_offset(notice.slot));
+  PastCache().copy(request, memory_.bytes().data() + slots_.request_offset(notice.slot));
   if (!send_message(socket_, std::as_bytes(std::span(&notice, 1)))) report_loss();
   ++submitted_;
 }

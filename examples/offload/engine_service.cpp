@@ -5,17 +5,6 @@
 namespace blau::offload {
 namespace {
 
-/// False if the batch is full. `words` is room to work in.
-bool copy_event(std::span<const Bytes> inputs, std::span<size_t> words, Batch& batch) {
-  for (size_t input = 0; input < inputs.size(); ++input) words[input] = inputs[input].size() / word_bytes;
-  if (!batch.add_event(words)) return false;
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    const std::span<std::byte> room = std::as_writable_bytes(batch.words(batch.size() - 1, input));
-    std::copy_n(inputs[input].data(), room.size(), room.data());
-  }
-  return true;
-}
-
 void append_event(Message& reply, const Results& results, uint32_t event, std::span<const ServedTable> tables) {
   std::string errors;
   for (const std::string_view name : results.errors(event)) errors.append(errors.empty() ? "" : " ").append(name);
@@ -85,10 +74,10 @@ void EngineService::serve(size_t worker, std::span<const Waiting> group) {
     batch.clear();
   };
 
-  std::vector<size_t> words(batch.inputs().size());
+  const size_t tables = batch.inputs().size();
   for (const auto& [request, part] : group) {
     for (size_t event = 0; event < part.events; ++event) {
-      while (!copy_event(std::span(part.inputs).subspan(event * words.size(), words.size()), words, batch)) launch();
+      while (!batch.copy_event(std::span(part.inputs).subspan(event * tables, tables))) launch();
     }
   }
   launch();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stream/error.hpp"
+#include "stream/past_cache.hpp"
 
 namespace blau::offload {
 namespace {
@@ -125,13 +126,14 @@ public:
 
   template <class Value>
   void append(std::span<const Value> values) {
-    std::memcpy(start_ + size_, values.data(), values.size_bytes());
+    past_cache_.copy(std::as_bytes(values), start_ + size_);
     skip(values.size_bytes());
   }
 
 private:
   std::byte* start_;
   size_t size_ = 0;
+  PastCache past_cache_;
 };
 
 void write_source(Writer& writer, std::span<const Part* const> parts, size_t source) {

@@ -72,7 +72,9 @@ TEST_F(Batching, RefusesAnEventWhileThereIsNoRoom) {
   });
   std::vector<EventWords> events;
   for (uint64_t tag = 0; tag < 9; ++tag) events.push_back(event_for(tag));
-  EXPECT_EQ(batcher.try_add(0, events), 8);
+  std::vector<std::span<const std::byte>> tables;
+  for (const EventWords& event : events) tables.push_back(std::as_bytes(std::span(event[0])));
+  EXPECT_EQ(batcher.try_add(0, tables), 8);
   release.set_value();
   batcher.add(9, event_for(9));
   batcher.finish();
