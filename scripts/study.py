@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def add_study_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1, help="from 1 (%(default)s)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="in place of TMPDIR; a later run reuses its events")
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--blau", type=Path, default=Path(__file__).parents[1] / "build/bin/blau")
