@@ -46,7 +46,9 @@ std::set<uint32_t> ShadowCheck::choose(const Results& results) {
   for (uint32_t event = results.begin(); event < results.end(); ++event, ++seen) {
     const uint64_t choice = choices_among(seen + 1);
     if (choice == choices_among(seen)) continue;
-    if (choice % 2 == 0 || !chosen.insert(next_kept(results, event)).second) chosen.insert(event);
+    if (choice % 2 != 0 && chosen.insert(next_kept(results, event)).second) continue;
+    // This one may already stand for an earlier one, which is then still free.
+    for (uint32_t other = event; !chosen.insert(other).second;) --other;
   }
   return chosen;
 }
