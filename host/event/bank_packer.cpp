@@ -17,7 +17,7 @@ constexpr size_t piece_bytes = 128;
 class TableWriter {
 public:
   /// The payloads lie in `extent`, if that is not empty. What lies `read_ahead` bytes after them will be wanted next.
-  TableWriter(uint32_t* words, uint32_t banks, Bytes extent, size_t read_ahead)
+  TableWriter(uint32_t* words, uint32_t banks, Bytes extent, ptrdiff_t read_ahead)
       : entry_(reinterpret_cast<std::byte*>(words + 1)),
         payloads_(entry_ + banks * sizeof(BankEntry)),
         last_piece_(extent.size() < piece_bytes ? nullptr : extent.last(piece_bytes).data()),
@@ -33,7 +33,7 @@ public:
                           static_cast<uint32_t>(place_ / 4) | kind};
     std::memcpy(entry_, &entry, sizeof entry);
     entry_ += sizeof entry;
-    if (std::less_equal()(std::to_address(bank.payload.end()), last_piece_)) [[likely]] {
+    if (std::less()(std::to_address(bank.payload.end()), last_piece_)) [[likely]] {
       copy_in_pieces(bank.payload);
     } else {
       std::ranges::copy(bank.payload, payloads_ + place_);
@@ -57,7 +57,7 @@ private:
   std::byte* payloads_;
   size_t place_ = 0;
   const std::byte* last_piece_;
-  size_t read_ahead_;
+  ptrdiff_t read_ahead_;
 };
 
 /// False unless they fill the table, in order. Alone in a function, its loop keeps all in registers.
@@ -75,10 +75,9 @@ private:
 
 /// A run lies in a mapped file, which another program may have changed since it was indexed. Kernels trust the entries.
 void pack_run(const BankRun& run, Bytes extent, const BankRun& next, uint32_t* words) {
-  constexpr size_t within_run = 1024;
-  const size_t read_ahead =
-      next.banks == 0 ? within_run
-                      : reinterpret_cast<size_t>(next.stored.data()) - reinterpret_cast<size_t>(run.stored.data());
+  constexpr ptrdiff_t within_run = 1024;
+  const auto address = [](const BankRun& banks) { return reinterpret_cast<intptr_t>(banks.stored.data()); };
+  const ptrdiff_t read_ahead = next.banks == 0 ? within_run : address(next) - address(run);
   const TableWriter table(words, run.banks, extent, read_ahead);
   try {
     if (!add_stored_banks(run.stored, entry_kind(run.type, run.version), table)) throw Error("other banks");

@@ -46,8 +46,9 @@ Buffer expected_table(const RawEvent& event, const std::function<bool(const RawB
   Buffer table, payloads;
   append_values(table, uint32_t(by_source.size()));
   for (const auto& [source, bank] : by_source) {
-    append_values(table, source, uint16_t(bank.payload.size()),
-                  uint32_t(payloads.size() / 4 | uint32_t(bank.type) << 20 | uint32_t(bank.version) << 28));
+    append_values(
+        table, source, uint16_t(bank.payload.size()),
+        uint32_t(payloads.size() / 4 | uint32_t(bank.type) << 20 | std::min<uint32_t>(bank.version, 15) << 28));
     payloads.insert(payloads.end(), bank.payload.begin(), bank.payload.end());
     payloads.resize(round_up(payloads.size(), 4));
   }
