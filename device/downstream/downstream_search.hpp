@@ -20,7 +20,6 @@ public:
   BLAU_DEVICE UtWindow window(const Rows<uint16_t>& index, float half_width, float y_reach) const {
     return tangent_.window(index, 0, half_width, y_reach);
   }
-  BLAU_DEVICE float z() const { return tangent_.z(); }
 
 private:
   BLAU_DEVICE UtPathCrossing(const UtPath& path, const UtTrackingTables& tables, const UtLayer& layer)

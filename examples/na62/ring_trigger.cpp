@@ -11,8 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Before a thread looks whether it should stop.
-constexpr std::chrono::nanoseconds longest_sleep = 20ms;
+/// Before a thread that receives looks whether it should stop.
+constexpr std::chrono::nanoseconds longest_silence = 20ms;
+/// Of the watcher. It must also free the places of the events that were answered, before they run out.
+constexpr std::chrono::nanoseconds shortest_idle_sleep = 50us, longest_sleep = 1ms;
 
 RingDecision decision_of(const Results& results, uint32_t event, uint32_t number) {
   const EventStatus status = results.status(event);
@@ -52,11 +54,13 @@ RingTrigger::RingTrigger(const Engine& engine, uint32_t streams, TriggerTimes ti
 
 TriggerCounts RingTrigger::run(const std::atomic<bool>& stops) {
   std::atomic<bool> is_ending = false;
-  const auto take = [&] { take_packets(is_ending); };
-  std::array takers{std::async(std::launch::async, take), std::async(std::launch::async, take)};
+  std::array<std::future<void>, 2> takers;
+  // Also after a failure, or the futures would wait for ever.
+  std::unique_ptr<std::atomic<bool>, decltype([](std::atomic<bool>* flag) { *flag = true; })> ending(&is_ending);
+  for (std::future<void>& taker : takers) taker = std::async(std::launch::async, [&] { take_packets(is_ending); });
   const auto has_failed = [](const auto& taker) { return taker.wait_for(0s) == std::future_status::ready; };
   while (!stops && std::ranges::none_of(takers, has_failed)) std::this_thread::sleep_for(accept_overdue());
-  is_ending = true;
+  ending.reset();
   for (std::future<void>& taker : takers) taker.get();
   batcher_.finish();
   accept_overdue();
@@ -67,7 +71,7 @@ TriggerCounts RingTrigger::run(const std::atomic<bool>& stops) {
 
 void RingTrigger::take_packets(const std::atomic<bool>& stops) {
   for (std::unique_lock receiving(receiving_); !stops; receiving.lock()) {
-    const std::span<const Datagram> datagrams = link_.receive(longest_sleep);
+    const std::span<const Datagram> datagrams = link_.receive(longest_silence);
     // It takes the second turn before it gives up the first, which keeps the packets in order.
     const std::lock_guard submitting(submitting_);
     receiving.unlock();
@@ -115,7 +119,7 @@ size_t RingTrigger::submit_events(ArrivalClock::time_point arrival) {
 std::chrono::nanoseconds RingTrigger::accept_overdue() {
   const ArrivalClock::time_point now = ArrivalClock::now();
   // The next event to be submitted may already have waited in the socket.
-  std::chrono::nanoseconds patience = times_.deadline / 4;
+  std::chrono::nanoseconds patience = std::max<std::chrono::nanoseconds>(times_.deadline / 10, shortest_idle_sleep);
   std::vector<RingDecision> overdue;
   uint64_t tag = oldest_tag_;
   for (const uint64_t end = next_tag_; tag < end; ++tag) {
