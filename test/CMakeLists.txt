@@ -29,6 +29,14 @@ blau_algorithms(test_velo BASE ${PROJECT_SOURCE_DIR}/examples HEADERS find_steep
 # These keep their optimisation, because scripts/test-faults puts a million events through them.
 set_source_files_properties(faults/bench.cpp faults/damage.cpp PROPERTIES COMPILE_OPTIONS "" SKIP_PRECOMPILE_HEADERS ON)
 
+# For node/test_broken_device.py, which runs the default build.
+if(NOT BLAU_SANITIZE)
+  include(${PROJECT_SOURCE_DIR}/cmake/plugin.cmake)
+  blau_plugin(faulty_steps HEADERS node/faulty_steps.hpp)
+  target_link_libraries(faulty_steps PRIVATE blau_device)
+  set_target_properties(faulty_steps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+
 # For scripts/compare-simulation.
 add_executable(hit_tables EXCLUDE_FROM_ALL tools/hit_tables.cpp)
 target_link_libraries(hit_tables PRIVATE blau_test_support)
