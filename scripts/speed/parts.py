@@ -102,6 +102,8 @@ class Bench:
             path.unlink(missing_ok=True)
             data = events()
             records.write_copies(path, data, math.ceil(self.scaled(FILE_BYTES) / len(data)))
+            # Or Linux would hold up the runs' output until the disk had taken this.
+            os.sync()
             self.long_file_events = events
         return path
 
