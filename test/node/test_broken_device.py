@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from harness import BACKEND, BUILD, EVENTS, Producer, kept_of, write_menu
 
@@ -34,6 +35,6 @@ def test_the_shadow_check_tells_of_a_device_that_decides_otherwise(start_node, t
     node = start_with_step(start_node, tmp_path, {"algorithm": "depend_on_batch"}, "--shadow", 1)
     Producer(node, template).deliver([1])
     shadow = node.end(status=1)["node"]["shadow"]
-    # The packet runs as two batches of six.
+    # The packet runs as two batches of six, and either may end first.
     assert (shadow["checked"], shadow["different"]) == (EVENTS, 2)
-    assert f"the CPU has decided 2 of {EVENTS} events otherwise, first 1:{EVENTS + 1}" in node.log
+    assert re.search(f"decided 2 of {EVENTS} events otherwise, first 1:({EVENTS + 1}|{EVENTS + 7})", node.log)
