@@ -37,4 +37,5 @@ def test_the_shadow_check_tells_of_a_device_that_decides_otherwise(start_node, t
     shadow = node.end(status=1)["node"]["shadow"]
     # The packet runs as two batches of six, and either may end first.
     assert (shadow["checked"], shadow["different"]) == (EVENTS, 2)
-    assert re.search(f"decided 2 of {EVENTS} events otherwise, first 1:({EVENTS + 1}|{EVENTS + 7})", node.log)
+    # The warning may come before the last events are checked.
+    assert re.search(rf"decided 2 of \d+ events otherwise, first 1:({EVENTS + 1}|{EVENTS + 7})", node.log)
