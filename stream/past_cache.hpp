@@ -13,6 +13,8 @@
 
 namespace blau {
 
+inline constexpr size_t cache_line = 64;
+
 /// Nobody else may be told of the copies until it is gone.
 class PastCache {
 public:
@@ -24,16 +26,16 @@ public:
   ~PastCache() { _mm_sfence(); }
 
   void copy(std::span<const std::byte> from, std::byte* to) const {
-    constexpr size_t line = 64, least_bytes = 8 * line, read_ahead = 32 * line;
+    constexpr size_t least_bytes = 8 * cache_line, read_ahead = 32 * cache_line;
     size_t done = 0;
     if (from.size() >= least_bytes) {
       // The lines at the two ends are shared, so they go through the cache, and all later stores would wait for them.
       __builtin_prefetch(to + from.size() - 1, 1);
-      done = -reinterpret_cast<size_t>(to) % line;
+      done = -reinterpret_cast<size_t>(to) % cache_line;
       std::copy_n(from.data(), done, to);
-      for (; done + line <= from.size(); done += line) {
+      for (; done + cache_line <= from.size(); done += cache_line) {
         __builtin_prefetch(&from[done] + read_ahead, 0, 2);
-        for (size_t place = done; place < done + line; place += sizeof(__m128i)) {
+        for (size_t place = done; place < done + cache_line; place += sizeof(__m128i)) {
           _mm_stream_si128(reinterpret_cast<__m128i*>(to + place),
                            _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[place])));
         }

@@ -4,6 +4,7 @@
 
 #ifdef BLAU_LANES
 #include "stream/cpu/columns.hpp"
+#include "stream/stages.hpp"
 #endif
 
 namespace blau {
@@ -29,7 +30,7 @@ public:
   BLAU_DEVICE void for_each_passing(const Rows<Row>& rows, const auto& test, auto&& visit) const {
     static_assert(alignof(Row) == 16, "the rows of a window must be alignas(16), to load in few instructions");
 #ifdef BLAU_LANES
-    if (rows.size() >= vector_width) return scan_in_vectors(rows, test, visit);
+    if (rows.size() >= cpu::vector_width) return scan_in_vectors(rows, test, visit);
 #endif
     if (size_ == 0) return;
     // Each turn asks for the next one's row, so that it need not wait for it.
@@ -49,29 +50,26 @@ private:
   BLAU_DEVICE uint32_t index_at(uint32_t place) const { return place + (place < in_first_ ? begin_ : second_offset_); }
 
 #ifdef BLAU_LANES
-  static constexpr uint32_t vector_width = 8;
-
   /// A bit for each of the rows from `start` on.
   template <class Row>
   BLAU_DEVICE static uint32_t test_vector(const Rows<Row>& rows, uint32_t start, const auto& test) {
     constexpr uint32_t slices = sizeof(Row) / sizeof(cpu::FourWords);
     // Sure that the index cannot wrap, the compiler works out one address for all.
     __builtin_assume(start < 1U << 31);
-    alignas(32) uint32_t columns[4 * slices][vector_width], passed[vector_width];
+    alignas(32) uint32_t columns[4 * slices][cpu::vector_width], passed[cpu::vector_width];
     BLAU_UNROLL
     for (uint32_t slice = 0; slice < slices; ++slice) {
       const auto four = cpu::columns_of(
           [&](uint32_t lane) { return bit_cast<std::array<cpu::FourWords, slices>>(rows[start + lane])[slice]; });
       __builtin_memcpy(columns[4 * slice], &four, sizeof four);
     }
-#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
-    for (size_t lane = 0; lane < vector_width; ++lane) {
+    cpu::in_vectors(cpu::vector_width, [&](size_t lane) {
       std::array<uint32_t, 4 * slices> words;
       BLAU_UNROLL
       for (uint32_t word = 0; word < words.size(); ++word) words[word] = columns[word][lane];
       passed[lane] = test(bit_cast<Row>(words)) ? ~0U : 0;
-    }
-    using Bits = bool __attribute__((ext_vector_type(vector_width)));
+    });
+    using Bits = bool __attribute__((ext_vector_type(cpu::vector_width)));
     return bit_cast<uint8_t>(__builtin_convertvector(bit_cast<cpu::EightWords>(passed) >> 31, Bits));
   }
 
@@ -79,9 +77,9 @@ private:
   BLAU_DEVICE void scan_in_vectors(const Rows<Row>& rows, const auto& test, auto&& visit) const {
     for (uint32_t place = 0; place < size_;) {
       const uint32_t begin = index_at(place);
-      const uint32_t count = min((place < in_first_ ? in_first_ : size_) - place, +vector_width);
+      const uint32_t count = min((place < in_first_ ? in_first_ : size_) - place, +cpu::vector_width);
       // The last vector of an event starts early, so that it stays within the rows.
-      const uint32_t start = min(begin, rows.size() - vector_width);
+      const uint32_t start = min(begin, rows.size() - cpu::vector_width);
       uint32_t passed = test_vector(rows, start, test);
       for (passed = passed >> (begin - start) & ((1U << count) - 1); passed != 0; passed &= passed - 1) {
         visit(begin + lowest_bit(passed), rows[begin + lowest_bit(passed)]);

@@ -52,11 +52,23 @@ BLAU_DEVICE void run_stages(Type<State> /*type*/, uint32_t item, auto&&... stage
 
 #ifdef BLAU_LANES
 
+namespace cpu {
+
+inline constexpr uint32_t vector_width = 8;
+
+/// Calls work(lane) for whole vectors of lanes, which must not depend on each other.
+BLAU_DEVICE void in_vectors(uint32_t lanes, const auto& work) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
+  for (size_t lane = 0; lane < lanes; ++lane) work(lane);
+}
+
+}  // namespace cpu
+
 /// The states of several items, word by word.
 template <class State>
 class Lanes {
 public:
-  static constexpr uint32_t vector_width = 8, size = 4 * vector_width;
+  static constexpr uint32_t size = 4 * cpu::vector_width;
 
   /// Takes 1 to `size` items through the stages. The first may not be an OnlyIf.
   BLAU_DEVICE static void run_all(uint32_t first_item, uint32_t count, const auto& first_stage,
@@ -71,14 +83,14 @@ public:
   template <uint32_t width>
   BLAU_DEVICE static uint32_t combine_rounds(State (&partial)[width], uint32_t items, const auto& value,
                                              const auto& combine) {
-    static_assert(width % vector_width == 0 && width <= size);
+    static_assert(width % cpu::vector_width == 0 && width <= size);
     alignas(32) Storage words;
     Lanes lanes(words, 0, width);
     for (size_t lane = 0; lane < width; ++lane) lanes.set(lane, partial[lane], Words{});
     size_t done = 0;
     for (; done + width <= items; done += width) {
-      in_vectors(width,
-                 [&](size_t lane) { lanes.set(lane, combine(lanes.get(lane, Words{}), value(done + lane)), Words{}); });
+      cpu::in_vectors(
+          width, [&](size_t lane) { lanes.set(lane, combine(lanes.get(lane, Words{}), value(done + lane)), Words{}); });
     }
     for (size_t lane = 0; lane < width; ++lane) partial[lane] = lanes.get(lane, Words{});
     return done;
@@ -104,13 +116,13 @@ private:
 
   template <class Stage>
   BLAU_DEVICE void run(const InLanes<Stage>& stage, const auto& state_of) {
-    in_vectors(pad(state_of), [&](size_t lane) { step(stage, lane, state_of(lane)); });
+    cpu::in_vectors(pad(state_of), [&](size_t lane) { step(stage, lane, state_of(lane)); });
   }
 
   template <class Test, class Stage>
   BLAU_DEVICE void run(const OnlyIf<Test, Stage>& only, const auto& state_of) {
     uint32_t passed = 0;
-    in_vectors(pad(state_of), [&](uint32_t lane) { passed |= (only.test(state_of(lane)) ? 1U : 0U) << lane; });
+    cpu::in_vectors(pad(state_of), [&](uint32_t lane) { passed |= (only.test(state_of(lane)) ? 1U : 0U) << lane; });
     for (passed &= ~0U >> (size - count_); passed != 0; passed &= passed - 1) {
       step(only.stage, lowest_bit(passed), state_of(lowest_bit(passed)));
     }
@@ -119,15 +131,10 @@ private:
 
   /// The lanes up to a whole vector repeat the last item. Returns the number of all.
   BLAU_DEVICE uint32_t pad(const auto& state_of) {
-    const uint32_t padded_count = (count_ + vector_width - 1) / vector_width * vector_width;
+    const uint32_t padded_count = (count_ + cpu::vector_width - 1) / cpu::vector_width * cpu::vector_width;
     for (uint32_t lane = count_; lane < padded_count && !is_padded_; ++lane) set(lane, state_of(count_ - 1), Words{});
     is_padded_ = true;
     return padded_count;
-  }
-
-  BLAU_DEVICE static void in_vectors(uint32_t lanes, const auto& work) {
-#pragma clang loop vectorize(assume_safety) vectorize_width(vector_width) interleave_count(1) unroll(disable)
-    for (size_t lane = 0; lane < lanes; ++lane) work(lane);
   }
 
   BLAU_DEVICE void step(const auto& stage, size_t lane, State state) {
@@ -158,7 +165,7 @@ template <class State>
 BLAU_DEVICE void in_stages([[maybe_unused]] Type<State> type, uint32_t begin, uint32_t end, const auto&... stages) {
 #ifdef BLAU_LANES
   // Told that a vector is whole, the compiler reads neighbouring rows with one instruction.
-  constexpr uint32_t width = Lanes<State>::vector_width;
+  constexpr uint32_t width = cpu::vector_width;
   for (; begin + width <= end; begin += width) Lanes<State>::run_all(begin, width, stages...);
   if (begin < end) Lanes<State>::run_all(begin, end - begin, stages...);
 #else

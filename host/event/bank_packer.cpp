@@ -47,7 +47,9 @@ private:
   void copy_in_pieces(Bytes payload) const {
     size_t done = 0;
     do {
-      for (const size_t line : {0, 64}) __builtin_prefetch(payload.data() + done + read_ahead_ + line, 0, 2);
+      for (size_t line = 0; line < piece_bytes; line += cache_line) {
+        __builtin_prefetch(payload.data() + done + read_ahead_ + line, 0, 2);
+      }
       std::memcpy(payloads_ + place_ + done, payload.data() + done, piece_bytes);
       done += piece_bytes;
     } while (done < payload.size());

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "host/event/bytes.hpp"
+#include "stream/past_cache.hpp"
 
 namespace blau {
-
-inline constexpr size_t cache_line = 64;
 
 /// Brings bytes that will be needed next near the processor, a few at a time during other work. A packet's lists are
 /// too short for the processor to learn to fetch them, and to ask for a whole one at once would stop it until most had

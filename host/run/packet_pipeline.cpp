@@ -20,10 +20,10 @@ PacketPipeline::PacketPipeline(std::span<const std::unique_ptr<Engine>> engines,
                                Seconds longest_batch)
     : events_per_batch_(engines.front()->plan().max_events),
       longest_batch_(longest_batch),
-      turns_(std::max(core_count(), 2U) - 1) {
+      turns_(std::max(core_count(), 2U) - 1, [] { return Turn{}; }) {
   for (const auto& engine : engines) {
     const NearDevice near(engine->device_folder());
-    StreamPool& streams = streams_.emplace_back(*engine, streams_per_engine);
+    Pool<Stream>& streams = streams_.emplace_back(streams_per_engine, [&] { return engine->make_stream(); });
     for (uint32_t worker = 0; worker < streams_per_engine + spare_workers; ++worker) {
       tools_.push_back({streams, turns_, engine->make_batch(), FragmentPacker(engine->plan().raw_tables)});
       threads_.emplace_back([this, &tools = tools_.back()](const std::stop_token& stop) { work(stop, tools); });

@@ -56,8 +56,8 @@ private:
   Seconds longest_batch_;
   /// One core is left to whoever submits and collects, and to workers that a device has woken. They would otherwise
   /// wait behind the others' long stretches of work, while the device runs dry.
-  Turns turns_;
-  std::deque<StreamPool> streams_;
+  Pool<Turn> turns_;
+  std::deque<Pool<Stream>> streams_;
   std::deque<SliceTools> tools_;
 
   std::mutex mutex_;

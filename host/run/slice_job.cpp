@@ -10,8 +10,8 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
   DecidedSlice decided;
   Packet rest = slice;
   for (uint32_t done = 0;; rest.skip(tools.batch.size())) {
-    tools.turns.take([&] { tools.packer.fill(rest, tools.batch); });
-    tools.streams.process(tools.batch, [&](const Results& results) {
+    tools.turns.lend([&](Turn) { tools.packer.fill(rest, tools.batch); });
+    const auto consume = [&](const Results& results) {
       decided.counts.add(results, work.menu.get(), tools.packer.detector_bytes());
       for (uint32_t event = results.begin(); event < results.end(); ++event) {
         if (results.rows<Decisions>(event).size() == 0) continue;
@@ -21,12 +21,13 @@ DecidedSlice decide_slice(const Packet& slice, uint32_t first, const SliceWork& 
       for (const uint32_t event : work.shadow->choose(results)) {
         work.shadow->check(copy_event(rest, event), results, event);
       }
-    });
+    };
+    tools.streams.lend([&](Stream& stream) { stream.process(tools.batch, consume); });
     done += tools.batch.size();
     if (done == slice.events()) break;
   }
   if (!work.menu) return decided;
-  tools.turns.take([&] { decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs); });
+  tools.turns.lend([&](Turn) { decided.outputs = make_records(slice, first, decided.kept, *work.menu, work.outputs); });
   return decided;
 }
 

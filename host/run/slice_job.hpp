@@ -4,9 +4,9 @@
 
 #include "host/event/fragment_packer.hpp"
 #include "host/output/output_streams.hpp"
+#include "host/run/pool.hpp"
 #include "host/run/run_counts.hpp"
-#include "host/run/stream_pool.hpp"
-#include "host/run/turns.hpp"
+#include "stream/engine.hpp"
 
 namespace blau {
 
@@ -19,10 +19,13 @@ struct SliceWork {
   ShadowCheck* shadow = nullptr;
 };
 
+/// Leave to keep a core busy. A semaphore would do, but that of libstdc++ 12 can miss a wake-up.
+struct Turn {};
+
 /// Each thread has its own.
 struct SliceTools {
-  StreamPool& streams;
-  Turns& turns;
+  Pool<Stream>& streams;
+  Pool<Turn>& turns;
   Batch batch;
   FragmentPacker packer;
 };
