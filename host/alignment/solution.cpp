@@ -21,9 +21,11 @@ constexpr double microradian = 1e-6, significant_errors = 5;
 /// What the fit gets wrong on a correct geometry, however many events it has, since it knows hits and material only
 /// roughly. From Blau's simulation; docs/alignment.md has the method. 0 for what is not fitted.
 PerFreedom model_errors(uint32_t part) {
-  if (velo_modules.contains(part)) return {0.3 * um, 0.3 * um, 5 * um, 6 * microradian};
-  if (ut_layers.contains(part)) return {2 * um, 0, 0, 5 * microradian};
-  return {13 * um, 0, 0, 5 * microradian};
+  // All trackers turn together, since only the magnet tells how they stand about the beam.
+  constexpr double turn = 15 * microradian;
+  if (velo_modules.contains(part)) return {0.3 * um, 0.3 * um, 5 * um, turn};
+  if (ut_layers.contains(part)) return {2 * um, 0, 0, turn};
+  return {13 * um, 0, 0, turn};
 }
 
 struct Unknown {
