@@ -14,8 +14,15 @@ void HealthWatch::add(const RunCounts& counts, const ShadowCheck* shadow) {
   if (counts_.events > 0 && Clock::now() >= next_look_) look(shadow);
 }
 
+void HealthWatch::note(const Absences& absences) {
+  for (const auto& [detector, events] : absences) absences_[detector] += events;
+}
+
 void HealthWatch::look(const ShadowCheck* shadow) {
   next_look_ = Clock::now() + std::chrono::minutes(1);
+  for (const auto& [detector, events] : std::exchange(absences_, {})) {
+    print_warning(absence_warning(detector, events, counts_.events));
+  }
   for (const std::string& warning : count_warnings(std::exchange(counts_, {}))) print_warning(warning);
   const ShadowCounts checked = shadow != nullptr ? shadow->counts() : ShadowCounts{};
   if (std::exchange(known_differences_, checked.different) == checked.different) return;

@@ -189,6 +189,7 @@ void Node::take(Ticket ticket) {
     ticket.events = packet->events();
     ticket.run = run_.value_or(0);
     ticket.beam_line = trigger_.setup()->geometry->beam_line;
+    ticket.absences = absences_in(*packet, detectors_);
     trigger_.submit(std::move(*packet));
   }
   const std::lock_guard lock(mutex_);
@@ -321,6 +322,7 @@ bool Node::write_oldest(std::vector<Ticket>& written, RunCounts& counts) {
     const std::optional<DecidedPacket> decided = trigger_.collect(patience);
     if (!decided) return false;
     folder_.append(ticket.run, *decided);
+    health_.note(ticket.absences);
     folder_.producers().advance(ticket.delivery.frame.producer, ticket.delivery.frame.number);
     for (const DecidedSlice& slice : decided->slices) {
       counts.add(slice.counts);

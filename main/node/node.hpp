@@ -54,6 +54,7 @@ private:
     Fate fate = Fate::decided;
     uint32_t events = 0, run = 0;
     BeamLine beam_line{};
+    Absences absences;
   };
 
   void guard(void (Node::*work)());
@@ -81,6 +82,7 @@ private:
   OutputFolder folder_;
   std::shared_ptr<const RunSetup> first_setup_;
   PacketTrigger trigger_;
+  std::vector<Detector> detectors_ = detectors_read_by(trigger_.engine().sequence());
 
   // The first thread's own.
   ProducerMarks taken_;

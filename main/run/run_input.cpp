@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "device/event/raw_banks.hpp"
 #include "host/event/bank_index.hpp"
 #include "host/event/odin_bank.hpp"
 #include "input/input_names.hpp"
@@ -37,24 +36,13 @@ private:
 }  // namespace
 
 RunInput::RunInput(const RunRequest& request, const Sequence& sequence, Observer& observer)
-    : request_(request), ranks_(*request.ranks) {
+    : request_(request), ranks_(*request.ranks), detectors_(detectors_read_by(sequence)) {
   ranks_.require_same(
       std::tuple(request.inputs, request.events, request.chosen_events, request.any_geometry, request.checks,
                  request.repetitions.value_or(1)),
       "were asked for different work. Give all ranks the same command, or --no-mpi for independent runs.");
   for (const EventNumber& number : request.chosen_events) tally_.chosen[number] = false;
 
-  const auto reads = [&](const TableInfo& table) { return sequence.uses(table.name); };
-  if (reads(RawOdin::info)) detectors_.push_back({"ODIN", {BankType::odin}});
-  if (reads(RawVeloPixels::info)) {
-    detectors_.push_back({"VELO", {BankType::velo_clusters, BankType::velo_pixels, BankType::old_velo_pixels}});
-  } else if (reads(RawVeloClusters::info)) {
-    detectors_.push_back({"VELO cluster", {BankType::velo_clusters}});
-  }
-  if (reads(RawUt::info)) detectors_.push_back({"UT", {BankType::ut}});
-  if (reads(RawSciFi::info)) detectors_.push_back({"SciFi", {BankType::scifi}});
-  if (reads(RawEcal::info)) detectors_.push_back({"ECAL", {BankType::ecal_packed, BankType::calorimeter}});
-  if (reads(RawMuon::info)) detectors_.push_back({"muon", {BankType::muon, BankType::muon_error}});
   tally_.absences.resize(detectors_.size());
 
   geometry_files_ =
@@ -248,9 +236,7 @@ std::vector<std::string> RunInput::warnings() const {
           "the ECAL banks were not used, because the geometry lacks ecal_geometry.bin. Add it to the folder to have "
           "electrons and photons.");
     }
-    if (absences == 0) continue;
-    warnings.push_back(fmt::format("{} of {} events have no {} banks. What does not need them has run.", absences,
-                                   tally_.events_chosen, detector));
+    if (absences > 0) warnings.push_back(absence_warning(detector, absences, tally_.events_chosen));
   }
   for (const auto& [number, is_found] : tally_.chosen) {
     if (!is_found) warnings.push_back(fmt::format("the event {}:{} was not found.", number.run, number.event));

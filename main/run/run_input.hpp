@@ -5,6 +5,7 @@
 #include "host/conditions/geometry.hpp"
 #include "input/open_events.hpp"
 #include "input/simulation/simulation_bank.hpp"
+#include "main/run/detectors.hpp"
 #include "main/run/observer.hpp"
 #include "main/run/run_request.hpp"
 
@@ -40,11 +41,6 @@ public:
   std::vector<std::string> warnings() const;
 
 private:
-  struct Detector {
-    std::string_view name;
-    std::vector<BankType> bank_types;
-  };
-
   struct Tally {
     uint64_t events_chosen = 0, unsuited_events = 0, unreadable_parts = 0;
     /// For each detector.
@@ -81,7 +77,6 @@ private:
   std::vector<std::string> empty_files_;
   std::deque<RawEvent> ahead_;
   Workload workload_;
-  /// Those that the sequence reads.
   std::vector<Detector> detectors_;
   /// This rank's, if the request limits them.
   std::optional<uint64_t> events_to_read_;

@@ -1,6 +1,7 @@
 """What a node writes."""
 
 import json
+import re
 
 import pytest
 from harness import BACKEND, EVENTS, Producer, blau, kept_of, records, wait_until, write_menu
@@ -91,3 +92,22 @@ def test_a_dead_layer_is_warned_of_while_the_node_runs(start_node, tmp_path):
     node = start_node()
     Producer(node, tmp_path / "dead.mep").deliver([1])
     node.wait_for("a whole layer had no hits")
+
+
+@pytest.mark.parametrize("absences", [0, 2, 6])
+def test_an_absent_detector_is_warned_of_once(start_node, tmp_path, absences):
+    scifi, unused_type, events = 64, 200, tmp_path / "events.mdf"
+    blau("simulate", "-n", 6, "--pileup", 1, "--no-truth", "-o", events)
+    data, start = bytearray(events.read_bytes()), 0
+    for banks in list(records(events))[:absences]:
+        data[start + 12 : start + 16] = bytes(4)  # No checksum
+        start += 48
+        for kind, payload in banks:
+            data[start + 4] = unused_type if kind == scifi else kind
+            start += 8 + (len(payload) + 3) // 4 * 4
+    events.write_bytes(data)
+    node = start_node("--sequence", "hlt1_pp_default")
+    blau("feed", events, "--connect", node.port)
+    node.end()
+    warned = re.findall(r"(\d+) of (\d+) events have no (\w+) banks", node.log)
+    assert warned == ([(str(absences), "6", "SciFi")] if absences else [])
