@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 constexpr size_t max_list_bytes = size_t{1} << 20;
 /// Enough to tell the formats apart.
 constexpr size_t start_bytes = 512;
+/// A file whose start is damaged must show its format within so many.
+constexpr size_t searched_bytes = size_t{4} << 20;
 
 std::string_view without_prefix(std::string_view text, std::string_view prefix) {
   return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
@@ -33,7 +35,8 @@ bool is_text(Bytes start) {
   });
 }
 
-std::string describe_foreign(Bytes start) {
+/// Nothing for a start that is of no known kind.
+std::optional<std::string_view> describe_foreign(Bytes start) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures = {{
       {"\x1F\x8B", "is compressed with gzip. Expand it with gunzip first."},
       {"\xFD\x37zXZ", "is compressed whole with xz. Expand it with unxz first."},
@@ -45,9 +48,9 @@ std::string describe_foreign(Bytes start) {
   }};
   if (is_text(start)) return "is text, not events. A list of files cannot name another list.";
   for (const auto& [signature, description] : signatures) {
-    if (as_text(start).starts_with(signature)) return std::string(description);
+    if (as_text(start).starts_with(signature)) return description;
   }
-  return "is not an MDF or MEP file: it does not start with a record or a packet. Check the name, or copy it again.";
+  return std::nullopt;
 }
 
 void require_existence(const fs::path& path) {
@@ -120,7 +123,13 @@ std::unique_ptr<EventReader> open_reader(const fs::path& path, Visit visit) {
   const Bytes start = peek_start(file);
   if (start.empty() || (starts_a_record(start) && !is_text(start))) return read_mdf(std::move(file));
   if (starts_a_packet(start)) return read_mep(std::move(file));
-  throw Error("{} {}", path.string(), describe_foreign(start));
+  if (const auto description = describe_foreign(start)) throw Error("{} {}", path.string(), *description);
+  const Bytes searched = peek_start(file, searched_bytes);
+  if (holds_a_record(searched)) return read_mdf(std::move(file));
+  if (holds_a_packet(searched)) return read_mep(std::move(file));
+  throw Error(
+      "{} is not an MDF or MEP file: no record or packet starts in its first {} MiB. Check the name, or copy it again.",
+      path.string(), searched_bytes >> 20);
 }
 
 std::vector<fs::path> resolve_input(const std::string& name) {

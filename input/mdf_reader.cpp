@@ -245,6 +245,8 @@ bool starts_a_record(Bytes start) {
   return sizes[0] == sizes[1] && sizes[0] == sizes[2] && sizes[0] >= sizeof(MdfHeader);
 }
 
+bool holds_a_record(Bytes bytes) { return first_start_in(bytes, record_framing).has_value(); }
+
 std::unique_ptr<EventReader> read_mdf(InputFile file) { return std::make_unique<MdfReader>(std::move(file)); }
 
 }  // namespace blau

@@ -70,6 +70,8 @@ private:
 
 bool starts_a_packet(Bytes start) { return start.size() >= 2 && load<uint16_t>(start, 0) == packet_magic; }
 
+bool holds_a_packet(Bytes bytes) { return first_start_in(bytes, packet_framing).has_value(); }
+
 std::unique_ptr<EventReader> read_mep(InputFile file) { return std::make_unique<MepReader>(std::move(file)); }
 
 }  // namespace blau

@@ -6,6 +6,13 @@
 
 namespace blau {
 
+std::optional<size_t> first_start_in(Bytes bytes, const Framing& framing, size_t begin, size_t end) {
+  for (size_t place = begin; place < std::min(end, bytes.size()); ++place) {
+    if (framing.surely_starts(bytes.subspan(place, std::min(framing.sign_bytes, bytes.size() - place)))) return place;
+  }
+  return std::nullopt;
+}
+
 std::optional<Part> PartFinder::next() {
   if (has_ended_ || file_.progress() >= end_) return std::nullopt;
   const uint64_t offset = file_.offset();
@@ -64,12 +71,7 @@ bool PartFinder::is_followed_by_part_or_end(size_t size) {
 
 /// Among the unread bytes from `begin` to below `end`.
 std::optional<size_t> PartFinder::first_start(size_t begin, size_t end) {
-  const Bytes bytes = peek(end + framing_.sign_bytes);
-  for (size_t place = begin; place < std::min(end, bytes.size()); ++place) {
-    const Bytes start = bytes.subspan(place, std::min(framing_.sign_bytes, bytes.size() - place));
-    if (framing_.surely_starts(start)) return place;
-  }
-  return std::nullopt;
+  return first_start_in(peek(end + framing_.sign_bytes), framing_, begin, end);
 }
 
 /// Throws Error with the cause if none follows.

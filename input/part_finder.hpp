@@ -21,6 +21,9 @@ struct Framing {
   size_t sign_bytes;
 };
 
+/// The first place from `begin` to below `end` at which a part surely starts.
+std::optional<size_t> first_start_in(Bytes bytes, const Framing& framing, size_t begin = 0, size_t end = SIZE_MAX);
+
 /// A record or packet, or else the message about a stretch of the file that has none.
 struct Part {
   uint64_t offset = 0;

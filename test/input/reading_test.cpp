@@ -217,6 +217,21 @@ TEST_F(Input, FindsTheNextRecordAfterAnyLengthOfNoise) {
   }
 }
 
+TEST_F(Input, ADamagedFirstHeaderCostsOnlyItsOwnPart) {
+  const Buffer packet = run3_packet(events);
+  for (const auto& [first, rest, signature_bytes] :
+       {std::tuple(mdf_of({events[0]}), mdf_of(events), 12), std::tuple(packet, packet, 2)}) {
+    for (int bit = 0; bit < 8 * signature_bytes; ++bit) {
+      Buffer file = first;
+      file[bit / 8] ^= std::byte{1} << bit % 8;
+      append(file, rest);
+      const Reading reading = read(file);
+      ASSERT_EQ(contents_of(reading.events), contents_of(events)) << bit;
+      ASSERT_THAT(reading.damage, ElementsAre(HasSubstr("byte 0:"))) << bit;
+    }
+  }
+}
+
 TEST_F(Input, APipeGivesAllItsEventsAfterAnyLooksButOnlyOnce) {
   const std::vector<RawEvent> many = random_events(600, 20);
   int pipes = 0;
