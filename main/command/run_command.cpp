@@ -76,26 +76,25 @@ private:
   /// False if a figure is worse than the reference's. Scripts written for Allen read the first and last lines.
   bool print_results(const RunOutcome& outcome, const PhysicsReport& physics) const {
     const Engine& engine = run_.engine();
-    std::FILE* const results =
-        place_for_results({options_.output_file, options_.dump, options_.summary, options_.new_reference});
-    fmt::print(results, " select device to use (--device): {}, {}\nProcessing complete\n{}\n",
-               options_.hardware.devices.front(), engine.device_name(), physics.text);
-    fmt::print(results, "{}{}", rate_table(outcome.distinct, trigger_.menu),
-               counter_table(outcome.distinct, engine.plan()));
+    std::string text = fmt::format(" select device to use (--device): {}, {}\nProcessing complete\n{}\n",
+                                   options_.hardware.devices.front(), engine.device_name(), physics.text);
+    text += rate_table(outcome.distinct, trigger_.menu) + counter_table(outcome.distinct, engine.plan());
     if (options_.profile) {
-      fmt::print(results, "{}\n{}", describe(engine.plan(), engine.sequence()),
-                 profile_table(outcome, engine.sequence()));
+      text += describe(engine.plan(), engine.sequence()) + '\n' + profile_table(outcome, engine.sequence());
     }
     Comparison comparison;
     if (reference_ && !outcome.was_cut_short) {
       comparison = compare(*reference_, physics);
-      fmt::print(results, "{}\n", comparison.text);
+      text += comparison.text + '\n';
     }
-    fmt::print(results, "{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
+    text += fmt::format("{:.6f} events/s\nRan test for {:.6f} seconds\n", outcome.events_per_second(), outcome.seconds);
     if (!options_.output_file.empty()) {
-      fmt::print(results, "Wrote {}/{} events to {}{}\n", outcome.distinct.selected.events, outcome.distinct.events,
-                 run_.output_path(outcome), ranks_.count() > 1 ? " and the other ranks' files" : "");
+      text += fmt::format("Wrote {}/{} events to {}{}\n", outcome.distinct.selected.events, outcome.distinct.events,
+                          run_.output_path(outcome), ranks_.count() > 1 ? " and the other ranks' files" : "");
     }
+    // A failure is reported as the program ends. To throw here would cost the files that are still to be written.
+    std::fputs(text.c_str(),
+               place_for_results({options_.output_file, options_.dump, options_.summary, options_.new_reference}));
     return comparison.passed;
   }
 

@@ -62,6 +62,25 @@ TEST_F(Command, TakesAnEmptyFileAsNoEvents) {
   EXPECT_EQ(read("out.jsonl") + read("kept.mdf"), "");
 }
 
+TEST_F(Command, LeavesEarlierOutputsAloneIfThereAreNoEvents) {
+  succeeds("simulate -n 3 --pileup 1 --sample bs_jpsiphi -o some.mdf");
+  succeeds("some.mdf --dump out.jsonl --output-file kept.mdf");
+  for (const auto& [option, name] : {std::pair("--dump ", "out.jsonl"), std::pair("--output-file ", "kept.mdf")}) {
+    const std::string before = read(name);
+    const Outcome outcome = shell(std::string("false | blau - ") + option + name);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.errors, HasSubstr(std::string("no events, so ") + name + " is left as it was"));
+    EXPECT_EQ(read(name), before);
+  }
+}
+
+TEST_F(Command, WritesItsSummaryThoughItCannotPrint) {
+  const Outcome outcome = shell("blau -n 1 --summary summary.json >/dev/full");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("standard output could not be written"));
+  EXPECT_THAT(read("summary.json"), HasSubstr("events_per_second"));
+}
+
 TEST_F(Command, ProcessesTheEventsAroundDamage) {
   succeeds("simulate -n 3 --pileup 1 -o whole.mdf");
   succeeds("whole.mdf --sequence velo --dump whole.jsonl");
