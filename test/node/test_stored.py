@@ -113,6 +113,16 @@ def test_the_results_of_a_benchmark():
     assert "| `velo` | 104 |" in table
 
 
+@pytest.mark.parametrize(("factor", "status"), [(1.2, 0), (0.99, 0), (0.85, 1)])
+def test_a_slowdown_against_them_fails(tmp_path, factor, status):
+    saved, later = STORED / "benchmark-v1.json", tmp_path / "later.json"
+    results = json.loads(saved.read_text())
+    for run in results["parts"]["sequences"]["velo"]:
+        run["events_per_second"] *= factor
+    later.write_text(json.dumps(results))
+    output_of(sys.executable, ROOT / "scripts/benchmark", "--show", later, "--compare", saved, status=status)
+
+
 def test_a_program_in_python(tmp_path):
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     printed = output_of(sys.executable, STORED / "program-v0.1.py", cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
