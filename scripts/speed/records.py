@@ -35,15 +35,18 @@ def is_plain(record: memoryview) -> bool:
     return compression & 0xF == 0 and body == 1
 
 
-def without_truth(record: memoryview) -> bytes:
-    covered = bytes(record[CHECKSUM_START:HEADER_BYTES])
+def banks_of(record: memoryview) -> Iterator[memoryview]:
+    """Each with its header, whose fifth byte is its type, and its padding."""
     rest = record[HEADER_BYTES:]
     while rest:
-        _, length, bank_type = struct.unpack_from("<HHB", rest)
-        stored = math.ceil(length / 4) * 4
-        if bank_type not in TRUTH_BANK_TYPES:
-            covered += rest[:stored]
+        stored = math.ceil(struct.unpack_from("<H", rest, 2)[0] / 4) * 4
+        yield rest[:stored]
         rest = rest[stored:]
+
+
+def without_truth(record: memoryview) -> bytes:
+    banks = [bank for bank in banks_of(record) if bank[4] not in TRUTH_BANK_TYPES]
+    covered = b"".join([record[CHECKSUM_START:HEADER_BYTES], *banks])
     size = CHECKSUM_START + len(covered)
     return struct.pack("<4I", size, size, size, checksum(covered)) + covered
 
