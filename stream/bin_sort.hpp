@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stream/group.hpp"
+#include "stream/sorted_row.hpp"
 
 namespace blau {
 
@@ -42,7 +43,16 @@ public:
 
   /// Calls store(item, position) for each item that is not skipped.
   BLAU_DEVICE void place(auto& group, auto&& store) const {
-    group.for_each(first_[first_.size() - 1], [&](uint32_t slot) { store(members_[slot], position_of(slot)); });
+    const uint32_t total = first_[first_.size() - 1];
+#ifdef BLAU_LANES
+    // In the members' order a bin's keys lie side by side, and load as one vector.
+    uint32_t ordered[1 << 16];
+    for (uint32_t slot = 0; slot < total; ++slot) ordered[slot] = keys[members_[slot]];
+    const auto key_at = [&](uint32_t slot) { return ordered[slot]; };
+#else
+    const auto key_at = [&](uint32_t slot) { return keys[members_[slot]]; };
+#endif
+    group.for_each(total, [&](uint32_t slot) { store(members_[slot], position_of(slot, total, key_at)); });
   }
 
 private:
@@ -51,15 +61,13 @@ private:
 
   BLAU_DEVICE uint64_t rank_of(uint32_t item) const { return uint64_t{keys[item]} << 32 | item; }
 
-  BLAU_DEVICE uint32_t position_of(uint32_t slot) const {
-    const uint64_t rank = rank_of(members_[slot]);
+  BLAU_DEVICE uint32_t position_of(uint32_t slot, uint32_t total, const auto& key_at) const {
+    const auto rank_at = [&](uint32_t at) { return uint64_t{key_at(at)} << 32 | members_[at]; };
+    const uint64_t rank = rank_at(slot);
     const uint32_t bin = static_cast<uint32_t>(rank >> 32) >> shift_;
     const uint32_t begin = first_[bin], end = first_[bin + 1];
     if (end - begin > most_compared) return slot;
-    uint32_t position = begin;
-    BLAU_NO_UNROLL
-    for (uint32_t other = begin; other < end; ++other) position += rank_of(members_[other]) < rank ? 1 : 0;
-    return position;
+    return sorted_row(begin, begin, end, total, [&](uint32_t other) { return rank_at(other) < rank; });
   }
 
   /// The network of a group's sort(), for keys that lie elsewhere.

@@ -69,8 +69,7 @@ private:
       for (uint32_t word = 0; word < words.size(); ++word) words[word] = columns[word][lane];
       passed[lane] = test(bit_cast<Row>(words)) ? ~0U : 0;
     });
-    using Bits = bool __attribute__((ext_vector_type(cpu::vector_width)));
-    return bit_cast<uint8_t>(__builtin_convertvector(bit_cast<cpu::EightWords>(passed) >> 31, Bits));
+    return cpu::bits_of(passed);
   }
 
   template <class Row>

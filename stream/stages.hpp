@@ -62,6 +62,13 @@ BLAU_DEVICE void in_vectors(uint32_t lanes, const auto& work) {
   for (size_t lane = 0; lane < lanes; ++lane) work(lane);
 }
 
+/// A bit for each lane, all of whose own bits are set or clear.
+BLAU_DEVICE uint32_t bits_of(const uint32_t (&lanes)[vector_width]) {
+  using Words = uint32_t __attribute__((ext_vector_type(vector_width)));
+  using Bits = bool __attribute__((ext_vector_type(vector_width)));
+  return bit_cast<uint8_t>(__builtin_convertvector(bit_cast<Words>(lanes) >> 31, Bits));
+}
+
 }  // namespace cpu
 
 /// The states of several items, word by word.

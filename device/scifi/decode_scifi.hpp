@@ -9,6 +9,7 @@
 #include "device/scifi/scifi_words.hpp"
 #include "stream/algorithm.hpp"
 #include "stream/atomic.hpp"
+#include "stream/sorted_row.hpp"
 
 namespace blau {
 
@@ -192,12 +193,9 @@ struct DecodeSciFi : Algorithm {
   BLAU_DEVICE static uint32_t row_of(const Work& work, Pending hit) {
     const uint32_t first = work.first[hit.bin()], count = work.first[hit.bin() + 1] - first;
     const uint32_t own = hit.half_cell_in_die() << 8 | hit.arrival();
-    uint32_t row = first;
-    BLAU_NO_UNROLL
-    for (uint32_t arrival = 0; arrival < count; ++arrival) {
-      row += (uint32_t{work.half_cells[first + arrival]} << 8 | arrival) < own ? 1 : 0;
-    }
-    return row;
+    return sorted_row(first, 0, count, work.half_cells.size() - first, [&](uint32_t arrival) {
+      return (uint32_t{work.half_cells[first + arrival]} << 8 | arrival) < own;
+    });
   }
 
   BLAU_DEVICE SciFiHit hit_of(Pending hit) const {
