@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "host/run/sums.hpp"
 #include "main/command/terminal.hpp"
 #include "main/run/count_warnings.hpp"
 
@@ -14,9 +15,7 @@ void HealthWatch::add(const RunCounts& counts, const ShadowCheck* shadow) {
   if (counts_.events > 0 && Clock::now() >= next_look_) look(shadow);
 }
 
-void HealthWatch::note(const Absences& absences) {
-  for (const auto& [detector, events] : absences) absences_[detector] += events;
-}
+void HealthWatch::note(const Absences& absences) { add_to(absences_, absences); }
 
 void HealthWatch::look(const ShadowCheck* shadow) {
   next_look_ = Clock::now() + std::chrono::minutes(1);

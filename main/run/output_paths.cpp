@@ -79,6 +79,12 @@ void refuse_to_replace_events(const fs::path& output) {
               output.string());
 }
 
+void refuse_to_empty(const fs::path& output) {
+  if (!holds_something(output)) return;
+  throw Error("the input has no events, so {} is left as it was. Check the input, or delete that file first.",
+              output.string());
+}
+
 void refuse_to_replace_all_but_simulation(const fs::path& output) {
   if (!holds_something(output)) return;
   const RawEvent event = first_event(output);

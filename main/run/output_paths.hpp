@@ -19,6 +19,10 @@ void check_output_paths(const std::vector<std::filesystem::path>& outputs,
 /// Throws Error if a file of events is there. When an output's name is forgotten, the input's takes its place.
 void refuse_to_replace_events(const std::filesystem::path& output);
 
+/// For an input without events, which is the only sign of a command that failed at the start of a pipe. Throws Error if
+/// anything is there.
+void refuse_to_empty(const std::filesystem::path& output);
+
 /// Throws Error if anything is there but events that Blau simulated, and can simulate again.
 void refuse_to_replace_all_but_simulation(const std::filesystem::path& output);
 

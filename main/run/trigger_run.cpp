@@ -25,15 +25,6 @@ void add_line_figures(PhysicsReport& physics, const RunCounts& counts, const std
   }
 }
 
-/// A command that fails at the start of a pipe gives no sign but an input without events.
-void refuse_to_empty(std::initializer_list<std::string> outputs) {
-  for (const std::string& output : outputs) {
-    if (is_stream(output) || !std::filesystem::is_regular_file(output) || std::filesystem::is_empty(output)) continue;
-    throw Error("the input has no events, so {} is left as it was. Check the input, or delete that file first.",
-                output);
-  }
-}
-
 }  // namespace
 
 Trigger trigger_for(Configuration configuration, const RunRequest& request) {
@@ -82,7 +73,10 @@ TriggerRun::TriggerRun(const RunRequest& request, const Trigger& trigger, Observ
   for (const std::string& warning : menu_warnings(trigger.configuration, trigger.menu.line_names)) {
     observer.warn(warning);
   }
-  if (!request.ranks->any(input_.workload().most_events != 0)) refuse_to_empty({request.output_file, request.dump});
+  if (!request.ranks->any(input_.workload().most_events != 0)) {
+    refuse_to_empty(request.output_file);
+    refuse_to_empty(request.dump);
+  }
   if (trigger.menu.program) conditions_.add(trigger.menu.program);
   pass_.emplace(request, sequence(), conditions_, input_.workload(), run_settings(std::move(more)));
   if (!request.output_file.empty() && !is_stream(request.output_file)) {

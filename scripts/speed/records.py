@@ -44,11 +44,15 @@ def banks_of(record: memoryview) -> Iterator[memoryview]:
         rest = rest[stored:]
 
 
+def with_body(record: bytes | memoryview, body: bytes, has_checksum: bool = False) -> bytes:
+    covered = bytes(record[CHECKSUM_START:HEADER_BYTES]) + body
+    size = CHECKSUM_START + len(covered)
+    return struct.pack("<4I", size, size, size, checksum(covered) if has_checksum else 0) + covered
+
+
 def without_truth(record: memoryview) -> bytes:
     banks = [bank for bank in banks_of(record) if bank[4] not in TRUTH_BANK_TYPES]
-    covered = b"".join([record[CHECKSUM_START:HEADER_BYTES], *banks])
-    size = CHECKSUM_START + len(covered)
-    return struct.pack("<4I", size, size, size, checksum(covered)) + covered
+    return with_body(record, b"".join(banks), has_checksum=True)
 
 
 def typical_ten(data: bytes) -> bytes:
